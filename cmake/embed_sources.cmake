@@ -1,0 +1,17 @@
+# cmake -DFOLDER=... -DOUTPUT=... -P embed_sources.cmake
+# Writes the definition of jitops::embedded_sources(): every kernel source in FOLDER, as a string.
+file(GLOB_RECURSE names RELATIVE "${FOLDER}" "${FOLDER}/*.cuh")
+list(SORT names)
+set(entries "")
+foreach(name IN LISTS names)
+  file(READ "${FOLDER}/${name}" text)
+  string(APPEND entries "    {\"${name}\", R\"jitops(${text})jitops\"},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"jit/sources.hpp\"
+
+std::span<const jitops::SourceFile> jitops::embedded_sources() {
+  static constexpr SourceFile kFiles[]{
+${entries}  };
+  return kFiles;
+}
+")

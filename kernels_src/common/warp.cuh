@@ -1,0 +1,42 @@
+// Operations in which a whole warp takes part.
+#pragma once
+
+#include "common/basics.cuh"
+
+namespace jitops::kernels {
+
+inline constexpr uint32 kAllLanes = ~0U;
+
+inline int thread_index() { return static_cast<int>(threadIdx.x); }
+inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+inline int warp_index() { return static_cast<int>(threadIdx.x / kWarpSize); }
+inline uint32 lanes_below() { return (1U << lane_index()) - 1; }
+
+inline uint32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
+
+template <class T>
+T from_lane(T value, int lane) {
+  return __shfl_sync(kAllLanes, value, lane);
+}
+
+// Every lane gets the result.
+template <class T, class Combine>
+T warp_reduce(T value, const Combine& combine) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
+  }
+  return value;
+}
+
+// The sum over this lane and those below it.
+inline int warp_running_sum(int value) {
+#pragma unroll
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    const int lower = __shfl_up_sync(kAllLanes, value, distance);
+    if (lane_index() >= distance) value += lower;
+  }
+  return value;
+}
+
+}  // namespace jitops::kernels

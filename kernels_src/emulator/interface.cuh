@@ -1,0 +1,29 @@
+// What the runtime's scheduler and an emulated kernel know of each other.
+#pragma once
+
+namespace jitops::kernels::emulator {
+
+using Word = unsigned long long;
+
+struct Extent {
+  unsigned x, y, z;
+};
+
+struct Machine {
+  Extent thread;  // the scheduler updates this before it resumes a thread
+  Extent block;
+  Extent block_size;
+  Extent grid_size;
+
+  void (*barrier)();
+
+  // Waits for the given lanes of the warp, and returns the 32 values offered; absent lanes give 0.
+  const Word* (*exchange)(unsigned lanes, Word value);
+
+  // Ends the launch with an error. It does not return.
+  void (*trap)(const char* reason);
+};
+
+using ThreadEntry = void (*)(const Machine* machine, const void* params);
+
+}  // namespace jitops::kernels::emulator

@@ -1,0 +1,113 @@
+// Settles one chunk of sorted boxes: a box is kept unless an earlier kept box suppresses it.
+//
+// In every block, thread i stands for box i of the chunk. The blocks share out slices of 32 earlier
+// boxes: those kept from earlier chunks, which suppress outright, and the chunk's own, whose overlaps
+// are noted. The last block to finish walks those notes in order, which is the only sequential step.
+// Memory is linear in the boxes, and suppressed boxes cost later chunks nothing.
+#pragma once
+
+#include "common/warp.cuh"
+#include "nms/params.cuh"
+
+namespace jitops::kernels::nms {
+
+template <class Real>
+struct Sweep {
+  using Params = SweepParams;
+  static constexpr int kThreads = kBlockThreads;
+
+  static void compare(const Params& params, const Box<Real>& box, int kept_before) {
+    const Box<Real>* chunk = static_cast<const Box<Real>*>(params.sorted_boxes) + params.first;
+    const auto* kept = static_cast<const Box<Real>*>(params.kept_boxes);
+    const Candidate<Real> candidate(box, params.rule);
+    const int own_slices = ceil_div(params.count, kWarpSize);
+    if (warp_index() >= own_slices) return;
+
+    bool suppressed = false;
+    const int slices = own_slices + ceil_div(kept_before, kWarpSize);
+    for (int slice = static_cast<int>(blockIdx.x); slice < slices; slice += static_cast<int>(gridDim.x)) {
+      const bool is_own = slice < own_slices;
+      if (is_own && slice > warp_index()) continue;
+      const int start = (is_own ? slice : slice - own_slices) * kWarpSize;
+      const int count = smaller(kWarpSize, (is_own ? params.count : kept_before) - start);
+      const uint32 found = candidate.suppressors((is_own ? chunk : kept) + start, count);
+      if (is_own) {
+        params.overlaps[(slice * kChunk) + thread_index()] = slice == warp_index() ? found & lanes_below() : found;
+      } else {
+        suppressed |= found != 0;
+      }
+    }
+    const uint32 votes = ballot(suppressed);
+    if (lane_index() == 0 && votes != 0) atomicOr(&params.progress->suppressed[warp_index()], votes);
+  }
+
+  // True in the one block that finishes last, which then sees what all the others wrote.
+  static bool finishes_last(Progress& progress) {
+    __shared__ bool is_last;
+    __syncthreads();
+    if (thread_index() == 0) {
+      __threadfence();
+      is_last = atomicAdd(&progress.blocks_done, 1U) == gridDim.x - 1;
+      __threadfence();
+    }
+    __syncthreads();
+    return is_last;
+  }
+
+  // Which of a warp's boxes survive each other. Lane k is right after k rounds, and most are after one.
+  static uint32 settle_warp(bool alive, uint32 suppressors) {
+    uint32 kept = ballot(alive);
+    while (true) {
+      const uint32 next = ballot(alive && (suppressors & kept) == 0);
+      if (next == kept) return kept;
+      kept = next;
+    }
+  }
+
+  static void settle(const Params& params, const Box<Real>& box, int kept_before) {
+    __shared__ uint32 kept_in_slice[kWarpSize];
+    const bool exists = thread_index() < params.count;
+    const volatile uint32* noted = params.overlaps + thread_index();
+    uint32 overlaps[kWarpSize];
+#pragma unroll
+    for (int slice = 0; slice < kWarpSize; ++slice)
+      overlaps[slice] = exists && slice <= warp_index() ? noted[slice * kChunk] : 0;
+    const uint32 index = exists ? params.order[params.first + thread_index()] : 0;
+    const uint32 suppressed = lane_index() == 0 ? atomicExch(&params.progress->suppressed[warp_index()], 0U) : 0;
+    bool alive = ((from_lane(suppressed, 0) >> lane_index()) & 1) == 0 && exists;
+
+    const int slices = ceil_div(params.count, kWarpSize);
+#pragma unroll
+    for (int slice = 0; slice < kWarpSize; ++slice) {
+      if (slice >= slices) break;
+      if (slice == warp_index()) {
+        const uint32 kept = settle_warp(alive, overlaps[slice]);
+        if (lane_index() == 0) kept_in_slice[slice] = kept;
+      }
+      __syncthreads();
+      alive &= (overlaps[slice] & kept_in_slice[slice]) == 0;
+    }
+
+    const int in_slice = lane_index() < slices ? count_bits(kept_in_slice[lane_index()]) : 0;
+    const int through_slice = kept_before + warp_running_sum(in_slice);
+    const int position = from_lane(through_slice - in_slice, warp_index()) + count_bits(ballot(alive) & lanes_below());
+    if (alive) {
+      static_cast<Box<Real>*>(params.kept_boxes)[position] = box;
+      *params.keep.address<int64>(position) = index;
+    }
+    if (thread_index() == kWarpSize - 1) {
+      params.progress->kept = through_slice;
+      params.progress->blocks_done = 0;
+    }
+  }
+
+  static void run(const Params& params) {
+    const auto kept_before = static_cast<int>(params.progress->kept);
+    const Box<Real> box =
+        static_cast<const Box<Real>*>(params.sorted_boxes)[params.first + smaller(thread_index(), params.count - 1)];
+    compare(params, box, kept_before);
+    if (finishes_last(*params.progress)) settle(params, box, kept_before);
+  }
+};
+
+}  // namespace jitops::kernels::nms

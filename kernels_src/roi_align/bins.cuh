@@ -1,0 +1,66 @@
+// One bin, pooled sample by sample.
+#pragma once
+
+#include "common/memory.cuh"
+#include "roi_align/geometry.cuh"
+
+namespace jitops::kernels::roi_align {
+
+// Channels that share one pass over a bin's geometry.
+inline constexpr int kChannelGroup = 8;
+
+// The bin's mean in channels [first, first + kCount). Channels past the end repeat the last.
+template <class T, int kCount, class Real>
+Vector<Wide<T>, kCount> average_bin(const Roi<Real>& roi, const View<4>& map, int64 first, int row, int column) {
+  Vector<Wide<T>, kCount> sums{};
+  int64 planes[kCount];
+#pragma unroll
+  for (int channel = 0; channel < kCount; ++channel) {
+    planes[channel] = (smaller(first + channel, map.size[1] - 1) - first) * map.stride[1];
+  }
+  roi.for_each_sample(row, column, [&](const Sample<Real>& y, const Sample<Real>& x) {
+    for_each_neighbour<Wide<T>>(y, x, [&](int pixel_y, int pixel_x, Wide<T> weight) {
+      const T* pixel = map.address<T>(roi.image, first, pixel_y, pixel_x);
+#pragma unroll
+      for (int channel = 0; channel < kCount; ++channel) {
+        sums[channel] = multiply_add(weight, widen(pixel[planes[channel]]), sums[channel]);
+      }
+    });
+  });
+#pragma unroll
+  for (int channel = 0; channel < kCount; ++channel) sums[channel] *= static_cast<Wide<T>>(roi.sample_weight());
+  return sums;
+}
+
+// Unfused, because these values decide which sample wins.
+template <class T, class Real>
+Wide<T> interpolate(const View<4>& map, int64 image, int64 channel, const Sample<Real>& y, const Sample<Real>& x) {
+  Wide<T> value = 0;
+  for_each_neighbour<Wide<T>>(y, x, [&](int pixel_y, int pixel_x, Wide<T> weight) {
+    value += weight * map.load<T>(image, channel, pixel_y, pixel_x);
+  });
+  return value;
+}
+
+template <class Real>
+struct Winner {
+  Sample<Real> y;
+  Sample<Real> x;
+};
+
+// The first of the largest samples. Those outside the map compete as 0, and any number beats NaN.
+template <class T, class Real>
+Winner<Real> find_winner(const Roi<Real>& roi, const View<4>& map, int64 channel, int row, int column) {
+  Winner<Real> winner{};
+  auto best = quiet_nan<Wide<T>>();
+  roi.for_each_sample(row, column, [&](const Sample<Real>& y, const Sample<Real>& x) {
+    const Wide<T> value = interpolate<T>(map, roi.image, channel, y, x);
+    if (value > best || is_nan(best)) {
+      best = value;
+      winner = {y, x};
+    }
+  });
+  return winner;
+}
+
+}  // namespace jitops::kernels::roi_align

@@ -1,0 +1,85 @@
+// How the binding reads and makes one library's arrays, through Python alone: it links none of them.
+#pragma once
+
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace binding {
+
+inline constexpr size_t kMaxRank = 8;
+
+// A jitops_tensor with room for its shape and strides. It points into itself, so it must not move.
+struct TensorView {
+  jitops_tensor tensor;
+  std::array<int64_t, kMaxRank> shape;
+  std::array<int64_t, kMaxRank> strides;
+
+  // Takes two tuples. Strides are divided by `stride_unit`; returns false if one is not a multiple.
+  bool set_layout(py::handle shape_tuple, py::handle stride_tuple, int64_t stride_unit);
+};
+
+struct Allocation {
+  py::object array;
+  void* data;
+};
+
+// What is wrong with an argument, to follow the operator's and the argument's names in a message.
+struct BadArgument {
+  PyObject* error_type;
+  std::string problem;
+};
+
+class Framework {
+ public:
+  // `dtypes` maps the library's dtype objects to DLPack's (code, bits).
+  explicit Framework(const py::dict& dtypes);
+  virtual ~Framework() = default;
+  Framework(const Framework&) = delete;
+  Framework& operator=(const Framework&) = delete;
+
+  // Returns false if the array must go through the library's dispatcher first, which the call has
+  // already done if `dispatched`. Throws BadArgument.
+  virtual bool view(py::handle array, bool dispatched, TensorView& view) const = 0;
+
+  // `like` is an input of the call, on the same device.
+  [[nodiscard]] virtual Allocation allocate(py::handle like, const jitops_tensor& like_view,
+                                            const jitops_tensor& wanted) const = 0;
+  [[nodiscard]] virtual py::object shrink(const py::object& array, int64_t rows) const = 0;
+
+  // Sets the stream, the threads and the flags.
+  virtual void configure(jitops_device device, jitops_host& host) const = 0;
+
+ protected:
+  [[nodiscard]] jitops_dtype import_dtype(py::handle dtype) const;
+  [[nodiscard]] py::handle export_dtype(jitops_dtype dtype) const;
+
+ private:
+  std::vector<std::pair<py::object, jitops_dtype>> dtypes_;
+};
+
+py::tuple tuple_of(const int64_t* numbers, int count, int64_t factor = 1);
+std::string type_name(py::handle object);
+
+// Interned names and vectorcall take half the time of pybind11's attr(), which is a microsecond a call.
+class Name {
+ public:
+  explicit Name(const char* text) : name_(owned(PyUnicode_InternFromString(text))) {}
+
+  [[nodiscard]] py::handle handle() const { return name_; }
+  [[nodiscard]] py::object of(py::handle object) const { return owned(PyObject_GetAttr(object.ptr(), name_.ptr())); }
+  [[nodiscard]] py::object call(py::handle object) const {
+    return owned(PyObject_CallMethodNoArgs(object.ptr(), name_.ptr()));
+  }
+
+ private:
+  py::object name_;
+};
+
+void bind_torch(py::module_& module);
+void bind_arrays(py::module_& module);
+
+}  // namespace binding

@@ -1,0 +1,164 @@
+#include "operator.hpp"
+
+#include <exception>
+
+#include "gil.hpp"
+#include "private.h"
+
+namespace binding {
+namespace {
+
+constexpr size_t kMaxValues = 24;
+constexpr size_t kMaxOutputs = 8;
+
+uint32_t extra_flags = 0;
+
+int32_t kind_named(const std::string& kind) {
+  if (kind == "tensor") return JITOPS_VALUE_TENSOR;
+  if (kind == "int") return JITOPS_VALUE_INT;
+  return kind == "float" ? JITOPS_VALUE_FLOAT : JITOPS_VALUE_BOOL;
+}
+
+jitops_value import_scalar(int32_t kind, py::handle object) {
+  jitops_value value{.kind = kind};
+  const char* expected = "an int";
+  if (kind == JITOPS_VALUE_INT) {
+    value.as.integer = PyLong_AsLongLong(object.ptr());
+  } else if (kind == JITOPS_VALUE_FLOAT) {
+    expected = "a float";
+    value.as.real = PyFloat_AsDouble(object.ptr());
+  } else {
+    // Not just anything with a truth value: the string "False" has one.
+    if (PyNumber_Check(object.ptr()) == 0)
+      throw BadArgument{PyExc_TypeError, "must be a bool, got " + type_name(object)};
+    expected = "a bool";
+    value.as.integer = PyObject_IsTrue(object.ptr());
+  }
+  if (PyErr_Occurred() == nullptr) return value;
+  const bool overflows = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+  PyErr_Clear();
+  if (overflows) throw BadArgument{PyExc_ValueError, "does not fit in 64 bits"};
+  throw BadArgument{PyExc_TypeError, std::string("must be ") + expected + ", got " + type_name(object)};
+}
+
+// The runtime's callbacks. An exception, such as torch's own for lack of memory, waits here while the
+// runtime unwinds, and is then raised as it was.
+class Allocator {
+ public:
+  Allocator(const Framework& framework, py::handle like, const jitops_tensor& like_view)
+      : framework_(framework), like_(like), like_view_(like_view) {
+    rows_.fill(-1);
+  }
+
+  jitops_status call(const jitops_op* op, const jitops_value* values, size_t count, jitops_host& host) {
+    host.context = this;
+    host.allocate_output = [](void* self, size_t index, const jitops_tensor* wanted) {
+      return static_cast<Allocator*>(self)->allocate(*wanted, static_cast<Allocator*>(self)->outputs_[index]);
+    };
+    host.shrink_output = [](void* self, size_t index, int64_t rows) {
+      static_cast<Allocator*>(self)->rows_[index] = rows;
+    };
+    host.allocate_workspace = [](void* self, size_t bytes, jitops_device device) {
+      auto size = static_cast<int64_t>(bytes);
+      int64_t stride = 1;
+      const jitops_tensor wanted{
+          .device = device, .ndim = 1, .dtype = {JITOPS_UINT, 8, 1}, .shape = &size, .strides = &stride};
+      return static_cast<Allocator*>(self)->allocate(wanted, static_cast<Allocator*>(self)->workspaces_.emplace_back());
+    };
+    jitops_status status = JITOPS_OK;
+    {
+      ReleasedGil gil;
+      gil_ = &gil;
+      status = jitops_call(op, values, count, nullptr, &host);
+      gil_ = nullptr;
+    }
+    if (error_) std::rethrow_exception(error_);
+    return status;
+  }
+
+  [[nodiscard]] py::object output(size_t index) const {
+    return rows_[index] < 0 ? outputs_[index] : framework_.shrink(outputs_[index], rows_[index]);
+  }
+
+ private:
+  void* allocate(const jitops_tensor& wanted, py::object& owner) {
+    void* data = nullptr;
+    gil_->while_held([&] {
+      try {
+        Allocation allocation = framework_.allocate(like_, like_view_, wanted);
+        owner = std::move(allocation.array);
+        data = allocation.data;
+      } catch (const std::exception&) {
+        error_ = std::current_exception();
+      }
+    });
+    return data;
+  }
+
+  const Framework& framework_;
+  py::handle like_;
+  const jitops_tensor& like_view_;
+  ReleasedGil* gil_ = nullptr;
+  std::array<py::object, kMaxOutputs> outputs_;
+  std::array<int64_t, kMaxOutputs> rows_{};
+  std::vector<py::object> workspaces_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+void set_extra_flags(uint32_t flags) { extra_flags = flags; }
+
+Operator::Operator(const std::string& name) : name_(name) {
+  const char* json = nullptr;
+  check(jitops_find(name.c_str(), &op_));
+  check(jitops_private_describe(op_, &json));
+  description_ = py::module_::import("json").attr("loads")(json);
+  for (const py::handle input : description_["inputs"]) {
+    inputs_.push_back({input["name"].cast<std::string>(), kind_named(input["kind"].cast<std::string>())});
+  }
+  output_count_ = py::len(description_["outputs"]);
+}
+
+py::object Operator::call(const Framework& framework, const py::tuple& arguments, bool dispatched) const {
+  const size_t count = arguments.size();
+  if (count > inputs_.size()) throw py::type_error(name_ + ": too many arguments");
+  // NOLINTBEGIN(*-member-init): each is written before it is used, and clearing them all would cost more
+  std::array<jitops_value, kMaxValues> values;
+  std::array<TensorView, kMaxValues> views;
+  // NOLINTEND(*-member-init)
+  py::handle like;
+  const jitops_tensor* like_view = nullptr;
+  bool needs_dispatcher = false;
+  for (size_t index = 0; index < count; ++index) {
+    const py::handle argument = PyTuple_GET_ITEM(arguments.ptr(), index);
+    try {
+      if (argument.is_none()) {
+        values[index] = {.kind = JITOPS_VALUE_NONE};
+      } else if (inputs_[index].kind != JITOPS_VALUE_TENSOR) {
+        values[index] = import_scalar(inputs_[index].kind, argument);
+      } else if (framework.view(argument, dispatched, views[index])) {
+        values[index] = {.kind = JITOPS_VALUE_TENSOR, .as = {.tensor = &views[index].tensor}};
+        if (like_view == nullptr) std::tie(like, like_view) = std::pair(argument, &views[index].tensor);
+      } else {
+        needs_dispatcher = true;
+      }
+    } catch (const BadArgument& bad) {
+      py::set_error(bad.error_type, decode(name_ + ": " + inputs_[index].name + " " + bad.problem));
+      throw py::error_already_set();
+    }
+  }
+  if (needs_dispatcher) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
+  if (like_view == nullptr) throw py::type_error(name_ + ": " + inputs_[0].name + " must be a tensor, got None");
+
+  jitops_host host{.size = sizeof host, .flags = extra_flags};
+  framework.configure(like_view->device, host);
+  Allocator allocator(framework, like, *like_view);
+  check(allocator.call(op_, values.data(), count, host));
+  if (output_count_ == 1) return allocator.output(0);
+  py::tuple outputs(output_count_);
+  for (size_t index = 0; index < output_count_; ++index) outputs[index] = allocator.output(index);
+  return outputs;
+}
+
+}  // namespace binding

@@ -1,0 +1,36 @@
+// Calls any operator, led by its signature.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "framework.hpp"
+
+namespace binding {
+
+class Operator {
+ public:
+  explicit Operator(const std::string& name);
+
+  [[nodiscard]] const py::dict& description() const { return description_; }
+
+  // Returns the output, or a tuple of several; or NotImplemented if the framework's dispatcher must go first.
+  [[nodiscard]] py::object call(const Framework& framework, const py::tuple& arguments, bool dispatched) const;
+
+ private:
+  struct Input {
+    std::string name;
+    int32_t kind;
+  };
+
+  const jitops_op* op_ = nullptr;
+  std::string name_;
+  py::dict description_;
+  std::vector<Input> inputs_;
+  size_t output_count_;
+};
+
+// Flags added to every call of the process, with which tests choose the emulator or the generic kernels.
+void set_extra_flags(uint32_t flags);
+
+}  // namespace binding

@@ -1,0 +1,31 @@
+"""The `jitops` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+import jitops
+from jitops._cli import cache, doctor, prebuild
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="jitops", description="GPU operators that compile on first use.")
+    parser.add_argument("--version", action="version", version=f"jitops {jitops.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, command in (("prebuild", prebuild), ("cache", cache), ("doctor", doctor)):
+        command.configure(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except (ValueError, RuntimeError) as error:
+        print(f"jitops: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python must not try to flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

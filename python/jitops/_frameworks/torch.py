@@ -1,0 +1,78 @@
+"""torch tensors: the direct path for plain eager calls, and the dispatcher's for all others."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch._C import (
+    _are_functorch_transforms_active,
+    _get_tracing_state,
+    _is_torch_function_mode_enabled,
+    _len_torch_dispatch_stack,
+)
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling
+
+from jitops import _native
+from jitops._frameworks import torch_library
+from jitops._frameworks.dtypes import DTYPES
+
+if TYPE_CHECKING:
+    from jitops._frameworks import Operator
+
+TENSOR_TYPES = (torch.Tensor, torch.fx.Proxy)
+
+
+def _public_stream(device: int) -> int:
+    return int(torch.cuda.current_stream(device).cuda_stream)
+
+
+_FRAMEWORK = _native.Torch(
+    torch,
+    {getattr(torch, name): numbers for name, numbers in DTYPES.items()},
+    getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream),
+)
+
+
+def register(operator: "Operator") -> None:
+    def kernel(*arguments: Any) -> Any:
+        return operator.native.call(_FRAMEWORK, arguments, True)
+
+    operator.torch_op = torch_library.define(operator.native.description, kernel, operator.derivative)
+
+
+def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
+    # The dispatcher would double the cost of a small call, so it is skipped unless something is watching.
+    if is_compiling():
+        return operator.torch_op(*arguments)
+    if forward_ad._current_level >= 0:
+        _refuse_tangents(operator, arguments)
+    if (
+        _len_torch_dispatch_stack()
+        or _is_torch_function_mode_enabled()
+        or _are_functorch_transforms_active()
+        or _get_tracing_state()
+    ):
+        return operator.torch_op(*arguments)
+    result = operator.native.call(_FRAMEWORK, arguments, False)
+    return operator.torch_op(*arguments) if result is NotImplemented else result
+
+
+def is_like(array: object, _like: object) -> bool:
+    return isinstance(array, TENSOR_TYPES)
+
+
+def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor) -> torch.Tensor:
+    if not boxes:
+        return like.new_empty((0, 5))
+    corners = torch.cat(list(boxes))
+    # At least float32, since bfloat16 cannot count images past 256.
+    images = [own.new_full((own.shape[0], 1), image, dtype=torch.float32) for image, own in enumerate(boxes)]
+    return torch.cat([torch.cat(images), corners], 1)
+
+
+def _refuse_tangents(operator: "Operator", arguments: tuple[Any, ...]) -> None:
+    """torch would drop them, and report a derivative of zero."""
+    tensors = [argument for argument in arguments if isinstance(argument, torch.Tensor)]
+    if operator.derivative and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
+        raise NotImplementedError(f"{operator.name}: forward-mode derivatives are not supported; use reverse mode")

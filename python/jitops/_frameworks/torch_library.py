@@ -1,0 +1,115 @@
+"""Defines torch.ops.jitops.NAME from a signature: its schema, fake kernel and autograd."""
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+if TYPE_CHECKING:
+    from jitops._frameworks import Derivative
+
+Description = dict[str, Any]
+
+_LIBRARY = torch.library.Library("jitops", "FRAGMENT")
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv}
+
+
+def define(signature: Description, kernel: Callable[..., Any], derivative: "Derivative | None") -> Any:
+    name = signature["name"]
+    _LIBRARY.define(_schema(signature), tags=[torch.Tag.pt2_compliant_tag])
+    for backend in ("CPU", "CUDA"):
+        _LIBRARY.impl(name, kernel, backend)
+    torch.library.register_fake(f"jitops::{name}", lambda *arguments: _fake(signature, arguments), lib=_LIBRARY)
+    _register_autograd(signature, derivative)
+    return getattr(torch.ops.jitops, name).default
+
+
+def _schema(signature: Description) -> str:
+    declared = []
+    defaults_allowed = True  # torch wants none before a required argument
+    for parameter in reversed(signature["inputs"]):
+        if parameter["kind"] == "tensor":
+            kind, default = ("Tensor?", "None") if parameter["optional"] else ("Tensor", None)
+        else:
+            kind = "SymInt" if parameter["kind"] == "int" else parameter["kind"]
+            default = parameter["default"]
+            default = float(default) if kind == "float" and default is not None else default
+        defaults_allowed = defaults_allowed and default is not None
+        declared.append(f"{kind} {parameter['name']}" + (f"={default}" if defaults_allowed else ""))
+    results = ", ".join("Tensor" for _ in signature["outputs"])
+    return f"{signature['name']}({', '.join(reversed(declared))}) -> ({results})"
+
+
+def _fake(signature: Description, arguments: tuple[Any, ...]) -> Any:
+    """Works out the outputs from sizes that may be symbolic. The real call checks everything else."""
+    names: dict[str, Any] = {parameter["name"]: parameter.get("default") for parameter in signature["inputs"]}
+    devices = []
+    for parameter, argument in zip(signature["inputs"], arguments, strict=False):
+        names[parameter["name"]] = argument
+        if parameter["kind"] == "tensor" and argument is not None:
+            _bind_tensor(signature["name"], parameter, argument, names)
+            devices.append((parameter["name"], argument.device))
+    for name, device in devices:
+        if device != devices[0][1]:
+            raise ValueError(
+                f"{signature['name']}: {name} must be on the same device as {devices[0][0]} ({devices[0][1]}), got {device}"
+            )
+    layout = torch.channels_last if names.get("channels_last") else torch.contiguous_format
+
+    outputs = []
+    for output in signature["outputs"]:
+        shape = [_evaluate(size, names) for size in output["sizes"]]
+        if output["shrinks"]:
+            shape[0] = torch.library.get_ctx().new_dynamic_size()
+        dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"])
+        outputs.append(torch.empty(shape, dtype=dtype, device=devices[0][1], memory_format=layout))
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+def _bind_tensor(name: str, parameter: Description, tensor: torch.Tensor, names: dict[str, Any]) -> None:
+    if tensor.ndim != len(parameter["sizes"]):
+        raise ValueError(
+            f"{name}: {parameter['name']} must have {len(parameter['sizes'])} dimensions, got {list(tensor.shape)}"
+        )
+    names.setdefault(parameter["dtype"], tensor.dtype)
+    for size, actual in zip(parameter["sizes"], tensor.shape, strict=True):
+        if len(size) == 1 and isinstance(size[0], str):
+            names.setdefault(size[0], actual)
+
+
+def _evaluate(postfix: list[int | str], names: dict[str, Any]) -> Any:
+    stack: list[Any] = []
+    for term in postfix:
+        if isinstance(term, int):
+            stack.append(term)
+        elif term in _ARITHMETIC:
+            right = stack.pop()
+            stack.append(_ARITHMETIC[term](stack.pop(), right))
+        else:
+            stack.append(names[term])
+    return stack[0]
+
+
+def _register_autograd(signature: Description, derivative: "Derivative | None") -> None:
+    name = signature["name"]
+    if all(output["dtype"].startswith(("int", "uint", "bool")) for output in signature["outputs"]):
+        _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Autograd")
+        return
+
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        saved = derivative.save(*inputs) if derivative else {}
+        ctx.tensor_names = [key for key, value in saved.items() if isinstance(value, torch.Tensor)]
+        ctx.save_for_backward(*[saved.pop(key) for key in ctx.tensor_names])
+        ctx.constants = saved
+
+    def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        # Without this, torch would only warn, and leave the gradient empty.
+        if derivative is None:
+            raise NotImplementedError(f"{name}: this operator has no derivative")
+        tensors = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True))
+        found = derivative.backward(*grads, **tensors, **ctx.constants)
+        # torch leaves out trailing arguments that have their default values.
+        return tuple(found.get(parameter["name"]) for parameter in signature["inputs"][: len(ctx.needs_input_grad)])
+
+    torch.library.register_autograd(f"jitops::{name}", backward, setup_context=setup_context, lib=_LIBRARY)

@@ -1,0 +1,29 @@
+set(kernels "${PROJECT_SOURCE_DIR}/kernels_src")
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${kernels}/*.cuh")
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
+
+set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.cpp")
+set(embedder "${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake")
+add_custom_command(
+  OUTPUT "${embedded}"
+  COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${kernels}" "-DOUTPUT=${embedded}" -P "${embedder}"
+  DEPENDS ${kernel_sources} "${embedder}"
+  VERBATIM)
+
+add_library(jitops SHARED ${runtime_sources} "${embedded}")
+add_library(jitops::jitops ALIAS jitops)
+jitops_self_contained(jitops "jitops_*")
+target_include_directories(jitops PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE . "${kernels}")
+target_include_directories(jitops SYSTEM PRIVATE "${JITOPS_XXHASH_INCLUDE_DIR}")
+set_source_files_properties(api/boundary.cpp PROPERTIES COMPILE_DEFINITIONS "JITOPS_VERSION=\"${PROJECT_VERSION}\"")
+
+# Kernels must round on the CPU as they do on a GPU, and they view memory through several types.
+target_compile_options(jitops PRIVATE -ffp-contract=off -fno-math-errno -fno-strict-aliasing)
+
+find_package(Threads REQUIRED)
+target_link_libraries(jitops PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Its fork and exit handlers must outlive any dlclose.
+target_link_options(jitops PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
+
+install(TARGETS jitops LIBRARY DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)

@@ -1,0 +1,64 @@
+// The jobs of `jitops prebuild`.
+#include "cuda/prebuild.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "api/boundary.hpp"
+#include "api/private.h"
+#include "core/error.hpp"
+#include "ops/planner.hpp"
+#include "ops/record.hpp"
+
+using namespace jitops;
+
+// A job is one variant with one compiler.
+struct jitops_private_plan {  // NOLINT(*-identifier-naming): the C API's name
+  std::vector<Variant> variants;
+  std::vector<cuda::Compiler> compilers;
+
+  [[nodiscard]] size_t jobs() const { return variants.size() * compilers.size(); }
+
+  void add(const Operator& op, const SampleCall& call) {
+    for (const Variant& variant : plan(op, call)) {
+      if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
+    }
+  }
+};
+
+jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record, jitops_private_plan** plan,
+                                           const char** json) {
+  return api::guarded({}, [&] {
+    auto made = std::make_unique<jitops_private_plan>();
+    for (const Operator& op : builtin_operators()) {
+      for (const SampleCall& call : op.common_calls()) made->add(op, call);
+    }
+    if (*record != '\0') {
+      for (const RecordedCall& recorded : read_record(record)) made->add(*recorded.op, recorded.call);
+    }
+    made->compilers = cuda::prebuild_compilers(arch_list);
+
+    const auto describe = [](const cuda::Compiler& compiler) {
+      return Json::object({
+          {"target", to_text(compiler.target)},
+          {"nvrtc", to_text(compiler.nvrtc->version())},
+          {"oldest_cuda", to_text(cuda::oldest_driver(compiler))},
+      });
+    };
+    *json = api::reply(Json::object({
+        {"kernels", Json::array(made->variants, [](const Variant& variant) { return variant.name(); })},
+        {"compilers", Json::array(made->compilers, describe)},
+    }));
+    *plan = made.release();
+  });
+}
+
+jitops_status jitops_private_run_job(const jitops_private_plan* plan, size_t job, int* compiled) {
+  return api::guarded({}, [&] {
+    if (job >= plan->jobs()) fail(ErrorKind::value, "there is no job ", job);
+    const size_t compilers = plan->compilers.size();
+    *compiled = cuda::prebuild(plan->variants[job / compilers], plan->compilers[job % compilers]) ? 1 : 0;
+  });
+}
+
+void jitops_private_free_plan(jitops_private_plan* plan) { delete plan; }

@@ -1,0 +1,36 @@
+/* What the Python package needs beyond the public C API. It ships with the library, so these may change
+ * in any release. A returned string is JSON, valid until the thread's next call of one of these. */
+#ifndef JITOPS_PRIVATE_H
+#define JITOPS_PRIVATE_H
+
+/* NOLINTBEGIN(modernize-*, *-identifier-naming): this is C */
+#include "jitops/jitops.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+JITOPS_API jitops_status jitops_private_add_search_root(const char* folder);
+
+JITOPS_API jitops_status jitops_private_describe(const jitops_op* op, const char** json);
+JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const char** json);
+
+/* Topics: "operators", "machine", "cache". */
+JITOPS_API jitops_status jitops_private_report(const char* topic, const char** json);
+
+/* Removes the first cache folder's entries. */
+JITOPS_API jitops_status jitops_private_clear_cache(const char** json);
+
+/* A list of kernels and targets, whose jobs any threads may run. `record` may be empty. */
+typedef struct jitops_private_plan jitops_private_plan;
+JITOPS_API jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record,
+                                                      jitops_private_plan** plan, const char** json);
+JITOPS_API jitops_status jitops_private_run_job(const jitops_private_plan* plan, size_t job, int* compiled);
+JITOPS_API void jitops_private_free_plan(jitops_private_plan* plan);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, *-identifier-naming) */
+
+#endif

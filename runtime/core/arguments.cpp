@@ -1,0 +1,160 @@
+#include "core/arguments.hpp"
+
+#include <limits>
+
+#include "core/error.hpp"
+
+namespace jitops {
+namespace {
+
+[[noreturn]] void refuse_kind(const Parameter& parameter, const Value& value) {
+  constexpr std::array<std::string_view, 5> kKinds{"nothing", "a tensor", "an int", "a float", "a bool"};
+  fail(ErrorKind::type, parameter.name, " must be ", kKinds[static_cast<size_t>(parameter.kind) + 1], ", got ",
+       kKinds[value.index()]);
+}
+
+// Returns false on overflow or division by zero. Division rounds down, as in Python.
+bool apply(Size::Step step, int64_t& left, int64_t right) {
+  if (step == Size::Step::add) return !__builtin_add_overflow(left, right, &left);
+  if (step == Size::Step::subtract) return !__builtin_sub_overflow(left, right, &left);
+  if (step == Size::Step::multiply) return !__builtin_mul_overflow(left, right, &left);
+  if (right == 0 || left == std::numeric_limits<int64_t>::min()) return false;
+  left = (left / right) - (left % right != 0 && (left < 0) != (right < 0) ? 1 : 0);
+  return true;
+}
+
+}  // namespace
+
+Arguments::Arguments(const Signature& signature, Values& values, std::span<const ShapeRemedy> remedies)
+    : signature_(signature), values_(values), remedies_(remedies) {
+  const std::vector<Parameter>& inputs = signature.inputs;
+  // Integers go first, since they may be sizes; expressions go last, when every name is bound.
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index].kind != Parameter::Kind::tensor) bind_scalar(inputs[index], values[index]);
+  }
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index].kind != Parameter::Kind::tensor) continue;
+    if (const auto* tensor = std::get_if<Tensor>(&values[index])) {
+      bind_tensor(inputs[index], *tensor);
+    } else if (!inputs[index].optional || !std::holds_alternative<std::monostate>(values[index])) {
+      refuse_kind(inputs[index], values[index]);
+    }
+  }
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (const auto* tensor = std::get_if<Tensor>(&values[index])) check_sizes(inputs[index], *tensor);
+  }
+}
+
+void Arguments::bind_scalar(const Parameter& parameter, Value& value) {
+  if (std::holds_alternative<std::monostate>(value) && parameter.default_value) {
+    std::visit([&](auto fallback) { value = fallback; }, *parameter.default_value);
+  }
+  if (const auto* whole = std::get_if<int64_t>(&value); whole && parameter.kind == Parameter::Kind::real) {
+    value = static_cast<double>(*whole);
+  }
+  // Value lists its alternatives in the order of Parameter::Kind, after the empty one.
+  if (value.index() != static_cast<size_t>(parameter.kind) + 1) refuse_kind(parameter, value);
+  if (parameter.size_name) sizes_[*parameter.size_name] = {std::get<int64_t>(value), &parameter};
+}
+
+void Arguments::bind_tensor(const Parameter& parameter, const Tensor& tensor) {
+  bind_dtype(parameter, tensor.dtype);
+  if (device_source_ == nullptr) {
+    device_ = tensor.device;
+    device_source_ = &parameter;
+  } else if (tensor.device != device_) {
+    fail(ErrorKind::value, parameter.name, " must be on the same device as ", device_source_->name, " (", device_,
+         "), got ", tensor.device);
+  }
+  if (static_cast<size_t>(tensor.rank) != parameter.sizes.size()) refuse_shape(parameter, tensor, nullptr);
+  if (!tensor.has_possible_size()) {
+    fail(ErrorKind::value, parameter.name, " has an impossible shape, ", shape_text(tensor.shape()));
+  }
+  for (int dimension = 0; dimension < tensor.rank; ++dimension) {
+    const std::optional<size_t> name = parameter.sizes[dimension].lone_name();
+    if (name && sizes_[*name].source == nullptr) sizes_[*name] = {tensor.sizes[dimension], &parameter};
+  }
+}
+
+void Arguments::bind_dtype(const Parameter& parameter, Dtype dtype) {
+  if (parameter.dtype) {
+    if (dtype != *parameter.dtype)
+      fail(ErrorKind::type, parameter.name, " must be ", *parameter.dtype, ", got ", dtype);
+    return;
+  }
+  if (!is_float(dtype)) {
+    fail(ErrorKind::type, parameter.name, " must be float16, bfloat16, float32 or float64, got ", dtype);
+  }
+  Binding<Dtype>& binding = dtypes_[parameter.dtype_variable];
+  if (binding.source == nullptr) binding = {dtype, &parameter};
+  if (binding.value != dtype) {
+    fail(ErrorKind::type, parameter.name, " must have the same dtype as ", binding.source->name, " (", binding.value,
+         "), got ", dtype);
+  }
+}
+
+void Arguments::check_sizes(const Parameter& parameter, const Tensor& tensor) const {
+  for (int dimension = 0; dimension < tensor.rank; ++dimension) {
+    const Size& size = parameter.sizes[dimension];
+    if (evaluate(size) != tensor.sizes[dimension]) refuse_shape(parameter, tensor, &size);
+  }
+}
+
+void Arguments::refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit) const {
+  std::string message = concat(parameter.name, " must have shape [",
+                               join(parameter.sizes, ", ", [](const Size& size) { return size.text; }), "]");
+  if (culprit != nullptr && !parse_number<int64_t>(culprit->text)) {
+    message += concat(" with ", culprit->text, " = ", evaluate(*culprit));
+    const std::optional<size_t> name = culprit->lone_name();
+    if (name && sizes_[*name].source->kind == Parameter::Kind::tensor)
+      message += " as in " + sizes_[*name].source->name;
+  }
+  message += ", got " + shape_text(tensor.shape());
+  for (const ShapeRemedy& remedy : remedies_) {
+    if (remedy.argument == parameter.name) message += concat("; ", remedy.advice);
+  }
+  throw Error(ErrorKind::value, message);
+}
+
+int64_t Arguments::evaluate(const Size& size) const {
+  std::array<int64_t, kMaxSizeTerms> stack;  // NOLINT(*-member-init): written before it is read
+  size_t height = 0;
+  for (const Size::Term& term : size.terms) {
+    if (term.step == Size::Step::number) {
+      stack[height++] = term.value;
+    } else if (term.step == Size::Step::name) {
+      stack[height++] = sizes_[term.value].value;
+    } else {
+      --height;
+      if (!apply(term.step, stack[height - 1], stack[height])) {
+        fail(ErrorKind::value, "the size ", size.text, " overflows or divides by zero");
+      }
+    }
+  }
+  return stack[0];
+}
+
+Tensor Arguments::describe_output(size_t index) const {
+  const Parameter& parameter = signature_.outputs[index];
+  Tensor output{.device = device_, .dtype = parameter.dtype.value_or(dtypes_[parameter.dtype_variable].value)};
+  for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size);
+  if (!output.has_possible_size()) {
+    fail(ErrorKind::value, parameter.name, " would have an impossible shape, ", shape_text(output.shape()));
+  }
+  return output;
+}
+
+void Arguments::require_range(std::string_view name, int64_t lowest, int64_t highest) const {
+  const int64_t given = integer(name);
+  if (given < lowest || given > highest) {
+    fail(ErrorKind::value, name, " must be between ", lowest, " and ", highest, ", got ", given);
+  }
+}
+
+const Value& Arguments::value(std::string_view name) const {
+  const std::optional<size_t> index = signature_.find_input(name);
+  if (!index) throw std::logic_error(concat("no argument is named ", name));
+  return values_[*index];
+}
+
+}  // namespace jitops

@@ -1,0 +1,68 @@
+// The arguments of one call, checked against a signature.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <variant>
+
+#include "core/signature.hpp"
+#include "core/tensor.hpp"
+
+namespace jitops {
+
+// std::monostate is an argument left out: an absent tensor, or a scalar that takes its default.
+using Value = std::variant<std::monostate, Tensor, int64_t, double, bool>;
+using Values = std::array<Value, kMaxParameters>;
+
+// Advice to add when an argument has the wrong shape.
+struct ShapeRemedy {
+  std::string_view argument;
+  std::string_view advice;
+};
+
+class Arguments {
+ public:
+  // Throws unless the values fit the signature. Completes them with defaults, and keeps a reference.
+  Arguments(const Signature& signature, Values& values, std::span<const ShapeRemedy> remedies = {});
+
+  [[nodiscard]] const Tensor& tensor(std::string_view name) const { return std::get<Tensor>(value(name)); }
+  [[nodiscard]] const Tensor* optional_tensor(std::string_view name) const { return std::get_if<Tensor>(&value(name)); }
+  [[nodiscard]] int64_t integer(std::string_view name) const { return std::get<int64_t>(value(name)); }
+  [[nodiscard]] double real(std::string_view name) const { return std::get<double>(value(name)); }
+  [[nodiscard]] bool flag(std::string_view name) const { return std::get<bool>(value(name)); }
+
+  [[nodiscard]] Device device() const { return device_; }
+
+  // The dtype, device and shape of an output, without strides or memory.
+  [[nodiscard]] Tensor describe_output(size_t index) const;
+
+  // Throws unless `lowest <= integer(name) <= highest`.
+  void require_range(std::string_view name, int64_t lowest, int64_t highest) const;
+
+ private:
+  [[nodiscard]] const Value& value(std::string_view name) const;
+  [[nodiscard]] int64_t evaluate(const Size& size) const;
+  void bind_scalar(const Parameter& parameter, Value& value);
+  void bind_tensor(const Parameter& parameter, const Tensor& tensor);
+  void bind_dtype(const Parameter& parameter, Dtype dtype);
+  void check_sizes(const Parameter& parameter, const Tensor& tensor) const;
+  [[noreturn]] void refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit) const;
+
+  // What a name stands for in this call, and the argument that decided it.
+  template <class T>
+  struct Binding {
+    T value{};
+    const Parameter* source = nullptr;
+  };
+
+  const Signature& signature_;
+  const Values& values_;
+  std::span<const ShapeRemedy> remedies_;
+  Device device_;
+  const Parameter* device_source_ = nullptr;
+  std::array<Binding<int64_t>, kMaxSizeNames> sizes_;
+  std::array<Binding<Dtype>, kMaxParameters> dtypes_;
+};
+
+}  // namespace jitops

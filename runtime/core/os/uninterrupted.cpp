@@ -1,0 +1,93 @@
+#include "core/os/uninterrupted.hpp"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include "core/error.hpp"
+
+namespace jitops::os {
+namespace {
+
+struct Gate {
+  std::mutex mutex;
+  std::condition_variable changed;
+  int inside = 0;
+  int forks_waiting = 0;
+  std::thread::id exiting_thread;
+};
+
+// A pointer, so that it is never destroyed and a child can replace it.
+Gate* gate = new Gate;
+thread_local int depth = 0;
+
+void wait_until_empty(std::unique_lock<std::mutex>& lock) {
+  gate->changed.wait(lock, [] { return gate->inside == (depth > 0 ? 1 : 0); });
+}
+
+void before_fork() {
+  std::unique_lock lock(gate->mutex);
+  ++gate->forks_waiting;
+  wait_until_empty(lock);
+  lock.release();
+}
+
+void after_fork_in_parent() {
+  --gate->forks_waiting;
+  gate->mutex.unlock();
+  gate->changed.notify_all();
+}
+
+void after_fork_in_child() {
+  gate = new Gate;
+  gate->inside = depth > 0 ? 1 : 0;
+}
+
+void before_exit() {
+  std::unique_lock lock(gate->mutex);
+  gate->exiting_thread = std::this_thread::get_id();
+  wait_until_empty(lock);
+}
+
+// exit() destroys its own thread's locals before it runs any handler. That covers the very first
+// compile, during which the compiler registers handlers that ours cannot yet precede.
+struct ExitWatch {
+  ~ExitWatch() { before_exit(); }
+};
+
+[[gnu::constructor]] void install_handlers() {
+  ::pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  if (::syscall(SYS_gettid) == ::getpid()) {
+    [[maybe_unused]] thread_local const ExitWatch watch;
+  }
+}
+
+}  // namespace
+
+Uninterrupted::Uninterrupted() {
+  if (depth == 0) {
+    std::unique_lock lock(gate->mutex);
+    gate->changed.wait(lock, [] { return gate->forks_waiting == 0; });
+    if (gate->exiting_thread != std::thread::id() && gate->exiting_thread != std::this_thread::get_id()) {
+      fail(ErrorKind::unavailable, "the process is exiting");
+    }
+    ++gate->inside;
+  }
+  ++depth;
+}
+
+Uninterrupted::~Uninterrupted() {
+  if (--depth > 0) return;
+  const std::scoped_lock lock(gate->mutex);
+  --gate->inside;
+  gate->changed.notify_all();
+}
+
+void Uninterrupted::precede_exit_handlers() { std::atexit(before_exit); }
+
+}  // namespace jitops::os

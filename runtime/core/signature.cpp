@@ -1,0 +1,65 @@
+#include "core/signature.hpp"
+
+#include <array>
+
+namespace jitops {
+namespace {
+
+Json describe_size(const Signature& signature, const Size& size) {
+  return Json::array(size.terms, [&](const Size::Term& term) -> Json {
+    switch (term.step) {
+      case Size::Step::number: return term.value;
+      case Size::Step::name: return signature.size_names[term.value];
+      case Size::Step::add: return "+";
+      case Size::Step::subtract: return "-";
+      case Size::Step::multiply: return "*";
+      case Size::Step::divide: return "//";
+    }
+    return {};
+  });
+}
+
+Json describe_parameter(const Signature& signature, const Parameter& parameter) {
+  if (parameter.kind != Parameter::Kind::tensor) {
+    const auto& fallback = parameter.default_value;
+    return Json::object({
+        {"name", parameter.name},
+        {"kind", to_text(parameter.kind)},
+        {"constant", parameter.constant},
+        {"default", fallback ? std::visit([](auto value) { return Json(value); }, *fallback) : Json()},
+    });
+  }
+  return Json::object({
+      {"name", parameter.name},
+      {"kind", to_text(parameter.kind)},
+      {"dtype", parameter.dtype ? to_text(*parameter.dtype) : signature.dtype_names[parameter.dtype_variable]},
+      {"sizes", Json::array(parameter.sizes, [&](const Size& size) { return describe_size(signature, size); })},
+      {"optional", parameter.optional},
+      {"shrinks", parameter.shrinks},
+  });
+}
+
+}  // namespace
+
+std::optional<size_t> Signature::find_input(std::string_view input_name) const {
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index].name == input_name) return index;
+  }
+  return std::nullopt;
+}
+
+std::string_view to_text(Parameter::Kind kind) {
+  constexpr std::array<std::string_view, 4> kNames{"tensor", "int", "float", "bool"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+Json describe(const Signature& signature) {
+  const auto describe_one = [&](const Parameter& parameter) { return describe_parameter(signature, parameter); };
+  return Json::object({
+      {"name", signature.name},
+      {"inputs", Json::array(signature.inputs, describe_one)},
+      {"outputs", Json::array(signature.outputs, describe_one)},
+  });
+}
+
+}  // namespace jitops

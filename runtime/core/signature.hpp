@@ -1,0 +1,79 @@
+// An operator's signature: the one source of its validation, output shapes, schema and fake kernel.
+//
+//   name(x: T[N, C], ids: int64[N]?, gain: float = 1, size: const int = 7) -> (y: T[N, size, C // 2])
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/dtype.hpp"
+#include "core/json.hpp"
+
+namespace jitops {
+
+// These bound the state of a call, which therefore needs no heap.
+inline constexpr size_t kMaxParameters = 24;
+inline constexpr size_t kMaxOutputs = 8;
+inline constexpr size_t kMaxSizeNames = 48;
+inline constexpr size_t kMaxSizeTerms = 32;
+
+using Scalar = std::variant<int64_t, double, bool>;
+
+// One dimension of a tensor, as an expression in postfix order.
+struct Size {
+  enum class Step : uint8_t { number, name, add, subtract, multiply, divide };
+  struct Term {
+    Step step;
+    int64_t value = 0;  // the number, or an index into Signature::size_names
+  };
+
+  std::vector<Term> terms;
+  std::string text;
+
+  // The name's index, if the size is nothing but a name.
+  [[nodiscard]] std::optional<size_t> lone_name() const {
+    if (terms.size() == 1 && terms[0].step == Step::name) return terms[0].value;
+    return std::nullopt;
+  }
+};
+
+struct Parameter {
+  enum class Kind : uint8_t { tensor, integer, real, boolean };
+
+  std::string name;
+  Kind kind = Kind::tensor;
+
+  std::optional<Dtype> dtype;  // empty for a variable
+  size_t dtype_variable = 0;   // an index into Signature::dtype_names
+  std::vector<Size> sizes;
+  bool optional = false;
+  bool shrinks = false;  // an output written `[<=N]`: the operator says how many rows it filled
+
+  bool constant = false;
+  std::optional<Scalar> default_value;
+  std::optional<size_t> size_name;  // set if a size refers to this integer
+};
+
+struct Signature {
+  std::string name;
+  std::vector<Parameter> inputs;
+  std::vector<Parameter> outputs;
+  std::vector<std::string> size_names;
+  std::vector<std::string> dtype_names;
+
+  [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const;
+};
+
+// Throws a value error that points at the offending column.
+Signature parse_signature(std::string_view text);
+
+std::string_view to_text(Parameter::Kind kind);
+
+// What a framework needs to build its schema and to work out shapes from symbolic sizes.
+Json describe(const Signature& signature);
+
+}  // namespace jitops

@@ -1,0 +1,251 @@
+// A recursive-descent parser for the grammar in docs/architecture.md.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/signature.hpp"
+#include "core/tensor.hpp"
+
+namespace jitops {
+namespace {
+
+constexpr size_t kMaxSignatureBytes = 4096;
+constexpr int kMaxNesting = 8;
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool is_name_letter(char letter) {
+  return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : text_(text) {}
+
+  Signature parse() {
+    signature_.name = name("the operator's name");
+    parameters(signature_.inputs, kMaxParameters);
+    expect("->");
+    in_outputs_ = true;
+    parameters(signature_.outputs, kMaxOutputs);
+    if (position() != text_.size()) refuse(position(), "expected the end of the signature");
+    resolve_size_names();
+    return std::move(signature_);
+  }
+
+ private:
+  [[noreturn]] void refuse(size_t at, const std::string& problem) const {
+    const size_t line_start = text_.substr(0, at).rfind('\n') + 1;
+    const std::string_view line = text_.substr(line_start, text_.find('\n', at) - line_start);
+    fail(ErrorKind::value, "bad signature at column ", at - line_start + 1, ": ", problem, "\n  ", line, "\n  ",
+         std::string(at - line_start, ' '), "^");
+  }
+
+  // Where the next token starts.
+  size_t position() {
+    cursor_ = std::min(text_.find_first_not_of(" \t\r\n", cursor_), text_.size());
+    return cursor_;
+  }
+
+  bool accept(std::string_view token) {
+    if (!text_.substr(position()).starts_with(token)) return false;
+    cursor_ += token.size();
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) refuse(position(), concat("expected '", token, "'"));
+  }
+
+  template <class Belongs>
+  std::string_view take_while(const Belongs& belongs) {
+    const size_t start = position();
+    while (cursor_ < text_.size() && belongs(text_[cursor_])) ++cursor_;
+    return text_.substr(start, cursor_ - start);
+  }
+
+  std::string name(std::string_view what) {
+    const size_t start = position();
+    const std::string_view word = take_while(is_name_letter);
+    if (word.empty() || is_digit(word[0])) refuse(start, concat("expected ", what));
+    return std::string(word);
+  }
+
+  void parameters(std::vector<Parameter>& list, size_t limit) {
+    expect("(");
+    while (list.empty() || !accept(")")) {
+      if (list.size() == limit) refuse(position(), concat("more than ", limit, " parameters"));
+      list.push_back(parameter());
+      if (accept(")")) return;
+      if (!accept(",")) refuse(position(), "expected ',' or ')'");
+    }
+  }
+
+  Parameter parameter() {
+    Parameter result;
+    const size_t start = position();
+    result.name = name("a parameter's name");
+    if (!declared_.insert(result.name).second) refuse(start, concat(result.name, " is declared twice"));
+    expect(":");
+
+    const size_t type_start = position();
+    std::string type = name("a type");
+    if (accept("[")) {
+      tensor_dtype(result, type, type_start);
+      tensor_sizes(result);
+      return result;
+    }
+    if (in_outputs_) refuse(type_start, "an output must be a tensor, such as T[N]");
+    result.constant = type == "const";
+    if (result.constant) type = name("int, float or bool");
+    result.kind = scalar_kind(type, type_start);
+    if (accept("=")) result.default_value = literal(result.kind);
+    return result;
+  }
+
+  [[nodiscard]] Parameter::Kind scalar_kind(std::string_view type, size_t start) const {
+    for (const auto kind : {Parameter::Kind::integer, Parameter::Kind::real, Parameter::Kind::boolean}) {
+      if (to_text(kind) == type) return kind;
+    }
+    refuse(start, "expected int, float, bool or a tensor such as T[N]");
+  }
+
+  Scalar literal(Parameter::Kind kind) {
+    const size_t start = position();
+    const std::string word = lowercase(take_while(
+        [](char letter) { return is_name_letter(letter) || letter == '.' || letter == '-' || letter == '+'; }));
+    if (kind == Parameter::Kind::boolean && (word == "true" || word == "false")) return word == "true";
+    if (const auto value = parse_number<int64_t>(word); value && kind == Parameter::Kind::integer) return *value;
+    if (const auto value = parse_number<double>(word); value && kind == Parameter::Kind::real) {
+      if (std::isfinite(*value)) return *value;
+    }
+    refuse(start, concat("expected a default of type ", to_text(kind)));
+  }
+
+  void tensor_dtype(Parameter& tensor, const std::string& type, size_t start) {
+    tensor.dtype = dtype_named(type);
+    if (tensor.dtype) return;
+    // Otherwise a misspelt dtype, such as `float` or `int`, would silently become a variable.
+    if (type[0] < 'A' || type[0] > 'Z') {
+      refuse(start, concat("unknown dtype ", type, "; use a name such as float32, or a capitalised variable"));
+    }
+    if (in_outputs_ && !bound_dtypes_.contains(type)) refuse(start, concat("no required input has dtype ", type));
+    tensor.dtype_variable = index_of(signature_.dtype_names, type, start);
+  }
+
+  void tensor_sizes(Parameter& tensor) {
+    tensor.shrinks = in_outputs_ && accept("<=");
+    while (!accept("]")) {
+      if (!tensor.sizes.empty() && !accept(",")) refuse(position(), "expected ',' or ']'");
+      const size_t start = position();
+      if (tensor.sizes.size() == kMaxRank) refuse(start, concat("more than ", kMaxRank, " dimensions"));
+      Size& size = tensor.sizes.emplace_back();
+      sum(size, 0);
+      size.text = trim(text_.substr(start, cursor_ - start));
+      if (size.terms.size() > kMaxSizeTerms) refuse(start, concat("more than ", kMaxSizeTerms, " terms in a size"));
+    }
+    if (tensor.shrinks && tensor.sizes.empty()) refuse(cursor_ - 1, "expected a size");
+    tensor.optional = !in_outputs_ && accept("?");
+    note_bindings(tensor);
+  }
+
+  // Only a required input can be relied on to give a name its value.
+  void note_bindings(const Parameter& tensor) {
+    const bool binds = !in_outputs_ && !tensor.optional;
+    if (binds && !tensor.dtype) bound_dtypes_.insert(signature_.dtype_names[tensor.dtype_variable]);
+    for (const Size& size : tensor.sizes) {
+      const std::optional<size_t> lone = size.lone_name();
+      if (lone && binds) bound_sizes_.insert(*lone);
+      if (lone && !in_outputs_) continue;
+      for (const Size::Term& term : size.terms) {
+        if (term.step == Size::Step::name) needed_sizes_.insert(term.value);
+      }
+    }
+  }
+
+  void sum(Size& size, int depth) {
+    product(size, depth);
+    while (true) {
+      const bool adds = accept("+");
+      if (!adds && !accept("-")) return;
+      product(size, depth);
+      size.terms.push_back({adds ? Size::Step::add : Size::Step::subtract});
+    }
+  }
+
+  void product(Size& size, int depth) {
+    factor(size, depth);
+    while (true) {
+      const bool multiplies = accept("*");
+      if (!multiplies && !accept("//")) return;
+      factor(size, depth);
+      size.terms.push_back({multiplies ? Size::Step::multiply : Size::Step::divide});
+    }
+  }
+
+  void factor(Size& size, int depth) {
+    const size_t start = position();
+    if (accept("(")) {
+      if (depth == kMaxNesting) refuse(start, concat("more than ", kMaxNesting, " nested parentheses"));
+      sum(size, depth + 1);
+      expect(")");
+    } else if (const std::string_view digits = take_while(is_digit); !digits.empty()) {
+      const auto number = parse_number<int64_t>(digits);
+      if (!number) refuse(start, "the number is too large");
+      size.terms.push_back({Size::Step::number, *number});
+    } else {
+      const size_t index = index_of(signature_.size_names, name("a size"), start);
+      size.terms.push_back({Size::Step::name, static_cast<int64_t>(index)});
+    }
+  }
+
+  size_t index_of(std::vector<std::string>& names, const std::string& wanted, size_t start) {
+    const auto found = std::ranges::find(names, wanted);
+    if (found != names.end()) return found - names.begin();
+    if (names.size() == kMaxSizeNames) refuse(start, concat("more than ", kMaxSizeNames, " names"));
+    if (!first_use_.emplace(wanted, start).second) refuse(start, concat(wanted, " is both a size and a dtype"));
+    names.push_back(wanted);
+    return names.size() - 1;
+  }
+
+  // Runs last, because a size may name an integer that is declared after it.
+  void resolve_size_names() {
+    for (const std::string& dtype : signature_.dtype_names) {
+      if (declared_.contains(dtype)) refuse(first_use_[dtype], concat(dtype, " is both a dtype and a parameter"));
+    }
+    for (size_t index = 0; index < signature_.size_names.size(); ++index) {
+      const std::string& size = signature_.size_names[index];
+      const std::optional<size_t> input = signature_.find_input(size);
+      if (input && signature_.inputs[*input].kind == Parameter::Kind::integer) {
+        signature_.inputs[*input].size_name = index;
+      } else if (declared_.contains(size)) {
+        refuse(first_use_[size], concat(size, " is not an int, so it cannot be a size"));
+      } else if (needed_sizes_.contains(index) && !bound_sizes_.contains(index)) {
+        refuse(first_use_[size], concat(size, " is neither an int nor a size of a required input"));
+      }
+    }
+  }
+
+  std::string_view text_;
+  size_t cursor_ = 0;
+  bool in_outputs_ = false;
+  Signature signature_;
+  std::set<std::string> declared_;
+  std::set<std::string> bound_dtypes_;
+  std::set<size_t> bound_sizes_;
+  std::set<size_t> needed_sizes_;
+  std::map<std::string, size_t> first_use_;
+};
+
+}  // namespace
+
+Signature parse_signature(std::string_view text) {
+  if (text.size() > kMaxSignatureBytes) {
+    fail(ErrorKind::value, "a signature may have ", kMaxSignatureBytes, " bytes, got ", text.size());
+  }
+  return Parser(text).parse();
+}
+
+}  // namespace jitops

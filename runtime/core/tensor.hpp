@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "core/dtype.hpp"
+
+namespace jitops {
+
+inline constexpr int kMaxRank = 8;
+
+// The widest load or store that a kernel makes, and so the most alignment that ever matters.
+inline constexpr int kVectorBytes = 16;
+
+struct Device {
+  bool is_cuda = false;
+  int index = 0;
+
+  bool operator==(const Device&) const = default;
+};
+
+std::string to_text(Device device);
+
+enum class Layout : uint8_t { contiguous, channels_last };
+
+// A view of memory that someone else owns. Strides count elements and may be zero or negative.
+struct Tensor {
+  void* data = nullptr;
+  Device device;
+  Dtype dtype = Dtype::float32;
+  int rank = 0;
+  std::array<int64_t, kMaxRank> sizes{};
+  std::array<int64_t, kMaxRank> strides{};
+
+  [[nodiscard]] std::span<const int64_t> shape() const { return {sizes.data(), static_cast<size_t>(rank)}; }
+  [[nodiscard]] int64_t elements() const;
+  [[nodiscard]] int64_t bytes() const { return elements() * info(dtype).bytes; }
+
+  // False for shapes whose products would overflow, or that no address space could hold.
+  [[nodiscard]] bool has_possible_size() const;
+
+  // Gives the tensor the strides of a dense layout.
+  void lay_out(Layout layout);
+  [[nodiscard]] bool is_dense(Layout layout) const;
+
+  // The most elements, up to `limit`, that one aligned access can take anywhere along `dimension`;
+  // 0 if neighbours along it are not adjacent in memory.
+  [[nodiscard]] int vector_width(int dimension, int limit) const;
+
+  // Whether offsets within one slice of the first dimension fit in 32 bits.
+  [[nodiscard]] bool has_small_slices() const;
+};
+
+std::string shape_text(std::span<const int64_t> shape);
+
+}  // namespace jitops

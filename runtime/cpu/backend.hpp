@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstring>
+
+#include "jit/backend.hpp"
+
+namespace jitops::cpu {
+
+// What the backends that work on the host's memory share.
+class HostBackend : public Backend {
+ public:
+  void zero(void* memory, size_t bytes) final {
+    if (bytes > 0) std::memset(memory, 0, bytes);
+  }
+  int64_t read(const void* number) final { return *static_cast<const int64_t*>(number); }
+};
+
+// Runs the generic kernels that were compiled into the library.
+class CpuBackend final : public HostBackend {
+ public:
+  // With 0 threads, it uses every processor that it may.
+  explicit CpuBackend(int threads) : threads_(threads) {}
+
+  [[nodiscard]] bool is_cpu() const override { return true; }
+  [[nodiscard]] int processors() const override;
+  bool offers(const Variant& /*variant*/) override { return false; }
+  void launch(const Variant& variant, Grid grid, const void* params) override;
+  void run(const Loop& loop, const void* params) override;
+
+ private:
+  int threads_;
+};
+
+}  // namespace jitops::cpu

@@ -1,0 +1,100 @@
+#include "cpu/emulator.hpp"
+
+#include <system_error>
+
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/os/files.hpp"
+#include "core/os/library.hpp"
+#include "cpu/block_scheduler.hpp"
+#include "jit/disk_cache.hpp"
+#include "jit/program.hpp"
+
+namespace jitops::cpu {
+namespace {
+
+constexpr int kEmulatorPlace = -1;
+constexpr std::string_view kTarget = "emulator";
+
+std::vector<std::string> compiler_command() {
+  const std::string chosen = os::environment("CXX");
+  std::vector<std::string> command;
+  for (const std::string_view word : split(chosen, " \t")) command.emplace_back(word);
+  if (command.empty()) command.emplace_back("c++");
+  return command;
+}
+
+Program emulator_program(const Variant& variant) {
+  std::vector<std::string> options{
+      "-std=c++20",      "-O1", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-ffp-contract=off",
+      "-fno-exceptions", "-w"};
+  // Kernels get checked whenever the process is. A GPU faults on a misaligned vector, and x86 may not.
+  if (os::process_has_symbol("__asan_init")) {
+    options.insert(options.end(), {"-g", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
+  }
+  Program program = make_program(variant, std::move(options), "#include \"emulator/builtins.cuh\"\n");
+  program.source +=
+      concat("extern \"C\" [[gnu::visibility(\"default\")]] void jitops_emulate(",
+             "const emulator::Machine* machine, const void* params) {\n", "  emulator::machine = machine;\n  ",
+             program.entry, "(*static_cast<const Kernel::Params*>(params));\n}\n");
+  return program;
+}
+
+std::string compile(const Program& program) {
+  const os::TemporaryFolder folder;
+  const auto write = [&](std::string_view name, std::string_view text) {
+    std::string path = concat(folder.path(), "/", name);
+    os::make_folders(os::parent_folder(path));
+    os::append_to_file(path, text);
+    return path;
+  };
+  for (const SourceFile& header : program.headers) write(header.name, header.text);
+  const std::string library = folder.path() + "/kernel.so";
+  const std::string messages = folder.path() + "/messages.txt";
+
+  std::vector<std::string> command = compiler_command();
+  command.insert(command.end(), program.options.begin(), program.options.end());
+  command.insert(command.end(), {"-I", folder.path(), write("entry.cpp", program.source), "-o", library});
+  const bool succeeded = os::run_program(command, messages);
+  const std::optional<std::string> image = os::read_file(library);
+  if (!succeeded || !image) {
+    fail(ErrorKind::compile, command[0], " could not compile ", program.name, " for the emulator:\n",
+         os::read_file(messages).value_or(""));
+  }
+  return *image;
+}
+
+std::string find_or_compile(const Program& program) {
+  CacheEntry entry{
+      .identity = program.identity(), .kernel = program.name, .target = std::string(kTarget), .compiler = "host"};
+  for (FoundEntry& found : find_entries(entry.identity)) {
+    if (found.entry.target != kTarget) continue;
+    note_use(found);
+    return std::move(found.entry.image);
+  }
+  if (!settings().compile) {
+    fail(ErrorKind::unavailable, "the emulator must compile ", program.name, ", but JITOPS_COMPILE is 0");
+  }
+  const Stopwatch stopwatch;
+  try {
+    entry.image = compile(program);
+  } catch (const std::system_error& error) {
+    fail(ErrorKind::unavailable, "the emulator needs a C++20 compiler and a temporary folder (", error.what(),
+         "); install g++, or name a compiler in CXX");
+  }
+  log("compiled: ", program.name, " for the emulator in ", stopwatch.milliseconds(), " ms");
+  store_entry_or_warn(entry);
+  return std::move(entry.image);
+}
+
+}  // namespace
+
+void EmulatorBackend::launch(const Variant& variant, Grid grid, const void* params) {
+  if (grid.blocks == 0) return;
+  void* entry = load_once(variant.kernel->row(variant.constants, kEmulatorPlace), [&] {
+    return os::Library::from_memory(find_or_compile(emulator_program(variant))).symbol("jitops_emulate");
+  });
+  run_grid(reinterpret_cast<kernels::emulator::ThreadEntry>(entry), grid, params);
+}
+
+}  // namespace jitops::cpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cuda/driver.hpp"
+#include "jit/backend.hpp"
+
+namespace jitops::cuda {
+
+// Launches on the tensors' device and the caller's stream.
+class GpuBackend final : public Backend {
+ public:
+  GpuBackend(int device, void* stream);
+
+  [[nodiscard]] int processors() const override { return gpu_.multiprocessors; }
+  bool offers(const Variant& variant) override;
+  void launch(const Variant& variant, Grid grid, const void* params) override;
+  void zero(void* memory, size_t bytes) override;
+  void expect_read() override;
+  int64_t read(const void* number) override;
+
+ private:
+  Function function(const Variant& variant, LoadedKernel& row);
+  [[nodiscard]] bool is_capturing() const;
+
+  const Driver& driver_;
+  const Gpu& gpu_;
+  int device_;
+  Stream stream_;
+  ContextScope context_;
+};
+
+}  // namespace jitops::cuda

@@ -1,0 +1,57 @@
+// The CUDA driver, opened and initialised at first use and never at import.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "cuda/driver_api.hpp"
+#include "cuda/target.hpp"
+
+namespace jitops::cuda {
+
+class Driver : public DriverApi {
+ public:
+  // Throws an `unavailable` error, with a remedy, unless there is a usable driver and a GPU.
+  static const Driver& get();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Version version() const { return version_; }
+  [[nodiscard]] const std::vector<Gpu>& gpus() const { return gpus_; }
+  [[nodiscard]] const Gpu& gpu(int index) const;
+
+  // The context that the CUDA runtime, and so torch, uses for this device.
+  [[nodiscard]] Context primary_context(int index) const;
+
+  void check(Result result, std::string_view action) const {
+    if (result != kSuccess) refuse(result, action);
+  }
+
+ private:
+  Driver();
+  void initialise();
+  [[nodiscard]] int handle(int index) const;
+  [[nodiscard]] Gpu query_gpu(int index) const;
+  [[noreturn]] void refuse(Result result, std::string_view action) const;
+
+  std::string path_;
+  Version version_;
+  std::vector<Gpu> gpus_;
+  mutable std::vector<std::atomic<Context>> contexts_;
+};
+
+// Makes a device's primary context current, and then puts back what was there. Autograd's threads
+// may have no context at all, and the current device need not be the tensors'.
+class ContextScope {
+ public:
+  ContextScope(const Driver& driver, int device);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+ private:
+  const Driver& driver_;
+  bool pushed_ = false;
+};
+
+}  // namespace jitops::cuda

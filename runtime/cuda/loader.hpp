@@ -1,0 +1,13 @@
+// From a variant to a function on a GPU: the disk cache first, then NVRTC.
+#pragma once
+
+#include "cuda/driver.hpp"
+#include "jit/program.hpp"
+
+namespace jitops::cuda {
+
+// The device's context must be current. Throws an `unavailable` error if the cache has no usable image
+// and compiling is off or impossible.
+Function load_function(const Driver& driver, const Gpu& gpu, const Program& program);
+
+}  // namespace jitops::cuda

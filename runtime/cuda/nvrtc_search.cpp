@@ -1,0 +1,148 @@
+#include "cuda/nvrtc_search.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/os/files.hpp"
+#include "core/os/library.hpp"
+#include "core/os/uninterrupted.hpp"
+
+namespace jitops::cuda {
+namespace {
+
+constexpr std::array kMajors{13, 12};
+constexpr int kOldestArchOfNvrtc13 = 75;
+
+struct Search {
+  std::recursive_mutex mutex;
+  std::vector<std::string> roots;
+  std::map<std::string, std::unique_ptr<Nvrtc>> opened;  // null where opening failed
+};
+
+Search& search() {
+  static Search& state = *new Search;
+  return state;
+}
+
+// pip's packages and the running environment come first: they are what the user's torch was tested with.
+std::vector<std::string> search_roots() {
+  std::vector<std::string> roots = search().roots;
+  for (const std::string& library : os::loaded_libraries()) {
+    const std::string folder = os::parent_folder(library);
+    if (library.find("/libnvrtc.so") != std::string::npos) roots.push_back(folder);
+    if (library.ends_with("/libc10.so") || library.find("/libjitops.so") != std::string::npos) {
+      roots.insert(roots.end(), {folder, folder + "/../.."});
+    }
+  }
+  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"}) {
+    const std::string folders = os::environment(variable);
+    for (const std::string_view folder : split(folders, ":")) roots.emplace_back(folder);
+  }
+  for (const std::string parent : {"/usr/local", "/opt"}) {
+    for (const std::string& name : os::list_folder(parent)) {
+      if (name.starts_with("cuda")) roots.push_back(concat(parent, "/", name));
+    }
+  }
+  return roots;
+}
+
+std::vector<std::string> candidate_files(int newest_major) {
+  if (!settings().nvrtc.empty()) return {settings().nvrtc};
+  std::vector<std::string> names;
+  for (const int major : kMajors) {
+    if (major <= newest_major) names.push_back(concat("libnvrtc.so.", major));
+  }
+  std::vector<std::string> files;
+  for (const std::string& root : search_roots()) {
+    for (const char* folder : {"/nvidia/cu13/lib/", "/nvidia/cuda_nvrtc/lib/", "/lib64/", "/lib/", "/"}) {
+      for (const std::string& name : names) {
+        if (const auto file = os::resolved_path(concat(root, folder, name))) files.push_back(*file);
+      }
+    }
+  }
+  // Last, whatever the system's loader knows by these names.
+  files.insert(files.end(), names.begin(), names.end());
+  return files;
+}
+
+const Nvrtc* open(const std::string& file) {
+  const auto [place, is_new] = search().opened.try_emplace(file);
+  try {
+    if (is_new) place->second = std::make_unique<Nvrtc>(file);
+  } catch (const Error& error) {
+    if (file == settings().nvrtc) {
+      search().opened.erase(place);
+      fail(ErrorKind::unavailable, "JITOPS_NVRTC must name an NVRTC library, such as libnvrtc.so.12: ", error.what());
+    }
+    if (file.starts_with('/')) log("skipping an NVRTC: ", error.what());
+  }
+  return place->second.get();
+}
+
+std::string describe(const Nvrtc* nvrtc) {
+  return concat("NVRTC ", nvrtc->version(), " for sm_", nvrtc->archs().front(), " to sm_", nvrtc->archs().back());
+}
+
+}  // namespace
+
+void add_search_root(const std::string& folder) {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(search().mutex);
+  search().roots.push_back(folder);
+}
+
+void visit_nvrtcs(int newest_major, const std::function<bool(const Nvrtc&)>& visit) {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(search().mutex);
+  std::vector<std::string> seen;
+  for (const std::string& file : candidate_files(newest_major)) {
+    const Nvrtc* nvrtc = open(file);
+    if (nvrtc == nullptr || std::ranges::find(seen, nvrtc->path()) != seen.end()) continue;
+    seen.push_back(nvrtc->path());
+    if (visit(*nvrtc)) return;
+  }
+}
+
+std::vector<const Nvrtc*> all_nvrtcs() {
+  std::vector<const Nvrtc*> found;
+  visit_nvrtcs(std::numeric_limits<int>::max(), [&](const Nvrtc& nvrtc) {
+    found.push_back(&nvrtc);
+    return false;
+  });
+  return found;
+}
+
+Compiler choose_compiler(const Gpu& gpu) {
+  const std::vector<Target> targets = acceptable_targets(gpu);
+  const Nvrtc* chosen = nullptr;
+  size_t best = targets.size();
+  visit_nvrtcs(gpu.driver.major, [&](const Nvrtc& nvrtc) {
+    for (size_t rank = 0; rank < best; ++rank) {
+      if (nvrtc.supports(targets[rank]) && driver_accepts(gpu.driver, targets[rank], nvrtc.version())) {
+        chosen = &nvrtc;
+        best = rank;
+      }
+    }
+    return best == 0;
+  });
+  if (chosen != nullptr) return {chosen, targets[best]};
+
+  const std::vector<const Nvrtc*> found = all_nvrtcs();
+  fail(ErrorKind::unavailable, "no NVRTC can compile ", targets[0], " for ", gpu.name, " with a CUDA ", gpu.driver,
+       " driver (found ", found.empty() ? "none" : join(found, ", ", describe), "); ",
+       install_advice(targets[0].arch, gpu.driver.major));
+}
+
+std::string install_advice(int arch, int driver_major) {
+  const bool needs_12 = arch < kOldestArchOfNvrtc13 || driver_major < 13;
+  return concat("run pip install --upgrade ", needs_12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc",
+                settings().nvrtc.empty() ? "" : " and unset JITOPS_NVRTC");
+}
+
+}  // namespace jitops::cuda

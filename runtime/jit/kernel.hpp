@@ -1,0 +1,86 @@
+// Kernels, their variants, and the table of those already loaded.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "core/dtype.hpp"
+#include "core/os/uninterrupted.hpp"
+
+namespace jitops {
+
+// A template argument of a kernel.
+struct Constant {
+  enum class Kind : uint8_t { absent, dtype, integer, boolean };
+
+  constexpr Constant() = default;
+  constexpr Constant(Dtype dtype) : kind(Kind::dtype), value(static_cast<int>(dtype)) {}
+  constexpr Constant(int number) : kind(Kind::integer), value(number) {}
+  constexpr Constant(bool truth) : kind(Kind::boolean), value(truth ? 1 : 0) {}
+  bool operator==(const Constant&) const = default;
+
+  Kind kind = Kind::absent;
+  int value = 0;
+};
+
+using Constants = std::array<Constant, 14>;
+
+// One variant in one place. Rows are never removed, so readers need no lock.
+struct LoadedKernel {
+  Constants constants;
+  int place;
+  LoadedKernel* next = nullptr;
+  std::atomic<void*> entry = nullptr;
+  std::atomic<bool> unavailable = false;
+  std::mutex loading;
+};
+
+class Kernel;
+
+// A kernel with its template arguments.
+struct Variant {
+  Kernel* kernel;
+  Constants constants;
+
+  // As C++ spells it: roi_align::Forward<float, float>
+  [[nodiscard]] std::string name() const;
+  bool operator==(const Variant&) const = default;
+};
+
+// A struct template in kernels_src/. docs/architecture.md describes what it must contain.
+class Kernel {
+ public:
+  constexpr Kernel(std::string_view file, std::string_view type) : file_(file), type_(type) {}
+
+  template <class... Arguments>
+  Variant operator()(Arguments... arguments) {
+    return {this, {Constant(arguments)...}};
+  }
+
+  [[nodiscard]] std::string_view file() const { return file_; }
+  [[nodiscard]] std::string_view type() const { return type_; }
+
+  // `place` is a device's index, or any other number that a backend keeps to itself.
+  LoadedKernel& row(const Constants& constants, int place);
+
+ private:
+  std::string_view file_;
+  std::string_view type_;
+  std::atomic<LoadedKernel*> rows_ = nullptr;
+};
+
+// Returns the row's entry point. Of the threads that find none, one calls `load` and the rest wait.
+template <class Load>
+void* load_once(LoadedKernel& row, const Load& load) {
+  if (void* entry = row.entry.load(std::memory_order_acquire)) return entry;
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(row.loading);
+  if (row.entry == nullptr) row.entry = load();
+  return row.entry;
+}
+
+}  // namespace jitops

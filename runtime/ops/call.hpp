@@ -1,0 +1,53 @@
+// What an operator gets to work with.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "core/arguments.hpp"
+#include "jit/backend.hpp"
+
+namespace jitops {
+
+// The caller's memory. The runtime owns none.
+class Memory {
+ public:
+  Memory() = default;
+  virtual ~Memory() = default;
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+
+  // Sets `data`. The strides are a wish: an output that the caller brought keeps its own.
+  virtual void provide_output(size_t index, Tensor& output) = 0;
+  virtual void shrink_output(size_t index, int64_t rows) = 0;
+
+  // Aligned to 16 bytes, and valid for the work that this call queues.
+  virtual void* workspace(size_t bytes, Device device) = 0;
+};
+
+struct Options {
+  bool deterministic = false;
+  bool generic_only = false;
+};
+
+struct Call {
+  const Arguments& arguments;
+  std::span<const Tensor> outputs;
+  Backend& backend;
+  Memory& memory;
+  Options options;
+
+  // Whether to launch a tuned variant instead of the generic kernel.
+  [[nodiscard]] bool can_use(const Variant& tuned) const { return !options.generic_only && backend.offers(tuned); }
+
+  // Room for several arrays in one allocation, since each costs the host microseconds.
+  template <class... Sizes>
+  [[nodiscard]] std::array<void*, sizeof...(Sizes)> workspaces(Sizes... bytes) const {
+    const auto padded = [](size_t size) { return (size + kVectorBytes - 1) / kVectorBytes * kVectorBytes; };
+    char* next = static_cast<char*>(memory.workspace((padded(bytes) + ...), arguments.device()));
+    const auto take = [&](size_t size) -> void* { return (next += padded(size)) - padded(size); };
+    return {take(bytes)...};
+  }
+};
+
+}  // namespace jitops

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ops/call.hpp"
+
+namespace jitops {
+
+// Zeroed memory, of float32 or wider, in which a scatter adds up a four-dimensional gradient. It is the
+// gradient itself where that can be.
+class GradientSums {
+ public:
+  GradientSums(const Call& call, const Tensor& gradient);
+
+  [[nodiscard]] const Tensor& tensor() const { return sums_; }
+
+  // Rounds the sums, once, into the gradient.
+  void finish(const Call& call) const;
+
+ private:
+  Tensor gradient_;
+  Tensor sums_;
+};
+
+}  // namespace jitops

@@ -1,0 +1,51 @@
+#include "ops/planner.hpp"
+
+#include <algorithm>
+
+namespace jitops {
+namespace {
+
+// Stands in for both the GPU and the caller's memory, and notes what it is asked to launch.
+class DryRun final : public Backend, public Memory {
+ public:
+  [[nodiscard]] int processors() const override { return 1; }
+  bool offers(const Variant& /*variant*/) override { return true; }
+  void launch(const Variant& variant, Grid /*grid*/, const void* /*params*/) override {
+    if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
+  }
+  void zero(void* /*memory*/, size_t /*bytes*/) override {}
+  int64_t read(const void* /*number*/) override { return 0; }
+
+  void provide_output(size_t /*index*/, Tensor& output) override { output.data = sample_address(); }
+  void shrink_output(size_t /*index*/, int64_t /*rows*/) override {}
+  void* workspace(size_t /*bytes*/, Device /*device*/) override { return sample_address(2 * kVectorBytes); }
+
+  std::vector<Variant> variants;
+};
+
+}  // namespace
+
+std::vector<Variant> plan(const Operator& op, SampleCall call) {
+  const Arguments arguments(op.signature, call.values);
+  auto outputs = op.describe_outputs(arguments);
+  DryRun dry_run;
+  for (const bool generic_only : {true, !call.tuned}) {
+    for (const bool deterministic : {false, true}) {
+      op.execute(arguments, outputs, dry_run, dry_run, {deterministic, generic_only});
+    }
+  }
+  return std::move(dry_run.variants);
+}
+
+void* sample_address(int alignment) {
+  return reinterpret_cast<void*>(static_cast<uintptr_t>(alignment));  // NOLINT(*-no-int-to-ptr)
+}
+
+Tensor sample_tensor(Dtype dtype, std::initializer_list<int64_t> sizes, Layout layout) {
+  Tensor tensor{.data = sample_address(), .dtype = dtype, .rank = static_cast<int>(sizes.size())};
+  std::ranges::copy(sizes, tensor.sizes.begin());
+  tensor.lay_out(layout);
+  return tensor;
+}
+
+}  // namespace jitops

@@ -1,0 +1,178 @@
+#include "ops/record.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+#include <system_error>
+
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/os/files.hpp"
+#include "ops/planner.hpp"
+
+namespace jitops {
+namespace {
+
+constexpr std::string_view kHeading = "jitops-record";
+constexpr int kFormat = 1;
+
+int alignment_of(const Tensor& tensor) {
+  const uintptr_t bits = reinterpret_cast<uintptr_t>(tensor.data) | kVectorBytes;
+  return static_cast<int>(bits & -bits);
+}
+
+// A tensor is dtype[sizes][strides]@alignment.
+std::string format_value(const Value& value) {
+  if (const auto* tensor = std::get_if<Tensor>(&value)) {
+    return concat(tensor->dtype, "[", join(tensor->shape(), ","), "][",
+                  join(std::span(tensor->strides).first(tensor->rank), ","), "]@", alignment_of(*tensor));
+  }
+  if (const auto* whole = std::get_if<int64_t>(&value)) return to_text(*whole);
+  if (const auto* real = std::get_if<double>(&value)) return to_text(*real);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  return "none";
+}
+
+std::string format_call(const Operator& op, const Values& values) {
+  std::string line = op.signature.name;
+  for (size_t index = 0; index < op.signature.inputs.size(); ++index) {
+    line += concat(" ", op.signature.inputs[index].name, "=", format_value(values[index]));
+  }
+  return line + "\n";
+}
+
+// Takes "1,2,3]" off the front, and returns how many numbers it held.
+std::optional<int> take_numbers(std::string_view& text, std::array<int64_t, kMaxRank>& numbers) {
+  int count = 0;
+  for (const std::string_view word : split(take_until(text, ']'), ",")) {
+    const std::optional<int64_t> number = parse_number<int64_t>(word);
+    if (!number || count == kMaxRank) return std::nullopt;
+    numbers[count++] = *number;
+  }
+  return count;
+}
+
+std::optional<Value> parse_tensor(std::string_view text) {
+  Tensor tensor;
+  const std::optional<Dtype> dtype = dtype_named(take_until(text, '['));
+  const std::optional<int> rank = take_numbers(text, tensor.sizes);
+  if (!dtype || !rank || !take_until(text, '[').empty()) return std::nullopt;
+  if (take_numbers(text, tensor.strides) != rank || !take_until(text, '@').empty()) return std::nullopt;
+  const std::optional<int> alignment = parse_number<int>(text);
+  if (!alignment || *alignment <= 0) return std::nullopt;
+  tensor.data = sample_address(*alignment);
+  tensor.dtype = *dtype;
+  tensor.rank = *rank;
+  return tensor;
+}
+
+std::optional<Value> parse_value(Parameter::Kind kind, std::string_view text) {
+  if (text == "none") return Value();
+  if (kind == Parameter::Kind::tensor) return parse_tensor(text);
+  if (kind == Parameter::Kind::integer) return parse_number<int64_t>(text);
+  if (kind == Parameter::Kind::real) return parse_number<double>(text);
+  if (lowercase(text) != "true" && lowercase(text) != "false") return std::nullopt;
+  return lowercase(text) == "true";
+}
+
+// Arguments go by name, so that a later release may add more, with defaults.
+RecordedCall parse_call(std::span<const std::string_view> words) {
+  RecordedCall recorded{.op = &find_operator(words[0])};
+  const Signature& signature = recorded.op->signature;
+  for (std::string_view word : words.subspan(1)) {
+    const std::string_view name = take_until(word, '=');
+    const std::optional<size_t> index = signature.find_input(name);
+    if (!index) fail(ErrorKind::value, signature.name, " has no argument named '", name, "'");
+    const std::optional<Value> value = parse_value(signature.inputs[*index].kind, word);
+    if (!value) fail(ErrorKind::value, "cannot read '", word, "' as the ", signature.inputs[*index].kind, " ", name);
+    recorded.call.values[*index] = *value;
+  }
+  std::ignore = recorded.op->describe_outputs(Arguments(signature, recorded.call.values));
+  return recorded;
+}
+
+// Calls are of one kind if they differ only in sizes and run-time numbers that select the same kernels.
+std::string kind_of(const Operator& op, const Values& values) {
+  std::string kind = op.signature.name + join(plan(op, {values}), ";", [](const Variant& used) { return used.name(); });
+  for (size_t index = 0; index < op.signature.inputs.size(); ++index) {
+    const Parameter& parameter = op.signature.inputs[index];
+    if (const auto* tensor = std::get_if<Tensor>(&values[index])) {
+      kind += concat(" ", tensor->dtype, tensor->is_dense(Layout::contiguous), tensor->is_dense(Layout::channels_last));
+    } else if (parameter.constant || parameter.kind == Parameter::Kind::boolean) {
+      kind += concat(" ", format_value(values[index]));
+    }
+  }
+  return kind;
+}
+
+struct Recorder {
+  std::mutex mutex;
+  std::set<std::string> kinds;
+  bool opened = false;
+  bool failed = false;
+
+  // Reading first also keeps a mistaken path from damaging some other file.
+  void open(const std::string& path) {
+    opened = true;
+    if (os::read_file(path, 1).value_or("").empty()) {
+      os::append_to_file(path, concat(kHeading, " ", kFormat, "\n"));
+      return;
+    }
+    for (const RecordedCall& earlier : read_record(path)) kinds.insert(kind_of(*earlier.op, earlier.call.values));
+    if (!os::read_file(path).value_or("").ends_with('\n')) os::append_to_file(path, "\n");
+  }
+};
+
+}  // namespace
+
+void record_call(const std::string& path, const Operator& op, const Values& values) {
+  static Recorder& recorder = *new Recorder;
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(recorder.mutex);
+  if (recorder.failed) return;
+  try {
+    if (!recorder.opened) recorder.open(path);
+    if (recorder.kinds.insert(kind_of(op, values)).second) os::append_to_file(path, format_call(op, values));
+  } catch (const std::runtime_error& error) {
+    recorder.failed = true;
+    warn("JITOPS_RECORD is not recording: ", error.what());
+  }
+}
+
+std::vector<RecordedCall> read_record(const std::string& path) {
+  const std::optional<std::string> contents = os::read_file(path);
+  if (!contents) fail(ErrorKind::value, "cannot read the record ", path);
+  if (contents->starts_with("\xFF\xFE") || contents->starts_with("\xFE\xFF")) {
+    fail(ErrorKind::value, path, " is in UTF-16; save it as UTF-8");
+  }
+  std::string_view text = *contents;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+
+  std::vector<RecordedCall> calls;
+  bool has_heading = false;
+  for (int number = 1; !text.empty(); ++number) {
+    std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+    const std::vector<std::string_view> words = split(take_until(line, '#'), " \t");
+    if (words.empty()) continue;
+    try {
+      // The heading may repeat: processes start at once, and people join records with cat.
+      if (words[0] == kHeading) {
+        if (words.size() != 2 || words[1] != to_text(kFormat)) {
+          fail(ErrorKind::value, "this jitops reads records of version ", kFormat, "; upgrade it");
+        }
+        has_heading = true;
+      } else if (has_heading) {
+        calls.push_back(parse_call(words));
+      } else {
+        fail(ErrorKind::value, "a record starts with '", kHeading, " ", kFormat, "'");
+      }
+    } catch (const Error& error) {
+      fail(ErrorKind::value, path, ", line ", number, ": ", error.what());
+    }
+  }
+  if (!has_heading) fail(ErrorKind::value, path, " is empty; run the program with JITOPS_RECORD set to fill it");
+  return calls;
+}
+
+}  // namespace jitops

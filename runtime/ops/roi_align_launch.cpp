@@ -1,0 +1,243 @@
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "core/error.hpp"
+#include "ops/gradient_sums.hpp"
+#include "ops/kernel_arguments.hpp"
+#include "ops/roi_align_launch.hpp"
+#include "roi_align/generic.cuh"
+#include "roi_align/to_channels_last.cuh"
+
+namespace jitops {
+namespace {
+
+using namespace kernels::roi_align;
+using kernels::ceil_div;
+using kernels::kWarpSize;
+
+constinit Kernel generic_forward{"roi_align/generic.cuh", "roi_align::Forward"};
+constinit Kernel atomic_backward{"roi_align/generic.cuh", "roi_align::AtomicBackward"};
+constinit Kernel ordered_backward{"roi_align/generic.cuh", "roi_align::OrderedBackward"};
+constinit Kernel planar_forward{"roi_align/forward_planar.cuh", "roi_align::PlanarForward"};
+constinit Kernel channels_last_forward{"roi_align/forward_channels_last.cuh", "roi_align::ChannelsLastForward"};
+constinit Kernel gather_backward{"roi_align/backward_gather.cuh", "roi_align::GatherBackward"};
+constinit Kernel to_channels_last{"roi_align/to_channels_last.cuh", "roi_align::ToChannelsLast"};
+
+constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
+
+struct Launch {
+  Variant variant;
+  Grid grid;
+};
+
+// What every choice below starts from.
+struct Shape {
+  Precision precision;
+  int64_t rois;
+  int64_t channels;
+  int rows;
+  int columns;
+
+  explicit Shape(const RoiAlign& problem)
+      : precision(Precision::of(problem.pooled, problem.boxes)),
+        rois(problem.pooled.sizes[0]),
+        channels(problem.pooled.sizes[1]),
+        rows(static_cast<int>(problem.pooled.sizes[2])),
+        columns(static_cast<int>(problem.pooled.sizes[3])) {}
+
+  [[nodiscard]] int element_bytes() const { return info(precision.values).bytes; }
+  [[nodiscard]] int sum_bytes() const { return info(widened(precision.values)).bytes; }
+  [[nodiscard]] int64_t channel_groups() const { return ceil_div(channels, kChannelGroup); }
+  [[nodiscard]] int64_t bin_items() const { return rois * channel_groups() * rows * columns; }
+};
+
+Pooling pooling_of(const RoiAlign& problem) {
+  Pooling pooling{
+      .boxes = any_float_view_of<2>(problem.boxes),
+      .pooled = view_of<4>(problem.pooled),
+      .sampling_ratio = problem.sampling_ratio,
+      .aligned = problem.aligned,
+      .level_count = static_cast<int>(problem.maps.size()),
+      .canonical_scale = problem.canonical_scale,
+      .canonical_level = problem.canonical_level,
+      .finest_level = problem.maps.size() > 1 ? std::round(-std::log2(problem.scales[0])) : 0,
+  };
+  for (size_t level = 0; level < problem.maps.size(); ++level) {
+    pooling.levels[level] = {view_of<4>(problem.maps[level]), problem.scales[level]};
+  }
+  return pooling;
+}
+
+void check_image_indices(const RoiAlign& problem) {
+  const auto boxes = any_float_view_of<2>(problem.boxes);
+  const int64_t images = problem.maps[0].sizes[0];
+  for (int64_t row = 0; row < boxes.size[0]; ++row) {
+    if (const auto index = boxes.read<double>(row, 0); !is_image_index(index, images)) {
+      fail(ErrorKind::value, "row ", row, " of boxes has batch index ", index, ", but there are ", images, " image(s)");
+    }
+  }
+}
+
+// Tuned kernels give each bin of an axis a lane, index within an image in 32 bits, and count on a
+// float resolving a fraction of a pixel.
+bool suits_tuned_kernels(const RoiAlign& problem, const Shape& shape) {
+  constexpr int64_t kLargestSize = 1 << 20;
+  const auto is_small = [](const Tensor& tensor) {
+    return tensor.has_small_slices() && std::max({tensor.sizes[1], tensor.sizes[2], tensor.sizes[3]}) <= kLargestSize;
+  };
+  return problem.max_of == nullptr && std::max(shape.rows, shape.columns) <= kWarpSize && is_small(problem.pooled) &&
+         std::ranges::all_of(problem.maps, is_small);
+}
+
+int common_vector_width(std::span<const Tensor> maps, int dimension, int limit) {
+  for (const Tensor& map : maps) limit = std::min(limit, map.vector_width(dimension, std::max(limit, 1)));
+  return limit;
+}
+
+std::optional<Launch> choose_forward(const RoiAlign& problem, const Shape& shape) {
+  // A sample has two taps. Adaptive rois that need more than the room leave the fast path one by one.
+  const int max_taps = problem.sampling_ratio == 1 || problem.sampling_ratio == 2 ? 4 : 16;
+  if (!suits_tuned_kernels(problem, shape) || 2 * problem.sampling_ratio > max_taps) return std::nullopt;
+  const auto [values, coordinates] = shape.precision;
+
+  const int channel_vector = kVectorBytes / shape.element_bytes();
+  const bool planar_output = problem.pooled.is_dense(Layout::contiguous);
+  const bool vector_output = problem.pooled.is_dense(Layout::channels_last) &&
+                             problem.pooled.vector_width(1, channel_vector) == channel_vector;
+  if (common_vector_width(problem.maps, 1, channel_vector) == channel_vector && (planar_output || vector_output)) {
+    const int slab = 16 * channel_vector;
+    const int threads = 128;
+    return Launch{channels_last_forward(values, coordinates, shape.rows, shape.columns, max_taps, channel_vector, slab,
+                                        threads, !vector_output, 2, 8),
+                  {shape.rois * ceil_div(shape.channels, slab), threads}};
+  }
+  if (const int vector = common_vector_width(problem.maps, 3, kVectorBytes / shape.sum_bytes()); vector > 0) {
+    const int slab = 64;
+    const int threads = 256;
+    const int group = kVectorBytes / shape.sum_bytes();
+    const int cells = std::min(shape.rows * 192, 2048 * kVectorBytes / (group * shape.sum_bytes()) -
+                                                     (max_taps > 4 && shape.sum_bytes() == 8 ? 256 : 0));
+    return Launch{planar_forward(values, coordinates, shape.rows, shape.columns, max_taps, vector, slab, threads, group,
+                                 cells, 4),
+                  {shape.rois * ceil_div(shape.channels, slab), threads}};
+  }
+  return std::nullopt;
+}
+
+std::optional<Launch> choose_gather(const RoiAlign& problem, const Shape& shape, bool deterministic) {
+  if (!suits_tuned_kernels(problem, shape)) return std::nullopt;
+  const int wide = kVectorBytes / shape.sum_bytes();
+  const int vector = shape.channels % wide == 0 && shape.channels > kWarpSize ? wide : 1;
+  const bool planar = common_vector_width(problem.maps, 1, vector) < vector;
+  const int ph = 4, pw = 4, wd = 2, wa = shape.sum_bytes() == 8 ? 2 : 4;
+
+  int64_t tiles = 0;
+  double elements = static_cast<double>(problem.pooled.elements());
+  for (const Tensor& map : problem.maps) {
+    tiles += map.sizes[0] * ceil_div(map.sizes[2], ph * wd) * ceil_div(map.sizes[3], pw * wa);
+    elements += static_cast<double>(map.elements());
+  }
+  const int64_t blocks = tiles * ceil_div(shape.channels, kWarpSize * vector);
+  // Lanes are channels, and every block looks at every roi. Atomics win if either is wasteful.
+  const bool wasteful =
+      shape.channels < kWarpSize / 2 || static_cast<double>(blocks) * static_cast<double>(shape.rois) > 2 * elements;
+  if (wasteful && !deterministic) return std::nullopt;
+  const auto [values, coordinates] = shape.precision;
+  return Launch{gather_backward(values, coordinates, shape.rows, shape.columns, vector, planar, ph, pw, wd, wa, 1, 2),
+                {blocks, wd * wa * kWarpSize}};
+}
+
+// Returns false, having done nothing, unless the gather suits the call.
+bool try_gather(const Call& call, const RoiAlign& problem, const Shape& shape) {
+  const std::optional<Launch> gather = choose_gather(problem, shape, call.options.deterministic);
+  const int bins = shape.rows * shape.columns;
+  const Launch copy{
+      to_channels_last(shape.precision.values, shape.rows, shape.columns),
+      {shape.rois * ceil_div(shape.channels, kCopyChannels) * ceil_div(bins, bins_per_copy(bins)), kCopyThreads}};
+  if (!gather || std::max(gather->grid.blocks, copy.grid.blocks) > kMaxBlocks || !call.can_use(gather->variant))
+    return false;
+
+  Pooling pooling = pooling_of(problem);
+  const Tensor& grad = problem.pooled;
+  if (!grad.is_dense(Layout::channels_last) || reinterpret_cast<uintptr_t>(grad.data) % kVectorBytes != 0) {
+    if (!call.can_use(copy.variant)) return false;
+    Tensor dense = grad;
+    dense.lay_out(Layout::channels_last);
+    dense.data = call.workspaces(dense.bytes())[0];
+    const CopyParams params{view_of<4>(grad), dense.data};
+    call.backend.launch(copy.variant, copy.grid, &params);
+    pooling.pooled = view_of<4>(dense);
+  }
+  call.backend.launch(gather->variant, gather->grid, &pooling);
+  return true;
+}
+
+GenericParams generic_params(const RoiAlign& problem) {
+  return {.pooling = pooling_of(problem),
+          .max_of = problem.max_of != nullptr ? view_of<4>(*problem.max_of) : kernels::View<4>{}};
+}
+
+template <template <class, class, bool> class Body>
+void run_generic(const Call& call, Kernel& kernel, const Shape& shape, const GenericParams& params, int64_t items) {
+  // Four samples of four neighbours in each channel of a group, as a guess at any roi.
+  const int64_t item_cost = std::max<int64_t>(shape.bin_items() / std::max<int64_t>(items, 1), 1) * 16 * kChannelGroup;
+  const bool takes_max = params.max_of.size[1] > 0;
+  const Variant variant = kernel(shape.precision.values, shape.precision.coordinates, takes_max);
+  shape.precision.with_types([&]<class T, class Real>() {
+    if (takes_max) return run_loop<Body<T, Real, true>>(call, variant, params, items, item_cost);
+    run_loop<Body<T, Real, false>>(call, variant, params, items, item_cost);
+  });
+}
+
+// Bands repeat some geometry, so the CPU makes only as many as its threads need.
+int rows_per_band(const Call& call, const Shape& shape, const Tensor& map) {
+  if (!call.backend.is_cpu()) return 2;
+  const int64_t bands = ceil_div(int64_t{call.backend.processors()}, map.sizes[0] * shape.channel_groups());
+  return static_cast<int>(ceil_div(map.sizes[2], bands));
+}
+
+void scatter(const Call& call, const RoiAlign& problem, const Shape& shape) {
+  GenericParams params = generic_params(problem);
+  std::vector<GradientSums> sums;
+  for (const Tensor& map : problem.maps) {
+    sums.emplace_back(call, map);
+    params.pooling.levels[sums.size() - 1].map = view_of<4>(sums.back().tensor());
+  }
+  if (call.backend.is_cpu() || call.options.deterministic) {
+    for (const Tensor& map : problem.maps) {
+      if (map.elements() > 0) {
+        params.rows_per_band = rows_per_band(call, shape, map);
+        const int64_t items = map.sizes[0] * shape.channel_groups() * ceil_div(map.sizes[2], params.rows_per_band);
+        run_generic<OrderedBackward>(call, ordered_backward, shape, params, items);
+      }
+      ++params.level;
+    }
+  } else {
+    run_generic<AtomicBackward>(call, atomic_backward, shape, params, shape.bin_items());
+  }
+  for (const GradientSums& level : sums) level.finish(call);
+}
+
+}  // namespace
+
+void launch_forward(const Call& call, const RoiAlign& problem) {
+  if (call.backend.is_cpu()) check_image_indices(problem);
+  if (problem.pooled.elements() == 0) return;
+  const Shape shape(problem);
+  const std::optional<Launch> tuned = choose_forward(problem, shape);
+  if (tuned && tuned->grid.blocks <= kMaxBlocks && call.can_use(tuned->variant)) {
+    const Pooling pooling = pooling_of(problem);
+    call.backend.launch(tuned->variant, tuned->grid, &pooling);
+  } else {
+    run_generic<Forward>(call, generic_forward, shape, generic_params(problem), shape.bin_items());
+  }
+}
+
+void launch_backward(const Call& call, const RoiAlign& problem) {
+  if (call.backend.is_cpu()) check_image_indices(problem);
+  const Shape shape(problem);
+  if (problem.pooled.elements() == 0 || !try_gather(call, problem, shape)) scatter(call, problem, shape);
+}
+
+}  // namespace jitops

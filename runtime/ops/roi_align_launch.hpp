@@ -1,0 +1,24 @@
+// Chooses and launches roi_align's kernels, for one map or a pyramid of them.
+#pragma once
+
+#include "ops/call.hpp"
+#include "roi_align/geometry.cuh"
+
+namespace jitops {
+
+struct RoiAlign {
+  std::span<const Tensor> maps;  // features in the forward pass, their gradients in the backward pass
+  std::array<double, kernels::roi_align::kMaxLevels> scales;
+  const Tensor& boxes;
+  const Tensor& pooled;  // the output, or its gradient
+  const Tensor* max_of;
+  int sampling_ratio;
+  bool aligned;
+  double canonical_scale = 0;
+  double canonical_level = 0;
+};
+
+void launch_forward(const Call& call, const RoiAlign& problem);
+void launch_backward(const Call& call, const RoiAlign& problem);
+
+}  // namespace jitops
