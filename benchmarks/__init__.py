@@ -1,0 +1,1 @@
+"""Times jitops beside its peers: `python -m benchmarks`. docs/performance.md has the method."""

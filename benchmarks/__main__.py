@@ -1,0 +1,54 @@
+import argparse
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from benchmarks import overheads, rows
+from benchmarks.contest import all_contests
+from benchmarks.report import HEADING, Result, format_row
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Times jitops beside its peers.")
+    parser.add_argument(
+        "pattern", nargs="?", default="", help="run only rows whose names match this regular expression"
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    options = parser.parse_args()
+
+    contests = all_contests()
+    jobs: dict[str, Callable[[], Result]] = {
+        rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
+        for row in rows.read_rows()
+        if rows.operator_of(row) in contests
+    }
+    jobs |= {name: partial(measure, name) for name, measure in overheads.MEASUREMENTS.items()}
+    has_gpu = torch.cuda.is_available()
+    chosen = [name for name in jobs if re.search(options.pattern, name) and (has_gpu or name.startswith("cpu"))]
+    if not chosen:
+        parser.error("no row matches" + ("" if has_gpu else ", and without a GPU only the cpu rows can run"))
+
+    device = torch.cuda.get_device_name() if has_gpu else "No GPU"
+    print(f"{device}, torch {torch.__version__}, {torch.get_num_threads()} CPU threads\n{HEADING}")
+    results = []
+    for name in chosen:
+        results.append(jobs[name]())
+        print(format_row(results[-1]), flush=True)
+    if options.json:
+        options.json.write_text(json.dumps([dataclasses.asdict(result) for result in results], indent=1))
+
+    short = sum(result.reaches_bar is False for result in results)
+    print(f"{short} of {len(results)} rows are short of their bars.")
+    if missing := sorted({rows.operator_of(row) for row in rows.read_rows()} - contests.keys()):
+        print(f"targets.csv also has rows for operators that jitops lacks: {', '.join(missing)}.")
+    return 1 if short else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

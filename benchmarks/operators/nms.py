@@ -1,0 +1,6 @@
+import torchvision
+
+from benchmarks.contest import Contest
+from jitops import ops
+
+CONTESTS = {"nms": Contest(ours=ops.nms, peers={"torchvision": torchvision.ops.nms})}

@@ -1,0 +1,107 @@
+"""What jitops costs besides its kernels: a call, a first call, its import, its memory. And the CPU."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+import torchvision
+
+from benchmarks.contest import all_contests
+from benchmarks.report import Result
+from benchmarks.timing import host_time, wall_time
+from benchmarks.workloads import WORKLOADS
+from jitops import ops
+
+RECORDED_CUPY_IMPORT_MS = 141
+
+FIRST_CALL = """
+import time, torch
+from benchmarks.contest import all_contests
+from benchmarks.workloads import WORKLOADS
+call, arguments = all_contests()[{workload!r}.split("/")[0]].ours, WORKLOADS[{workload!r}]("cuda")
+torch.cuda.synchronize()
+start = time.perf_counter()
+call(**arguments)
+torch.cuda.synchronize()
+print((time.perf_counter() - start) * 1e3)
+"""
+
+IMPORT = """
+import time, torch
+start = time.perf_counter()
+{statement}
+print((time.perf_counter() - start) * 1e3)
+"""
+
+
+def roi_align_call(name: str) -> Result:
+    arguments = (
+        torch.randn(1, 4, 16, 16, device="cuda"),
+        torch.tensor([[0.0, 2, 2, 12, 12]], device="cuda"),
+        7,
+        1.0,
+        2,
+    )
+    ours, theirs = (host_time(partial(function, *arguments)) for function in (ops.roi_align, torchvision.ops.roi_align))
+    return Result(name, ours, peer="torchvision", theirs=theirs, least_ratio=2)
+
+
+def first_call(workload: str, name: str) -> Result:
+    with tempfile.TemporaryDirectory() as empty:
+        elapsed = _in_new_process(FIRST_CALL.format(workload=workload), JITOPS_CACHE_DIR=empty, JITOPS_COMPILE="1")
+    return Result(name, elapsed, unit="ms", most=1000)
+
+
+def import_time(name: str) -> Result:
+    def measure(statement: str) -> float:
+        return statistics.median(_in_new_process(IMPORT.format(statement=statement)) for _ in range(3))
+
+    peer, theirs = (
+        ("CuPy", measure("import cupy")) if find_spec("cupy") else ("CuPy (recorded)", RECORDED_CUPY_IMPORT_MS)
+    )
+    return Result(name, measure("from jitops import ops"), unit="ms", peer=peer, theirs=theirs, least_ratio=3)
+
+
+def nms_memory(workload: str, limit: float, name: str) -> Result:
+    arguments = WORKLOADS[workload]("cuda")
+
+    def extra_mebibytes(function: Callable[..., object]) -> float:
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        function(**arguments)
+        return (torch.cuda.max_memory_allocated() - before) / 2**20
+
+    theirs = extra_mebibytes(torchvision.ops.nms)
+    return Result(name, extra_mebibytes(ops.nms), unit="MiB", peer="torchvision", theirs=theirs, most=limit)
+
+
+def on_cpu(workload: str, name: str) -> Result:
+    contest, arguments = all_contests()[workload.split("/")[0]], WORKLOADS[workload]("cpu")
+    works = [partial(function, **arguments) for function in (contest.ours, contest.peers["torchvision"])]
+    torch.testing.assert_close(works[0](), works[1](), rtol=1e-4, atol=1e-4)
+    ours, theirs = (wall_time(work, synchronize=lambda: None) / 1e3 for work in works)
+    return Result(name, ours, unit="ms", peer="torchvision", theirs=theirs, least_ratio=1)
+
+
+def _in_new_process(program: str, **variables: str) -> float:
+    command = [sys.executable, "-c", program]
+    return float(subprocess.run(command, env=os.environ | variables, check=True, stdout=subprocess.PIPE).stdout)
+
+
+# Each takes its own name. Those that start with "cpu" need no GPU.
+MEASUREMENTS: dict[str, Callable[[str], Result]] = {
+    "call roi_align": roi_align_call,
+    "first-call roi_align": partial(first_call, "roi_align/box_head"),
+    "first-call nms": partial(first_call, "nms/20k"),
+    "import jitops.ops": import_time,
+    "memory nms/20k": partial(nms_memory, "nms/20k", 64 / 5),
+    "memory nms/100k": partial(nms_memory, "nms/100k", 64),
+    "cpu roi_align/box_head": partial(on_cpu, "roi_align/box_head"),
+    "cpu nms/5k": partial(on_cpu, "nms/5k"),
+}

@@ -1,0 +1,123 @@
+"""The rows of targets.csv: each is checked against its peer, and then timed beside it."""
+
+import csv
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmarks.contest import Contest, Implementation
+from benchmarks.report import Result
+from benchmarks.timing import gpu_time, wall_time
+from benchmarks.workloads import WORKLOADS, Arguments
+from jitops import _native
+
+Row = dict[str, str]
+Work = Callable[[], tuple[torch.Tensor, ...]]
+
+# Relative to the result's norm. Rounding to float16 alone gives 2e-4.
+TOLERANCES = {torch.float32: 5e-5, torch.float16: 1e-3}
+
+
+def read_rows() -> list[Row]:
+    with Path(__file__).with_name("targets.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def name_of(row: Row) -> str:
+    return " ".join(row[column] for column in ("workload", "dtype", "layout", "pass"))
+
+
+def operator_of(row: Row) -> str:
+    return row["workload"].split("/")[0]
+
+
+def measure(row: Row, contest: Contest) -> Result:
+    ours = checked_work(row, contest)
+    clock = wall_time if row["pass"] == "wall" else gpu_time
+    on_h100 = "H100" in torch.cuda.get_device_name()
+    if peer := contest.peers.get(row["peer"]):
+        arguments = _cast(_arguments(row, contest), contest.peer_also_casts, getattr(torch, row["dtype"]))
+        source, theirs = row["peer"], clock(_work(peer, arguments, row, contest))
+    else:
+        source, theirs = (f"{row['peer']} (recorded)", float(row["peer_us"])) if on_h100 else ("", None)
+    floor = float(row["floor_us"]) if row["floor_us"] and on_h100 else None
+    return Result(name_of(row), clock(ours), peer=source, theirs=theirs, floor=floor, least_ratio=float(row["bar"]))
+
+
+def checked_work(row: Row, contest: Contest) -> Work:
+    """jitops' side of a row, once it has given the right answer."""
+    arguments = _arguments(row, contest)
+    options = {"channels_last": True} if row["layout"] == "channels_last" else {}
+    ours = _work(contest.ours, arguments | options, row, contest)
+
+    # In float32, since the peers round coordinates to float16 and would be the ones in error.
+    exact = _cast(arguments, contest.features, torch.float32)
+    if peer := contest.peers.get(row["peer"]):
+        expected = _work(peer, exact, row, contest)()
+    else:
+        with _generic_kernels():
+            expected = _work(contest.ours, exact, row, contest)()
+    for got, want in zip(ours(), expected, strict=True):
+        if got.is_floating_point():
+            error = float((got.float() - want).norm() / want.norm())
+            agrees = error <= TOLERANCES[got.dtype]
+        else:
+            error, agrees = float("nan"), torch.equal(got, want)
+        if not agrees:
+            raise AssertionError(f"{name_of(row)}: jitops' result differs, with relative error {error:.1e}")
+    return ours
+
+
+@functools.lru_cache(maxsize=1)
+def _workload(name: str) -> Arguments:
+    return WORKLOADS[name]("cuda")
+
+
+def _arguments(row: Row, contest: Contest) -> Arguments:
+    layout = torch.channels_last if row["layout"] == "channels_last" else torch.preserve_format
+    return _cast(_workload(row["workload"]), contest.features, getattr(torch, row["dtype"]), layout)
+
+
+def _cast(
+    arguments: Arguments,
+    names: tuple[str, ...],
+    dtype: torch.dtype,
+    layout: torch.memory_format = torch.preserve_format,
+) -> Arguments:
+    return _mapped(arguments, names, lambda tensor: tensor.to(dtype, memory_format=layout))
+
+
+def _mapped(arguments: Arguments, names: tuple[str, ...], change: Callable[[torch.Tensor], torch.Tensor]) -> Arguments:
+    def changed(value: Any) -> Any:
+        return [change(item) for item in value] if isinstance(value, list) else change(value)
+
+    return arguments | {name: changed(arguments[name]) for name in names}
+
+
+def _work(function: Implementation, arguments: Arguments, row: Row, contest: Contest) -> Work:
+    if row["pass"] != "backward":
+        return lambda: (function(**arguments),)
+    leaves = []
+
+    def as_leaf(tensor: torch.Tensor) -> torch.Tensor:
+        leaves.append(tensor.detach().requires_grad_())
+        return leaves[-1]
+
+    output = function(**_mapped(arguments, contest.differentiable, as_leaf))
+    # The same values for every implementation, each in its own output's layout.
+    values = torch.randn(output.shape, device="cuda", generator=torch.Generator("cuda").manual_seed(1))
+    grad = torch.empty_like(output).copy_(values.to(getattr(torch, row["dtype"])))
+    return lambda: torch.autograd.grad(output, leaves, grad, retain_graph=True)
+
+
+@contextmanager
+def _generic_kernels() -> Iterator[None]:
+    _native.set_extra_flags(_native.GENERIC_ONLY)
+    try:
+        yield
+    finally:
+        _native.set_extra_flags(0)
