@@ -1,0 +1,45 @@
+# Every target sets up what it needs in .venv. The machine needs Python 3.10+ and a C++20 compiler.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+CPP_FILES = $(shell find runtime kernels_src python tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
+
+.PHONY: demo test benchmark lint format wheel install
+
+demo: install .venv/demo.installed
+	$(BIN)/python examples/demo.py $(ARGS)
+
+test: install .venv/test.installed
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup $(ARGS)
+
+benchmark: install .venv/test.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: install .venv/test.installed .venv/lint.installed
+	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/python tools/tidy.py build/dev
+
+format: .venv/lint.installed
+	$(BIN)/clang-format -i $(CPP_FILES)
+	$(BIN)/ruff format .
+
+wheel: .venv/release.installed
+	$(BIN)/python tools/build_wheel.py
+
+# The build folder is kept, so this recompiles only what changed.
+install: .venv/build.installed
+	$(BIN)/pip install --quiet --no-build-isolation -C build-dir=build/dev \
+		-C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON .
+
+.venv/%.installed: pyproject.toml | .venv/created
+	$(BIN)/pip install --quiet --group $*
+	touch $@
+
+.venv/created:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	touch $@
