@@ -39,6 +39,7 @@ def measure(row: Row, contest: Contest) -> Result:
     ours = checked_work(row, contest)
     clock = wall_time if row["pass"] == "wall" else gpu_time
     on_h100 = "H100" in torch.cuda.get_device_name()
+    theirs: float | None
     if peer := contest.peers.get(row["peer"]):
         arguments = _cast(_arguments(row, contest), contest.peer_also_casts, getattr(torch, row["dtype"]))
         source, theirs = row["peer"], clock(_work(peer, arguments, row, contest))

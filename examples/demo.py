@@ -54,9 +54,7 @@ def load(photo: Path | None, box: list[int] | None) -> tuple[Image.Image, Image.
     shrink = min(1, LARGEST_SIDE / max(image.size))
     inside = left >= 0 and top >= 0 and right <= image.width and bottom <= image.height
     if not inside or min(right - left, bottom - top) * shrink < 4:
-        sys.exit(
-            f"--box must lie inside the {image.width} x {image.height} photograph, with sides of {4 / shrink:.0f} or more."
-        )
+        sys.exit(f"--box must lie inside the {image.width} x {image.height} photograph, and not be tiny.")
     return scaled(image, shrink), scaled(image.crop((left, top, right, bottom)), shrink)
 
 
@@ -97,7 +95,7 @@ def draw(image: Image.Image, candidates: torch.Tensor, kept: torch.Tensor, crops
     columns = max(1, 2 * image.width // cell)
     crops = crops[: 4 * columns]
     picture = Image.new("RGB", (2 * image.width, image.height + cell * -(-len(crops) // columns)), "white")
-    for side, (boxes, colour, width) in enumerate([(candidates, (255, 150, 0, 24), 1), (kept, (0, 255, 80, 255), 2)]):
+    for side, (boxes, colour, width) in enumerate([(candidates, (255, 150, 0, 3), 1), (kept, (0, 255, 80, 255), 2)]):
         panel = image.copy()
         pen = ImageDraw.Draw(panel, "RGBA")
         for box in boxes.tolist():

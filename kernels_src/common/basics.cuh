@@ -87,8 +87,8 @@ Real infinity() {
 
 template <class Real>
 bool is_nan(Real value) {
-  return value != value;
-}  // NOLINT(*-redundant-expression)
+  return value != value;  // NOLINT(*-redundant-expression)
+}
 
 template <class Real>
 bool is_finite(Real value) {

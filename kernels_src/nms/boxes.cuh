@@ -41,16 +41,19 @@ struct alignas(16) Box {
 template <class Real>
 class Candidate {
  public:
-  Candidate(const Box<Real>& box, const Rule& rule)
-      : box_(box), threshold_(static_cast<Real>(rule.threshold)), offset_(static_cast<Real>(rule.offset)) {
-    // Below a threshold of zero, even boxes that do not meet suppress each other.
-    const Real margin = threshold_ < 0 ? infinity<Real>() : offset_;
-    reach_ = {box.x1 - margin, box.y1 - margin, box.x2 + margin, box.y2 + margin};
+  Candidate(const Box<Real>& box, int64 label, const Rule& rule)
+      : box_(box),
+        label_(label),
+        threshold_(static_cast<Real>(rule.threshold)),
+        offset_(static_cast<Real>(rule.offset)) {
+    const Real across = margin(box.x2 - box.x1 + offset_);
+    const Real down = margin(box.y2 - box.y1 + offset_);
+    reach_ = {box.x1 - across, box.y1 - down, box.x2 + across, box.y2 + down};
   }
 
-  // A bit for each of up to 32 boxes that suppresses this one. Nearly all pairs are far apart, so four
-  // comparisons without a branch come first, and the division is left for the rest.
-  [[nodiscard]] uint32 suppressors(const Box<Real>* others, int count) const {
+  // A bit for each of up to 32 boxes that suppresses this one; `labels` is null if there are none. Nearly all
+  // pairs are far apart, so four comparisons without a branch come first, and the division is left for the rest.
+  [[nodiscard]] uint32 suppressors(const Box<Real>* others, const int64* labels, int count) const {
     uint32 near = 0;
     const auto note = [&](int index) {
       const Box<Real> other = others[index];
@@ -66,12 +69,22 @@ class Candidate {
     }
     uint32 found = 0;
     for (; near != 0; near &= near - 1) {
-      if (overlap(others[lowest_bit(near)]) > threshold_) found |= near & -near;
+      const int index = lowest_bit(near);
+      if ((labels == nullptr || labels[index] == label_) && overlap(others[index]) > threshold_) found |= 1U << index;
     }
     return found;
   }
 
  private:
+  // How far outside an edge a suppressor may stop. It is negative as a rule: to pass a threshold t, a box
+  // must cover that share of each of this one's sides. Both terms leave room for rounding.
+  [[nodiscard]] Real margin(Real side) const {
+    if (threshold_ < 0) return infinity<Real>();  // even boxes that do not meet suppress each other
+    const Real area = box_.area(offset_);
+    const bool is_ordinary = side > 0 && area > static_cast<Real>(1e-30) && is_finite(area);
+    return (offset_ * static_cast<Real>(1.01)) - (is_ordinary ? threshold_ * side * static_cast<Real>(0.99) : 0);
+  }
+
   // NaN for two empty boxes or a NaN coordinate, and NaN exceeds no threshold.
   [[nodiscard]] Real overlap(const Box<Real> other) const {
     const Real width = larger<Real>(smaller(box_.x2, other.x2) - larger(box_.x1, other.x1) + offset_, 0);
@@ -81,6 +94,7 @@ class Candidate {
   }
 
   Box<Real> box_;
+  int64 label_;
   Box<Real> reach_{};
   Real threshold_;
   Real offset_;

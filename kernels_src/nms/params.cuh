@@ -21,27 +21,40 @@ struct Runs {
   uint32* indices;
 };
 
+// Boxes in the precision of the arithmetic, and their labels if they have any.
+struct BoxList {
+  void* boxes;
+  int64* labels;
+
+  template <class Real>
+  void put(int64 position, const Box<Real>& box, int64 label) const {
+    static_cast<Box<Real>*>(boxes)[position] = box;
+    if (labels != nullptr) labels[position] = label;
+  }
+};
+
 struct RankParams {
   AnyFloatView<2> boxes;
+  View<1> labels;
   AnyFloatView<1> scores;
   int count;
   int run_length;  // of the runs that this pass makes
   Runs from;
   Runs to;
-  void* sorted_boxes;
+  BoxList sorted;
   Progress* progress;
 };
 
 struct SweepParams {
-  const void* sorted_boxes;
+  BoxList sorted;
   const uint32* order;
   int first;
   int count;  // boxes in this chunk
   Rule rule;
-  void* kept_boxes;
+  BoxList kept;
   uint32* overlaps;  // [slice of 32 earlier boxes][box]
   Progress* progress;
-  View<1> keep;
+  View<1> keep;  // the search ends when this is full
 };
 
 }  // namespace jitops::kernels::nms

@@ -72,7 +72,7 @@ struct Rank {
     for (int warp = 0; warp < kWarpSize; ++warp) rank += counts[warp][lane_index()];
     params.to.indices[rank] = index;
     if (is_last_pass) {
-      static_cast<Box<Real>*>(params.sorted_boxes)[rank] = box;
+      params.sorted.put(rank, box, params.sorted.labels != nullptr ? *params.labels.address<int64>(index) : 0);
       if (rank == 0) *params.progress = {};
     } else {
       static_cast<Key*>(params.to.keys)[rank] = key;

@@ -16,10 +16,8 @@ struct Sweep {
   using Params = SweepParams;
   static constexpr int kThreads = kBlockThreads;
 
-  static void compare(const Params& params, const Box<Real>& box, int kept_before) {
-    const Box<Real>* chunk = static_cast<const Box<Real>*>(params.sorted_boxes) + params.first;
-    const auto* kept = static_cast<const Box<Real>*>(params.kept_boxes);
-    const Candidate<Real> candidate(box, params.rule);
+  static void compare(const Params& params, const Box<Real>& box, int64 label, int kept_before) {
+    const Candidate<Real> candidate(box, label, params.rule);
     const int own_slices = ceil_div(params.count, kWarpSize);
     if (warp_index() >= own_slices) return;
 
@@ -30,7 +28,10 @@ struct Sweep {
       if (is_own && slice > warp_index()) continue;
       const int start = (is_own ? slice : slice - own_slices) * kWarpSize;
       const int count = smaller(kWarpSize, (is_own ? params.count : kept_before) - start);
-      const uint32 found = candidate.suppressors((is_own ? chunk : kept) + start, count);
+      const BoxList list = is_own ? params.sorted : params.kept;
+      const int at = start + (is_own ? params.first : 0);
+      const uint32 found = candidate.suppressors(static_cast<const Box<Real>*>(list.boxes) + at,
+                                                 list.labels != nullptr ? list.labels + at : nullptr, count);
       if (is_own) {
         params.overlaps[(slice * kChunk) + thread_index()] = slice == warp_index() ? found & lanes_below() : found;
       } else {
@@ -64,7 +65,7 @@ struct Sweep {
     }
   }
 
-  static void settle(const Params& params, const Box<Real>& box, int kept_before) {
+  static void settle(const Params& params, const Box<Real>& box, int64 label, int kept_before) {
     __shared__ uint32 kept_in_slice[kWarpSize];
     const bool exists = thread_index() < params.count;
     const volatile uint32* noted = params.overlaps + thread_index();
@@ -91,22 +92,24 @@ struct Sweep {
     const int in_slice = lane_index() < slices ? count_bits(kept_in_slice[lane_index()]) : 0;
     const int through_slice = kept_before + warp_running_sum(in_slice);
     const int position = from_lane(through_slice - in_slice, warp_index()) + count_bits(ballot(alive) & lanes_below());
-    if (alive) {
-      static_cast<Box<Real>*>(params.kept_boxes)[position] = box;
+    if (alive && position < params.keep.size[0]) {
+      params.kept.put(position, box, label);
       *params.keep.address<int64>(position) = index;
     }
     if (thread_index() == kWarpSize - 1) {
-      params.progress->kept = through_slice;
+      params.progress->kept = smaller<int64>(through_slice, params.keep.size[0]);
       params.progress->blocks_done = 0;
     }
   }
 
   static void run(const Params& params) {
     const auto kept_before = static_cast<int>(params.progress->kept);
-    const Box<Real> box =
-        static_cast<const Box<Real>*>(params.sorted_boxes)[params.first + smaller(thread_index(), params.count - 1)];
-    compare(params, box, kept_before);
-    if (finishes_last(*params.progress)) settle(params, box, kept_before);
+    const int position = params.first + smaller(thread_index(), params.count - 1);
+    const Box<Real> box = static_cast<const Box<Real>*>(params.sorted.boxes)[position];
+    const int64 label = params.sorted.labels != nullptr ? params.sorted.labels[position] : 0;
+    if (kept_before == params.keep.size[0]) return;
+    compare(params, box, label, kept_before);
+    if (finishes_last(*params.progress)) settle(params, box, label, kept_before);
   }
 };
 

@@ -97,11 +97,13 @@ struct PlanarForward {
     __shared__ Taps taps;
     __shared__ Cell cells[kCells];
     const Slab slab = Slab::of_block<kSlab>(pooling.pooled);
-    if (!taps.template build<Real>(pooling, slab.roi)) return pool_slab_directly<T, Real>(pooling, slab);
-
-    const int left = taps.columns.first_pixel / kVector * kVector;
-    const Strip strip{cells, left, ((taps.columns.last_pixel - left) / kVector) + 1};
-    const int channels_per_pass = kCells / (kRows * kVector) / strip.vectors * kGroup;
+    Strip strip{cells};
+    int channels_per_pass = 0;
+    if (taps.template build<Real>(pooling, slab.roi)) {
+      strip.left = taps.columns.first_pixel / kVector * kVector;
+      strip.vectors = ((taps.columns.last_pixel - strip.left) / kVector) + 1;
+      channels_per_pass = kCells / (kRows * kVector) / strip.vectors * kGroup;
+    }
     if (channels_per_pass == 0) return pool_slab_directly<T, Real>(pooling, slab);
 
     for (int done = 0; done < slab.channels; done += channels_per_pass) {

@@ -62,11 +62,11 @@ struct AxisTaps {
 
   template <class Visit>
   void for_each_batch(int bin, const Visit& visit) const {
-    int batch = 0;
-    do {
+    for (int batch = 0; batch < kBatches; ++batch) {
       const TapBatch<Sum> taps = batches[bin][batch];
+      if (batch > 0 && taps.pixel[0] < 0) break;
       visit(taps);
-    } while (++batch < kBatches && batches[bin][batch].pixel[0] >= 0);
+    }
   }
 
  private:
@@ -122,9 +122,9 @@ struct RoiTaps {
   }
 };
 
-// The way out for the rare roi that a tuned kernel cannot hold. Not inlined, to spare the usual path its registers.
+// The way out for the rare roi that a tuned kernel cannot hold.
 template <class T, class Real>
-[[gnu::noinline]] void pool_slab_directly(const Pooling& pooling, Slab slab) {
+void pool_slab_directly(const Pooling& pooling, Slab slab) {
   const View<4>& output = pooling.pooled;
   const Roi<Real> roi = Roi<Real>::read(pooling, slab.roi);
   const auto rows = static_cast<int>(output.size[2]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,9 +29,9 @@ struct Allocation {
 };
 
 // What is wrong with an argument, to follow the operator's and the argument's names in a message.
-struct BadArgument {
+struct BadArgument : std::runtime_error {
+  BadArgument(PyObject* type, const std::string& problem) : std::runtime_error(problem), error_type(type) {}
   PyObject* error_type;
-  std::string problem;
 };
 
 class Framework {

@@ -1,6 +1,7 @@
 #include "operator.hpp"
 
 #include <exception>
+#include <forward_list>
 
 #include "gil.hpp"
 #include "private.h"
@@ -40,6 +41,51 @@ jitops_value import_scalar(int32_t kind, py::handle object) {
   if (overflows) throw BadArgument{PyExc_ValueError, "does not fit in 64 bits"};
   throw BadArgument{PyExc_TypeError, std::string("must be ") + expected + ", got " + type_name(object)};
 }
+
+// Turns Python's arguments into the C API's, and owns what those point to.
+class Importer {
+ public:
+  Importer(const Framework& framework, bool dispatched) : framework_(framework), dispatched_(dispatched) {}
+
+  jitops_value one(int32_t kind, py::handle argument, TensorView& view) {
+    if (argument.is_none()) return {.kind = JITOPS_VALUE_NONE};
+    if (kind != JITOPS_VALUE_TENSOR) return import_scalar(kind, argument);
+    needs_dispatcher |= !framework_.view(argument, dispatched_, view);
+    if (first_view == nullptr) {
+      first_array = argument;
+      first_view = &view.tensor;
+    }
+    return {.kind = JITOPS_VALUE_TENSOR, .as = {.tensor = &view.tensor}};
+  }
+
+  jitops_value list(int32_t kind, py::handle argument) {
+    if (!py::isinstance<py::list>(argument) && !py::isinstance<py::tuple>(argument)) {
+      throw BadArgument{PyExc_TypeError, "must be a list, got " + type_name(argument)};
+    }
+    // A tuple, since another thread could empty a list while the runtime reads its arrays.
+    List& list = lists_.emplace_front(List{py::tuple(py::reinterpret_borrow<py::object>(argument))});
+    list_length = list.objects.size();
+    list.views.resize(list_length);
+    for (const py::handle item : list.objects) list.items.push_back(one(kind, item, list.views[list.items.size()]));
+    return {.kind = JITOPS_VALUE_LIST, .count = static_cast<int32_t>(list_length), .as = {.items = list.items.data()}};
+  }
+
+  bool needs_dispatcher = false;
+  py::handle first_array;
+  const jitops_tensor* first_view = nullptr;
+  size_t list_length = 0;
+
+ private:
+  struct List {
+    py::tuple objects;
+    std::vector<TensorView> views;
+    std::vector<jitops_value> items;
+  };
+
+  const Framework& framework_;
+  bool dispatched_;
+  std::forward_list<List> lists_;
+};
 
 // The runtime's callbacks. An exception, such as torch's own for lack of memory, waits here while the
 // runtime unwinds, and is then raised as it was.
@@ -115,50 +161,45 @@ Operator::Operator(const std::string& name) : name_(name) {
   check(jitops_private_describe(op_, &json));
   description_ = py::module_::import("json").attr("loads")(json);
   for (const py::handle input : description_["inputs"]) {
-    inputs_.push_back({input["name"].cast<std::string>(), kind_named(input["kind"].cast<std::string>())});
+    inputs_.push_back(
+        {input["name"].cast<std::string>(), kind_named(input["kind"].cast<std::string>()), input["list"].cast<bool>()});
   }
-  output_count_ = py::len(description_["outputs"]);
+  const py::list outputs = description_["outputs"];
+  output_count_ = outputs.size();
+  returns_list_ = outputs[0]["list"].cast<bool>();
 }
 
 py::object Operator::call(const Framework& framework, const py::tuple& arguments, bool dispatched) const {
   const size_t count = arguments.size();
   if (count > inputs_.size()) throw py::type_error(name_ + ": too many arguments");
-  // NOLINTBEGIN(*-member-init): each is written before it is used, and clearing them all would cost more
   std::array<jitops_value, kMaxValues> values;
   std::array<TensorView, kMaxValues> views;
-  // NOLINTEND(*-member-init)
-  py::handle like;
-  const jitops_tensor* like_view = nullptr;
-  bool needs_dispatcher = false;
+  Importer imported(framework, dispatched);
   for (size_t index = 0; index < count; ++index) {
+    const Input& input = inputs_[index];
     const py::handle argument = PyTuple_GET_ITEM(arguments.ptr(), index);
     try {
-      if (argument.is_none()) {
-        values[index] = {.kind = JITOPS_VALUE_NONE};
-      } else if (inputs_[index].kind != JITOPS_VALUE_TENSOR) {
-        values[index] = import_scalar(inputs_[index].kind, argument);
-      } else if (framework.view(argument, dispatched, views[index])) {
-        values[index] = {.kind = JITOPS_VALUE_TENSOR, .as = {.tensor = &views[index].tensor}};
-        if (like_view == nullptr) std::tie(like, like_view) = std::pair(argument, &views[index].tensor);
-      } else {
-        needs_dispatcher = true;
-      }
+      values[index] =
+          input.is_list ? imported.list(input.kind, argument) : imported.one(input.kind, argument, views[index]);
     } catch (const BadArgument& bad) {
-      py::set_error(bad.error_type, decode(name_ + ": " + inputs_[index].name + " " + bad.problem));
+      py::set_error(bad.error_type, decode(name_ + ": " + input.name + " " + bad.what()));
       throw py::error_already_set();
     }
   }
-  if (needs_dispatcher) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
-  if (like_view == nullptr) throw py::type_error(name_ + ": " + inputs_[0].name + " must be a tensor, got None");
+  if (imported.needs_dispatcher) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
+  if (imported.first_view == nullptr)
+    throw py::type_error(name_ + ": " + inputs_[0].name + " must be a tensor, got None");
 
   jitops_host host{.size = sizeof host, .flags = extra_flags};
-  framework.configure(like_view->device, host);
-  Allocator allocator(framework, like, *like_view);
+  framework.configure(imported.first_view->device, host);
+  Allocator allocator(framework, imported.first_array, *imported.first_view);
   check(allocator.call(op_, values.data(), count, host));
-  if (output_count_ == 1) return allocator.output(0);
-  py::tuple outputs(output_count_);
-  for (size_t index = 0; index < output_count_; ++index) outputs[index] = allocator.output(index);
-  return outputs;
+  if (output_count_ == 1 && !returns_list_) return allocator.output(0);
+  py::list outputs;
+  for (size_t index = 0; index < (returns_list_ ? imported.list_length : output_count_); ++index)
+    outputs.append(allocator.output(index));
+  if (returns_list_) return outputs;
+  return py::tuple(outputs);
 }
 
 }  // namespace binding

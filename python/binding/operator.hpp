@@ -14,13 +14,14 @@ class Operator {
 
   [[nodiscard]] const py::dict& description() const { return description_; }
 
-  // Returns the output, or a tuple of several; or NotImplemented if the framework's dispatcher must go first.
+  // Returns the output, or a tuple or list of several; or NotImplemented if the framework's dispatcher must go first.
   [[nodiscard]] py::object call(const Framework& framework, const py::tuple& arguments, bool dispatched) const;
 
  private:
   struct Input {
     std::string name;
     int32_t kind;
+    bool is_list;
   };
 
   const jitops_op* op_ = nullptr;
@@ -28,6 +29,7 @@ class Operator {
   py::dict description_;
   std::vector<Input> inputs_;
   size_t output_count_;
+  bool returns_list_;
 };
 
 // Flags added to every call of the process, with which tests choose the emulator or the generic kernels.

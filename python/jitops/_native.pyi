@@ -20,7 +20,7 @@ class Arrays(Framework):
         dtypes: dict[Any, tuple[int, int]],
         locate: Callable[[Any], tuple[int, int]],
         empty: Callable[[Any, tuple[int, ...], tuple[int, ...], Any], Any],
-        stream: Callable[[int], int] | None,
+        stream: Callable[[int], int],
         /,
     ) -> None: ...
 

@@ -51,8 +51,29 @@ Tensor import_tensor(std::string_view name, const jitops_tensor* given) {
   return tensor;
 }
 
+Value import_value(const Parameter& parameter, const jitops_value& value);
+
+template <class Item>
+Value import_list(const Parameter& parameter, const jitops_value& list) {
+  if (list.count < 0 || (list.count > 0 && list.as.items == nullptr))
+    fail(ErrorKind::value, parameter.name, " is not a valid list");
+  std::vector<Item> items;
+  for (const jitops_value& given : std::span(list.as.items, list.count)) {
+    const Value item = given.kind == JITOPS_VALUE_LIST ? Value() : import_value(parameter, given);
+    if (!std::holds_alternative<Item>(item))
+      fail(ErrorKind::type, "each of ", parameter.name, " must be a ", parameter.kind);
+    items.push_back(std::get<Item>(item));
+  }
+  return items;
+}
+
 Value import_value(const Parameter& parameter, const jitops_value& value) {
   switch (value.kind) {
+    case JITOPS_VALUE_LIST:
+      if (parameter.kind == Parameter::Kind::tensor) return import_list<Tensor>(parameter, value);
+      return parameter.kind == Parameter::Kind::integer ? import_list<int64_t>(parameter, value)
+                                                        : import_list<double>(parameter, value);
+
     case JITOPS_VALUE_NONE: return {};
     case JITOPS_VALUE_TENSOR: return import_tensor(parameter.name, value.as.tensor);
     case JITOPS_VALUE_INT: return value.as.integer;
@@ -79,7 +100,7 @@ class CallerMemory final : public Memory {
       : signature_(signature), outputs_(outputs), host_(host) {}
 
   void provide_output(size_t index, Tensor& output) override {
-    const Parameter& parameter = signature_.outputs[index];
+    const Parameter& parameter = signature_.output_at(index);
     if (const jitops_tensor* own = own_output(index)) {
       output = checked_output(parameter.name, import_tensor(parameter.name, own), output);
       return;

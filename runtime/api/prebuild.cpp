@@ -31,6 +31,7 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
   return api::guarded({}, [&] {
     auto made = std::make_unique<jitops_private_plan>();
     for (const Operator& op : builtin_operators()) {
+      if (op.common_calls == nullptr) continue;
       for (const SampleCall& call : op.common_calls()) made->add(op, call);
     }
     if (*record != '\0') {

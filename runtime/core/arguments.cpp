@@ -7,9 +7,15 @@
 namespace jitops {
 namespace {
 
+// Value lists its alternatives in the order of Parameter::Kind: after the empty one, and again for lists.
+size_t alternative_for(const Parameter& parameter) {
+  return static_cast<size_t>(parameter.kind) + (parameter.is_list ? 5 : 1);
+}
+
 [[noreturn]] void refuse_kind(const Parameter& parameter, const Value& value) {
-  constexpr std::array<std::string_view, 5> kKinds{"nothing", "a tensor", "an int", "a float", "a bool"};
-  fail(ErrorKind::type, parameter.name, " must be ", kKinds[static_cast<size_t>(parameter.kind) + 1], ", got ",
+  constexpr std::array<std::string_view, std::variant_size_v<Value>> kKinds{
+      "nothing", "a tensor", "an int", "a float", "a bool", "a list of tensors", "a list of ints", "a list of floats"};
+  fail(ErrorKind::type, parameter.name, " must be ", kKinds[alternative_for(parameter)], ", got ",
        kKinds[value.index()]);
 }
 
@@ -25,48 +31,65 @@ bool apply(Size::Step step, int64_t& left, int64_t right) {
 
 }  // namespace
 
+std::span<const Tensor> tensors_in(const Value& value) {
+  if (const auto* tensor = std::get_if<Tensor>(&value)) return {tensor, 1};
+  if (const auto* list = std::get_if<std::vector<Tensor>>(&value)) return *list;
+  return {};
+}
+
 Arguments::Arguments(const Signature& signature, Values& values, std::span<const ShapeRemedy> remedies)
     : signature_(signature), values_(values), remedies_(remedies) {
   const std::vector<Parameter>& inputs = signature.inputs;
   // Integers go first, since they may be sizes; expressions go last, when every name is bound.
+  for (size_t index = 0; index < inputs.size(); ++index) bind_kind(inputs[index], values[index]);
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index].kind != Parameter::Kind::tensor) bind_scalar(inputs[index], values[index]);
+    for (const Tensor& tensor : tensors_in(values[index])) bind_tensor(inputs[index], tensor);
   }
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index].kind != Parameter::Kind::tensor) continue;
-    if (const auto* tensor = std::get_if<Tensor>(&values[index])) {
-      bind_tensor(inputs[index], *tensor);
-    } else if (!inputs[index].optional || !std::holds_alternative<std::monostate>(values[index])) {
-      refuse_kind(inputs[index], values[index]);
-    }
-  }
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    if (const auto* tensor = std::get_if<Tensor>(&values[index])) check_sizes(inputs[index], *tensor);
+    size_t item = 0;
+    for (const Tensor& tensor : tensors_in(values[index])) check_sizes(inputs[index], tensor, item++);
   }
 }
 
-void Arguments::bind_scalar(const Parameter& parameter, Value& value) {
-  if (std::holds_alternative<std::monostate>(value) && parameter.default_value) {
-    std::visit([&](auto fallback) { value = fallback; }, *parameter.default_value);
+void Arguments::bind_kind(const Parameter& parameter, Value& value) {
+  if (std::holds_alternative<std::monostate>(value)) {
+    if (parameter.optional) return;
+    if (parameter.default_value) std::visit([&](auto fallback) { value = fallback; }, *parameter.default_value);
   }
   if (const auto* whole = std::get_if<int64_t>(&value); whole && parameter.kind == Parameter::Kind::real) {
     value = static_cast<double>(*whole);
   }
-  // Value lists its alternatives in the order of Parameter::Kind, after the empty one.
-  if (value.index() != static_cast<size_t>(parameter.kind) + 1) refuse_kind(parameter, value);
-  if (parameter.size_name) sizes_[*parameter.size_name] = {std::get<int64_t>(value), &parameter};
+  if (value.index() != alternative_for(parameter)) refuse_kind(parameter, value);
+  if (parameter.size_name)
+    sizes_[*parameter.size_name] = {parameter.is_list ? 0 : std::get<int64_t>(value), &parameter};
+  if (parameter.is_list) {
+    std::visit(
+        [&](const auto& list) {
+          if constexpr (std::ranges::range<decltype(list)>) bind_length(parameter, list.size());
+        },
+        value);
+  }
+}
+
+void Arguments::bind_length(const Parameter& parameter, size_t length) {
+  if (length < 1 || length > kMaxListLength) {
+    fail(ErrorKind::value, parameter.name, " must have between 1 and ", kMaxListLength, " items, got ", length);
+  }
+  if (length_.source == nullptr) length_ = {length, &parameter};
+  if (length != length_.value) {
+    fail(ErrorKind::value, parameter.name, " must have as many items as ", length_.source->name, " (", length_.value,
+         "), got ", length);
+  }
 }
 
 void Arguments::bind_tensor(const Parameter& parameter, const Tensor& tensor) {
   bind_dtype(parameter, tensor.dtype);
-  if (device_source_ == nullptr) {
-    device_ = tensor.device;
-    device_source_ = &parameter;
-  } else if (tensor.device != device_) {
-    fail(ErrorKind::value, parameter.name, " must be on the same device as ", device_source_->name, " (", device_,
+  if (device_.source == nullptr) device_ = {tensor.device, &parameter};
+  if (tensor.device != device_.value) {
+    fail(ErrorKind::value, parameter.name, " must be on the same device as ", device_.source->name, " (", device_.value,
          "), got ", tensor.device);
   }
-  if (static_cast<size_t>(tensor.rank) != parameter.sizes.size()) refuse_shape(parameter, tensor, nullptr);
+  if (static_cast<size_t>(tensor.rank) != parameter.sizes.size()) refuse_shape(parameter, tensor, nullptr, 0);
   if (!tensor.has_possible_size()) {
     fail(ErrorKind::value, parameter.name, " has an impossible shape, ", shape_text(tensor.shape()));
   }
@@ -93,18 +116,19 @@ void Arguments::bind_dtype(const Parameter& parameter, Dtype dtype) {
   }
 }
 
-void Arguments::check_sizes(const Parameter& parameter, const Tensor& tensor) const {
+void Arguments::check_sizes(const Parameter& parameter, const Tensor& tensor, size_t item) const {
   for (int dimension = 0; dimension < tensor.rank; ++dimension) {
     const Size& size = parameter.sizes[dimension];
-    if (evaluate(size) != tensor.sizes[dimension]) refuse_shape(parameter, tensor, &size);
+    if (!size.terms.empty() && evaluate(size, item) != tensor.sizes[dimension])
+      refuse_shape(parameter, tensor, &size, item);
   }
 }
 
-void Arguments::refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit) const {
-  std::string message = concat(parameter.name, " must have shape [",
+void Arguments::refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit, size_t item) const {
+  std::string message = concat(parameter.is_list ? "each of " : "", parameter.name, " must have shape [",
                                join(parameter.sizes, ", ", [](const Size& size) { return size.text; }), "]");
   if (culprit != nullptr && !parse_number<int64_t>(culprit->text)) {
-    message += concat(" with ", culprit->text, " = ", evaluate(*culprit));
+    message += concat(" with ", culprit->text, " = ", evaluate(*culprit, item));
     const std::optional<size_t> name = culprit->lone_name();
     if (name && sizes_[*name].source->kind == Parameter::Kind::tensor)
       message += " as in " + sizes_[*name].source->name;
@@ -116,14 +140,16 @@ void Arguments::refuse_shape(const Parameter& parameter, const Tensor& tensor, c
   throw Error(ErrorKind::value, message);
 }
 
-int64_t Arguments::evaluate(const Size& size) const {
-  std::array<int64_t, kMaxSizeTerms> stack;  // NOLINT(*-member-init): written before it is read
+int64_t Arguments::evaluate(const Size& size, size_t item) const {
+  std::array<int64_t, kMaxSizeTerms> stack;
   size_t height = 0;
   for (const Size::Term& term : size.terms) {
     if (term.step == Size::Step::number) {
       stack[height++] = term.value;
     } else if (term.step == Size::Step::name) {
-      stack[height++] = sizes_[term.value].value;
+      const auto& [bound, source] = sizes_[term.value];
+      const bool is_listed = source->is_list && source->kind == Parameter::Kind::integer;
+      stack[height++] = is_listed ? list<int64_t>(source->name)[item] : bound;
     } else {
       --height;
       if (!apply(term.step, stack[height - 1], stack[height])) {
@@ -135,9 +161,9 @@ int64_t Arguments::evaluate(const Size& size) const {
 }
 
 Tensor Arguments::describe_output(size_t index) const {
-  const Parameter& parameter = signature_.outputs[index];
-  Tensor output{.device = device_, .dtype = parameter.dtype.value_or(dtypes_[parameter.dtype_variable].value)};
-  for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size);
+  const Parameter& parameter = signature_.output_at(index);
+  Tensor output{.device = device_.value, .dtype = parameter.dtype.value_or(dtypes_[parameter.dtype_variable].value)};
+  for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size, index);
   if (!output.has_possible_size()) {
     fail(ErrorKind::value, parameter.name, " would have an impossible shape, ", shape_text(output.shape()));
   }

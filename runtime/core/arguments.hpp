@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/signature.hpp"
 #include "core/tensor.hpp"
@@ -12,8 +13,12 @@
 namespace jitops {
 
 // std::monostate is an argument left out: an absent tensor, or a scalar that takes its default.
-using Value = std::variant<std::monostate, Tensor, int64_t, double, bool>;
+using Value = std::variant<std::monostate, Tensor, int64_t, double, bool, std::vector<Tensor>, std::vector<int64_t>,
+                           std::vector<double>>;
 using Values = std::array<Value, kMaxParameters>;
+
+// The tensors in a value: none, one or a list.
+std::span<const Tensor> tensors_in(const Value& value);
 
 // Advice to add when an argument has the wrong shape.
 struct ShapeRemedy {
@@ -32,7 +37,15 @@ class Arguments {
   [[nodiscard]] double real(std::string_view name) const { return std::get<double>(value(name)); }
   [[nodiscard]] bool flag(std::string_view name) const { return std::get<bool>(value(name)); }
 
-  [[nodiscard]] Device device() const { return device_; }
+  template <class Item>
+  [[nodiscard]] const std::vector<Item>& list(std::string_view name) const {
+    return std::get<std::vector<Item>>(value(name));
+  }
+
+  [[nodiscard]] Device device() const { return device_.value; }
+  [[nodiscard]] size_t output_count() const {
+    return signature_.outputs[0].is_list ? length_.value : signature_.outputs.size();
+  }
 
   // The dtype, device and shape of an output, without strides or memory.
   [[nodiscard]] Tensor describe_output(size_t index) const;
@@ -42,12 +55,14 @@ class Arguments {
 
  private:
   [[nodiscard]] const Value& value(std::string_view name) const;
-  [[nodiscard]] int64_t evaluate(const Size& size) const;
-  void bind_scalar(const Parameter& parameter, Value& value);
+  [[nodiscard]] int64_t evaluate(const Size& size, size_t item) const;
+  void bind_kind(const Parameter& parameter, Value& value);
+  void bind_length(const Parameter& parameter, size_t length);
   void bind_tensor(const Parameter& parameter, const Tensor& tensor);
   void bind_dtype(const Parameter& parameter, Dtype dtype);
-  void check_sizes(const Parameter& parameter, const Tensor& tensor) const;
-  [[noreturn]] void refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit) const;
+  void check_sizes(const Parameter& parameter, const Tensor& tensor, size_t item) const;
+  [[noreturn]] void refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit,
+                                 size_t item) const;
 
   // What a name stands for in this call, and the argument that decided it.
   template <class T>
@@ -59,8 +74,8 @@ class Arguments {
   const Signature& signature_;
   const Values& values_;
   std::span<const ShapeRemedy> remedies_;
-  Device device_;
-  const Parameter* device_source_ = nullptr;
+  Binding<Device> device_;
+  Binding<size_t> length_;
   std::array<Binding<int64_t>, kMaxSizeNames> sizes_;
   std::array<Binding<Dtype>, kMaxParameters> dtypes_;
 };

@@ -25,6 +25,7 @@ Json describe_parameter(const Signature& signature, const Parameter& parameter) 
     return Json::object({
         {"name", parameter.name},
         {"kind", to_text(parameter.kind)},
+        {"list", parameter.is_list},
         {"constant", parameter.constant},
         {"default", fallback ? std::visit([](auto value) { return Json(value); }, *fallback) : Json()},
     });
@@ -34,6 +35,7 @@ Json describe_parameter(const Signature& signature, const Parameter& parameter) 
       {"kind", to_text(parameter.kind)},
       {"dtype", parameter.dtype ? to_text(*parameter.dtype) : signature.dtype_names[parameter.dtype_variable]},
       {"sizes", Json::array(parameter.sizes, [&](const Size& size) { return describe_size(signature, size); })},
+      {"list", parameter.is_list},
       {"optional", parameter.optional},
       {"shrinks", parameter.shrinks},
   });

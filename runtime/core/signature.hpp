@@ -18,6 +18,7 @@ namespace jitops {
 // These bound the state of a call, which therefore needs no heap.
 inline constexpr size_t kMaxParameters = 24;
 inline constexpr size_t kMaxOutputs = 8;
+inline constexpr size_t kMaxListLength = kMaxOutputs;  // each item of a list is an output
 inline constexpr size_t kMaxSizeNames = 48;
 inline constexpr size_t kMaxSizeTerms = 32;
 
@@ -31,7 +32,7 @@ struct Size {
     int64_t value = 0;  // the number, or an index into Signature::size_names
   };
 
-  std::vector<Term> terms;
+  std::vector<Term> terms;  // none for `_`, which is any size
   std::string text;
 
   // The name's index, if the size is nothing but a name.
@@ -46,6 +47,7 @@ struct Parameter {
 
   std::string name;
   Kind kind = Kind::tensor;
+  bool is_list = false;  // all the lists of one call have the same length
 
   std::optional<Dtype> dtype;  // empty for a variable
   size_t dtype_variable = 0;   // an index into Signature::dtype_names
@@ -66,6 +68,9 @@ struct Signature {
   std::vector<std::string> dtype_names;
 
   [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const;
+
+  // The parameter that an output belongs to, counting the items of a list one by one.
+  [[nodiscard]] const Parameter& output_at(size_t index) const { return outputs[outputs[0].is_list ? 0 : index]; }
 };
 
 // Throws a value error that points at the offending column.

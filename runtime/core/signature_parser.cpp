@@ -91,18 +91,36 @@ class Parser {
     expect(":");
 
     const size_t type_start = position();
-    std::string type = name("a type");
-    if (accept("[")) {
-      tensor_dtype(result, type, type_start);
-      tensor_sizes(result);
-      return result;
+    result.is_list = accept("list[");
+    type(result);
+    if (result.is_list) {
+      expect("]");
+      has_input_list_ |= !in_outputs_;
+      if (result.optional || result.shrinks || result.constant || result.default_value ||
+          result.kind == Parameter::Kind::boolean) {
+        refuse(type_start, "a list holds plain tensors, ints or floats");
+      }
     }
-    if (in_outputs_) refuse(type_start, "an output must be a tensor, such as T[N]");
-    result.constant = type == "const";
-    if (result.constant) type = name("int, float or bool");
-    result.kind = scalar_kind(type, type_start);
-    if (accept("=")) result.default_value = literal(result.kind);
+    if (in_outputs_ && !signature_.outputs.empty() && (result.is_list || signature_.outputs[0].is_list)) {
+      refuse(type_start, "a list must be the only output");
+    }
+    if (result.is_list && !has_input_list_) refuse(type_start, "no input is a list, so this one has no length");
     return result;
+  }
+
+  void type(Parameter& result) {
+    const size_t start = position();
+    std::string word = name("a type");
+    if (accept("[")) {
+      tensor_dtype(result, word, start);
+      tensor_sizes(result);
+      return;
+    }
+    if (in_outputs_) refuse(start, "an output must be a tensor, such as T[N]");
+    result.constant = word == "const";
+    if (result.constant) word = name("int, float or bool");
+    result.kind = scalar_kind(word, start);
+    if (accept("=")) result.default_value = literal(result.kind);
   }
 
   [[nodiscard]] Parameter::Kind scalar_kind(std::string_view type, size_t start) const {
@@ -142,13 +160,20 @@ class Parser {
       const size_t start = position();
       if (tensor.sizes.size() == kMaxRank) refuse(start, concat("more than ", kMaxRank, " dimensions"));
       Size& size = tensor.sizes.emplace_back();
-      sum(size, 0);
+      if (in_outputs_ || !accept_wildcard()) sum(size, 0);
       size.text = trim(text_.substr(start, cursor_ - start));
       if (size.terms.size() > kMaxSizeTerms) refuse(start, concat("more than ", kMaxSizeTerms, " terms in a size"));
     }
     if (tensor.shrinks && tensor.sizes.empty()) refuse(cursor_ - 1, "expected a size");
     tensor.optional = !in_outputs_ && accept("?");
     note_bindings(tensor);
+  }
+
+  bool accept_wildcard() {
+    const size_t start = position();
+    if (take_while(is_name_letter) == "_") return true;
+    cursor_ = start;
+    return false;
   }
 
   // Only a required input can be relied on to give a name its value.
@@ -158,9 +183,10 @@ class Parser {
     for (const Size& size : tensor.sizes) {
       const std::optional<size_t> lone = size.lone_name();
       if (lone && binds) bound_sizes_.insert(*lone);
-      if (lone && !in_outputs_) continue;
       for (const Size::Term& term : size.terms) {
-        if (term.step == Size::Step::name) needed_sizes_.insert(term.value);
+        if (term.step != Size::Step::name) continue;
+        if (!lone || in_outputs_) needed_sizes_.insert(term.value);
+        if (!tensor.is_list) sizes_outside_lists_.insert(term.value);
       }
     }
   }
@@ -220,6 +246,8 @@ class Parser {
       const std::optional<size_t> input = signature_.find_input(size);
       if (input && signature_.inputs[*input].kind == Parameter::Kind::integer) {
         signature_.inputs[*input].size_name = index;
+        if (signature_.inputs[*input].is_list && sizes_outside_lists_.contains(index))
+          refuse(first_use_[size], concat(size, " is a list, so it can size only a list"));
       } else if (declared_.contains(size)) {
         refuse(first_use_[size], concat(size, " is not an int, so it cannot be a size"));
       } else if (needed_sizes_.contains(index) && !bound_sizes_.contains(index)) {
@@ -231,11 +259,13 @@ class Parser {
   std::string_view text_;
   size_t cursor_ = 0;
   bool in_outputs_ = false;
+  bool has_input_list_ = false;
   Signature signature_;
   std::set<std::string> declared_;
   std::set<std::string> bound_dtypes_;
   std::set<size_t> bound_sizes_;
   std::set<size_t> needed_sizes_;
+  std::set<size_t> sizes_outside_lists_;
   std::map<std::string, size_t> first_use_;
 };
 

@@ -10,7 +10,7 @@ namespace jitops {
 
 std::string to_text(Device device) { return device.is_cuda ? concat("cuda:", device.index) : "cpu"; }
 
-std::string shape_text(std::span<const int64_t> shape) { return "[" + join(shape, ", ") + "]"; }
+std::string shape_text(std::span<const int64_t> shape) { return concat("[", join(shape, ", "), "]"); }
 
 int64_t Tensor::elements() const {
   int64_t count = 1;

@@ -64,7 +64,8 @@ void enforce_cache_limit(const std::string& folder, uint64_t added_bytes) {
   // Walking a large cache takes longer than a compile, so a process does it on its first write and
   // then only when its own writes have used up the room that it found.
   static std::atomic<int64_t> room = 0;
-  if ((room -= static_cast<int64_t>(added_bytes)) >= 0) return;
+  room -= static_cast<int64_t>(added_bytes);
+  if (room >= 0) return;
   const uint64_t limit = settings().cache_limit;
   room = static_cast<int64_t>(limit) - static_cast<int64_t>(trim(folder, limit));
 }

@@ -27,7 +27,7 @@ LoadedKernel& Kernel::row(const Constants& constants, int place) {
     for (LoadedKernel* row = first; row != nullptr; row = row->next) {
       if (row->place == place && row->constants == constants) return *row;
     }
-    if (!fresh) fresh.reset(new LoadedKernel{.constants = constants, .place = place});
+    if (!fresh) fresh = std::make_unique<LoadedKernel>(constants, place);
     fresh->next = first;
     if (rows_.compare_exchange_strong(first, fresh.get())) return *fresh.release();
   }

@@ -31,6 +31,8 @@ using Constants = std::array<Constant, 14>;
 
 // One variant in one place. Rows are never removed, so readers need no lock.
 struct LoadedKernel {
+  LoadedKernel(const Constants& arguments, int where) : constants(arguments), place(where) {}
+
   Constants constants;
   int place;
   LoadedKernel* next = nullptr;

@@ -7,7 +7,11 @@ namespace jitops {
 
 const std::vector<Operator>& builtin_operators() {
   static const auto& operators = *new std::vector<Operator>{
+      batched_nms_operator(),
+      multiscale_roi_align_operator(),
+      multiscale_roi_align_backward_operator(),
       nms_operator(),
+      nms_padded_operator(),
       roi_align_operator(),
       roi_align_backward_operator(),
   };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "nms/pad.cuh"
 #include "nms/params.cuh"
 #include "ops/kernel_arguments.hpp"
 #include "ops/planner.hpp"
@@ -18,6 +19,7 @@ using kernels::kWarpSize;
 // These depend on precision alone, so they have no generic form to fall back to, and need none.
 constinit Kernel rank{"nms/rank.cuh", "nms::Rank"};
 constinit Kernel sweep{"nms/sweep.cuh", "nms::Sweep"};
+constinit Kernel pad{"nms/pad.cuh", "nms::Pad"};
 
 // With this limit, every position and run length fits in an int.
 constexpr int64_t kMaxBoxes = int64_t{1} << 27;
@@ -25,6 +27,7 @@ constexpr int64_t kMaxBoxes = int64_t{1} << 27;
 struct Problem {
   const Tensor& boxes;
   const Tensor& scores;
+  const Tensor* labels;
   Rule rule;
   kernels::View<1> keep;
 
@@ -47,17 +50,21 @@ int64_t suppress_on_cpu(const Problem& problem) {
   const auto boxes = any_float_view_of<2>(problem.boxes);
   const bool wide_scores = problem.scores.dtype == Dtype::float64;
   std::vector<Box<Real>> kept;
+  std::vector<int64_t> labels;
   for (const int index : wide_scores ? visiting_order<double>(problem) : visiting_order<float>(problem)) {
+    if (std::ssize(kept) == problem.keep.size[0]) break;
     const auto box = Box<Real>::read(boxes, index);
-    const Candidate<Real> candidate(box, problem.rule);
+    const int64_t label = problem.labels != nullptr ? *view_of<1>(*problem.labels).address<int64_t>(index) : 0;
+    const Candidate<Real> candidate(box, label, problem.rule);
     bool suppressed = false;
     for (size_t start = 0; start < kept.size() && !suppressed; start += kWarpSize) {
-      suppressed =
-          candidate.suppressors(&kept[start], std::min<int>(kWarpSize, static_cast<int>(kept.size() - start))) != 0;
+      suppressed = candidate.suppressors(&kept[start], &labels[start],
+                                         std::min<int>(kWarpSize, static_cast<int>(kept.size() - start))) != 0;
     }
     if (suppressed) continue;
     *problem.keep.address<int64_t>(kept.size()) = index;
     kept.push_back(box);
+    labels.push_back(label);
   }
   return std::ssize(kept);
 }
@@ -68,26 +75,33 @@ int first_run_length(int count) {
   return std::min(kernels::next_multiple(ceil_div(count, kMergeWays), kWarpSize), 4096);
 }
 
-int64_t suppress_on_gpu(const Call& call, const Problem& problem) {
-  call.backend.expect_read();
+// Returns where on the GPU the number of boxes kept will be.
+const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
   const int count = problem.count();
   const Dtype real = widened(problem.boxes.dtype);
   const Dtype score = widened(problem.scores.dtype);
   const size_t box_bytes = size_t{4} * count * info(real).bytes;
   const size_t key_bytes = size_t{1} * count * info(score).bytes;
   const size_t index_bytes = count * sizeof(uint32_t);
-  const auto [progress, overlaps, sorted_boxes, kept_boxes, keys, indices, spare_keys, spare_indices] =
-      call.workspaces(sizeof(Progress), sizeof(uint32_t) * kWarpSize * kChunk, box_bytes, box_bytes, key_bytes,
-                      index_bytes, key_bytes, index_bytes);
+  const size_t label_bytes = problem.labels != nullptr ? count * sizeof(int64_t) : 0;
+  const auto [progress, overlaps, sorted_boxes, kept_boxes, sorted_labels, kept_labels, keys, indices, spare_keys,
+              spare_indices] =
+      call.workspaces(sizeof(Progress), sizeof(uint32_t) * kWarpSize * kChunk, box_bytes, box_bytes, label_bytes,
+                      label_bytes, key_bytes, index_bytes, key_bytes, index_bytes);
+  const auto box_list = [&](void* boxes, void* labels) {
+    return BoxList{boxes, label_bytes > 0 ? static_cast<int64_t*>(labels) : nullptr};
+  };
+  if (count == 0) call.backend.zero(progress, sizeof(Progress));
 
   RankParams sorting{
       .boxes = any_float_view_of<2>(problem.boxes),
+      .labels = problem.labels != nullptr ? view_of<1>(*problem.labels) : kernels::View<1>{},
       .scores = any_float_view_of<1>(problem.scores),
       .count = count,
       .run_length = first_run_length(count),
       .from = {spare_keys, static_cast<uint32_t*>(spare_indices)},
       .to = {keys, static_cast<uint32_t*>(indices)},
-      .sorted_boxes = sorted_boxes,
+      .sorted = box_list(sorted_boxes, sorted_labels),
       .progress = static_cast<Progress*>(progress),
   };
   const Grid sorting_grid{ceil_div(count, kWarpSize), kBlockThreads};
@@ -99,10 +113,10 @@ int64_t suppress_on_gpu(const Call& call, const Problem& problem) {
   }
 
   SweepParams sweeping{
-      .sorted_boxes = sorted_boxes,
+      .sorted = sorting.sorted,
       .order = sorting.to.indices,
       .rule = problem.rule,
-      .kept_boxes = kept_boxes,
+      .kept = box_list(kept_boxes, kept_labels),
       .overlaps = static_cast<uint32_t*>(overlaps),
       .progress = sorting.progress,
       .keep = problem.keep,
@@ -112,37 +126,52 @@ int64_t suppress_on_gpu(const Call& call, const Problem& problem) {
     const int most_slices = ceil_div(sweeping.first + sweeping.count, kWarpSize);
     call.backend.launch(sweep(real), {std::min(most_slices, call.backend.processors()), kBlockThreads}, &sweeping);
   }
-  static_assert(offsetof(Progress, kept) == 0);
-  return call.backend.read(progress);
+  return &sorting.progress->kept;
 }
 
 void check(const Arguments& arguments) {
-  arguments.require_range("offset", 0, 1);
   if (std::isnan(arguments.real("iou_threshold"))) fail(ErrorKind::value, "iou_threshold must be a number, got nan");
   if (const int64_t count = arguments.tensor("boxes").sizes[0]; count > kMaxBoxes) {
     fail(ErrorKind::value, "boxes may have at most ", kMaxBoxes, " rows, got ", count);
   }
 }
 
-void run(const Call& call) {
-  const Problem problem{
-      .boxes = call.arguments.tensor("boxes"),
-      .scores = call.arguments.tensor("scores"),
-      .rule = {call.arguments.real("iou_threshold"), static_cast<int>(call.arguments.integer("offset"))},
-      .keep = view_of<1>(call.outputs[0]),
-  };
-  if (problem.count() == 0) return;
-  if (!call.backend.is_cpu()) return call.memory.shrink_output(0, suppress_on_gpu(call, problem));
-  const bool wide = problem.boxes.dtype == Dtype::float64;
-  call.memory.shrink_output(0, wide ? suppress_on_cpu<double>(problem) : suppress_on_cpu<float>(problem));
+Problem problem_of(const Call& call, const Tensor* labels, int64_t offset = 0) {
+  const Arguments& arguments = call.arguments;
+  return {arguments.tensor("boxes"),
+          arguments.tensor("scores"),
+          labels,
+          {arguments.real("iou_threshold"), static_cast<int>(offset)},
+          view_of<1>(call.outputs[0])};
 }
 
+int64_t count_kept_on_cpu(const Problem& problem) {
+  return problem.boxes.dtype == Dtype::float64 ? suppress_on_cpu<double>(problem) : suppress_on_cpu<float>(problem);
+}
+
+void suppress_and_shrink(const Call& call, const Problem& problem) {
+  if (problem.count() == 0) return;
+  call.backend.expect_read();
+  call.memory.shrink_output(
+      0, call.backend.is_cpu() ? count_kept_on_cpu(problem) : call.backend.read(suppress_on_gpu(call, problem)));
+}
+
+void suppress_and_pad(const Call& call) {
+  const Problem problem = problem_of(call, call.arguments.optional_tensor("idxs"));
+  const int64_t on_cpu = call.backend.is_cpu() ? count_kept_on_cpu(problem) : 0;
+  const int64_t* kept = call.backend.is_cpu() ? &on_cpu : suppress_on_gpu(call, problem);
+  run_loop<Pad>(call, pad(), {kept, problem.keep, static_cast<int64_t*>(call.outputs[1].data)},
+                problem.keep.size[0] + 1, 1);
+}
+
+// Those of nms_padded, which cover the other two.
 std::vector<SampleCall> common_calls() {
   constexpr int64_t kEnoughToMerge = 10'000;
   std::vector<SampleCall> calls;
   for (const Dtype boxes : {Dtype::float32, Dtype::float64}) {
     for (const Dtype scores : {Dtype::float32, Dtype::float64}) {
-      calls.push_back({{sample_tensor(boxes, {kEnoughToMerge, 4}), sample_tensor(scores, {kEnoughToMerge}), 0.5}});
+      calls.push_back(
+          {{sample_tensor(boxes, {kEnoughToMerge, 4}), sample_tensor(scores, {kEnoughToMerge}), 0.5, int64_t{100}}});
     }
   }
   return calls;
@@ -154,8 +183,37 @@ Operator nms_operator() {
   return {
       .signature = parse_signature("nms(boxes: T[N, 4], scores: S[N], iou_threshold: float, offset: int = 0)"
                                    " -> (keep: int64[<=N])"),
+      .check =
+          [](const Arguments& arguments) {
+            check(arguments);
+            arguments.require_range("offset", 0, 1);
+          },
+      .run =
+          [](const Call& call) {
+            suppress_and_shrink(call, problem_of(call, nullptr, call.arguments.integer("offset")));
+          },
+  };
+}
+
+Operator batched_nms_operator() {
+  return {
+      .signature = parse_signature("batched_nms(boxes: T[N, 4], scores: S[N], idxs: int64[N], iou_threshold: float)"
+                                   " -> (keep: int64[<=N])"),
       .check = check,
-      .run = run,
+      .run = [](const Call& call) { suppress_and_shrink(call, problem_of(call, &call.arguments.tensor("idxs"))); },
+  };
+}
+
+Operator nms_padded_operator() {
+  return {
+      .signature = parse_signature("nms_padded(boxes: T[N, 4], scores: S[N], iou_threshold: float, max_output: int,"
+                                   " idxs: int64[N]?) -> (keep: int64[max_output], count: int64[])"),
+      .check =
+          [](const Arguments& arguments) {
+            check(arguments);
+            arguments.require_range("max_output", 0, kMaxBoxes);
+          },
+      .run = suppress_and_pad,
       .common_calls = common_calls,
   };
 }

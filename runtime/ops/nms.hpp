@@ -5,5 +5,7 @@
 namespace jitops {
 
 Operator nms_operator();
+Operator batched_nms_operator();
+Operator nms_padded_operator();
 
 }  // namespace jitops

@@ -21,16 +21,23 @@ int alignment_of(const Tensor& tensor) {
   return static_cast<int>(bits & -bits);
 }
 
-// A tensor is dtype[sizes][strides]@alignment.
+// dtype[sizes][strides]@alignment
+std::string format(const Tensor& tensor) {
+  return concat(tensor.dtype, "[", join(tensor.shape(), ","), "][",
+                join(std::span(tensor.strides).first(tensor.rank), ","), "]@", alignment_of(tensor));
+}
+std::string format(std::monostate /*absent*/) { return "none"; }
+std::string format(bool flag) { return flag ? "true" : "false"; }
+std::string format(int64_t whole) { return to_text(whole); }
+std::string format(double real) { return to_text(real); }
+
+template <class Item>
+std::string format(const std::vector<Item>& list) {
+  return join(list, ";", [](const Item& item) { return format(item); });
+}
+
 std::string format_value(const Value& value) {
-  if (const auto* tensor = std::get_if<Tensor>(&value)) {
-    return concat(tensor->dtype, "[", join(tensor->shape(), ","), "][",
-                  join(std::span(tensor->strides).first(tensor->rank), ","), "]@", alignment_of(*tensor));
-  }
-  if (const auto* whole = std::get_if<int64_t>(&value)) return to_text(*whole);
-  if (const auto* real = std::get_if<double>(&value)) return to_text(*real);
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
-  return "none";
+  return std::visit([](const auto& held) { return format(held); }, value);
 }
 
 std::string format_call(const Operator& op, const Values& values) {
@@ -52,7 +59,7 @@ std::optional<int> take_numbers(std::string_view& text, std::array<int64_t, kMax
   return count;
 }
 
-std::optional<Value> parse_tensor(std::string_view text) {
+std::optional<Tensor> parse_tensor(std::string_view text) {
   Tensor tensor;
   const std::optional<Dtype> dtype = dtype_named(take_until(text, '['));
   const std::optional<int> rank = take_numbers(text, tensor.sizes);
@@ -66,11 +73,23 @@ std::optional<Value> parse_tensor(std::string_view text) {
   return tensor;
 }
 
-std::optional<Value> parse_value(Parameter::Kind kind, std::string_view text) {
+template <class Item>
+std::optional<Value> parse_items(bool is_list, std::string_view text, std::optional<Item> (*parse)(std::string_view)) {
+  if (!is_list) return parse(text);
+  std::vector<Item> items;
+  for (const std::string_view word : split(text, ";")) {
+    const std::optional<Item> item = parse(word);
+    if (!item) return std::nullopt;
+    items.push_back(*item);
+  }
+  return items;
+}
+
+std::optional<Value> parse_value(const Parameter& parameter, std::string_view text) {
   if (text == "none") return Value();
-  if (kind == Parameter::Kind::tensor) return parse_tensor(text);
-  if (kind == Parameter::Kind::integer) return parse_number<int64_t>(text);
-  if (kind == Parameter::Kind::real) return parse_number<double>(text);
+  if (parameter.kind == Parameter::Kind::tensor) return parse_items(parameter.is_list, text, parse_tensor);
+  if (parameter.kind == Parameter::Kind::integer) return parse_items(parameter.is_list, text, parse_number<int64_t>);
+  if (parameter.kind == Parameter::Kind::real) return parse_items(parameter.is_list, text, parse_number<double>);
   if (lowercase(text) != "true" && lowercase(text) != "false") return std::nullopt;
   return lowercase(text) == "true";
 }
@@ -83,7 +102,7 @@ RecordedCall parse_call(std::span<const std::string_view> words) {
     const std::string_view name = take_until(word, '=');
     const std::optional<size_t> index = signature.find_input(name);
     if (!index) fail(ErrorKind::value, signature.name, " has no argument named '", name, "'");
-    const std::optional<Value> value = parse_value(signature.inputs[*index].kind, word);
+    const std::optional<Value> value = parse_value(signature.inputs[*index], word);
     if (!value) fail(ErrorKind::value, "cannot read '", word, "' as the ", signature.inputs[*index].kind, " ", name);
     recorded.call.values[*index] = *value;
   }
@@ -96,9 +115,10 @@ std::string kind_of(const Operator& op, const Values& values) {
   std::string kind = op.signature.name + join(plan(op, {values}), ";", [](const Variant& used) { return used.name(); });
   for (size_t index = 0; index < op.signature.inputs.size(); ++index) {
     const Parameter& parameter = op.signature.inputs[index];
-    if (const auto* tensor = std::get_if<Tensor>(&values[index])) {
-      kind += concat(" ", tensor->dtype, tensor->is_dense(Layout::contiguous), tensor->is_dense(Layout::channels_last));
-    } else if (parameter.constant || parameter.kind == Parameter::Kind::boolean) {
+    for (const Tensor& tensor : tensors_in(values[index])) {
+      kind += concat(" ", tensor.dtype, tensor.is_dense(Layout::contiguous), tensor.is_dense(Layout::channels_last));
+    }
+    if (parameter.constant || parameter.kind == Parameter::Kind::boolean) {
       kind += concat(" ", format_value(values[index]));
     }
   }

@@ -1,7 +1,9 @@
-// roi_align's signatures and limits. roi_align_launch.cpp chooses the kernels.
+// The signatures and limits of roi_align and multiscale_roi_align. roi_align_launch.cpp chooses the kernels.
 #include "ops/roi_align.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/error.hpp"
 #include "ops/planner.hpp"
@@ -10,6 +12,7 @@
 namespace jitops {
 namespace {
 
+constexpr ShapeRemedy kBatchColumn{"boxes", "add a batch column or pass a list with one tensor per image"};
 constexpr int64_t kMaxBins = 16384;
 constexpr int64_t kMaxSamplingRatio = 1024;
 constexpr int64_t kMaxMapSide = int64_t{1} << 28;
@@ -25,9 +28,45 @@ void check_sampling(const Arguments& arguments, int64_t bins_down, int64_t bins_
   if (const int64_t ratio = arguments.integer("sampling_ratio"); ratio > kMaxSamplingRatio) {
     fail(ErrorKind::value, "sampling_ratio may be at most ", kMaxSamplingRatio, ", got ", ratio);
   }
+}
+
+void check_single_level(const Arguments& arguments, int64_t bins_down, int64_t bins_across, int64_t height,
+                        int64_t width) {
+  check_sampling(arguments, bins_down, bins_across, height, width);
   if (const double scale = arguments.real("spatial_scale"); !std::isfinite(scale)) {
     fail(ErrorKind::value, "spatial_scale must be finite, got ", scale);
   }
+}
+
+void check_pyramid(const Arguments& arguments) {
+  const auto require_positive = [](std::string_view name, double value) {
+    if (!std::isfinite(value) || value <= 0) fail(ErrorKind::value, name, " must be positive and finite, got ", value);
+  };
+  const std::vector<double>& scales = arguments.list<double>("spatial_scales");
+  for (const double scale : scales) require_positive("each of spatial_scales", scale);
+  if (!std::ranges::is_sorted(scales, std::greater())) {
+    fail(ErrorKind::value, "spatial_scales must start with the finest level and descend, got ", join(scales, ", "));
+  }
+  require_positive("canonical_scale", arguments.real("canonical_scale"));
+}
+
+int sampling_ratio_of(const Arguments& arguments) {
+  return static_cast<int>(std::max<int64_t>(arguments.integer("sampling_ratio"), 0));
+}
+
+RoiAlign pyramid(const Arguments& arguments, std::span<const Tensor> maps, const Tensor& pooled) {
+  RoiAlign problem{
+      .maps = maps,
+      .boxes = arguments.tensor("boxes"),
+      .pooled = pooled,
+      .sampling_ratio = sampling_ratio_of(arguments),
+      .aligned = arguments.flag("aligned"),
+      .canonical_scale = arguments.real("canonical_scale"),
+      .canonical_level = static_cast<double>(arguments.integer("canonical_level")),
+  };
+  static_assert(kernels::roi_align::kMaxLevels >= kMaxListLength);
+  std::ranges::copy(arguments.list<double>("spatial_scales"), problem.scales.begin());
+  return problem;
 }
 
 RoiAlign single_level(const Arguments& arguments, const Tensor& map, const Tensor& pooled) {
@@ -37,7 +76,7 @@ RoiAlign single_level(const Arguments& arguments, const Tensor& map, const Tenso
       .boxes = arguments.tensor("boxes"),
       .pooled = pooled,
       .max_of = arguments.optional_tensor("max_of"),
-      .sampling_ratio = static_cast<int>(std::max<int64_t>(arguments.integer("sampling_ratio"), 0)),
+      .sampling_ratio = sampling_ratio_of(arguments),
       .aligned = arguments.flag("aligned"),
   };
 }
@@ -93,12 +132,12 @@ Operator roi_align_operator() {
           "roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
           " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
           " channels_last: bool = false, max_of: T[N, C, H, W]?) -> (output: T[K, C, output_height, output_width])"),
-      .remedies = {{"boxes", "add a batch column or pass a list with one tensor per image"}},
+      .remedies = {kBatchColumn},
       .check =
           [](const Arguments& arguments) {
             const Tensor& input = arguments.tensor("input");
-            check_sampling(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
-                           input.sizes[2], input.sizes[3]);
+            check_single_level(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
+                               input.sizes[2], input.sizes[3]);
           },
       .run =
           [](const Call& call) {
@@ -127,8 +166,8 @@ Operator roi_align_backward_operator() {
       .check =
           [](const Arguments& arguments) {
             const Tensor& grad = arguments.tensor("grad_output");
-            check_sampling(arguments, grad.sizes[2], grad.sizes[3], arguments.integer("height"),
-                           arguments.integer("width"));
+            check_single_level(arguments, grad.sizes[2], grad.sizes[3], arguments.integer("height"),
+                               arguments.integer("width"));
           },
       .run =
           [](const Call& call) {
@@ -146,6 +185,52 @@ Operator roi_align_backward_operator() {
                                common.tuned});
             }
             return calls;
+          },
+  };
+}
+
+// The pyramid uses roi_align's kernels, so it has none of its own to prebuild.
+Operator multiscale_roi_align_operator() {
+  return {
+      .signature = parse_signature(
+          "multiscale_roi_align(features: list[T[N, C, _, _]], boxes: U[K, 5], output_height: const int,"
+          " output_width: const int, spatial_scales: list[float], sampling_ratio: const int = -1,"
+          " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
+          " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .remedies = {kBatchColumn},
+      .check =
+          [](const Arguments& arguments) {
+            check_pyramid(arguments);
+            for (const Tensor& map : arguments.list<Tensor>("features")) {
+              check_sampling(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
+                             map.sizes[2], map.sizes[3]);
+            }
+          },
+      .run =
+          [](const Call& call) {
+            launch_forward(call, pyramid(call.arguments, call.arguments.list<Tensor>("features"), call.outputs[0]));
+          },
+  };
+}
+
+Operator multiscale_roi_align_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "multiscale_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int,"
+          " heights: list[int], widths: list[int], spatial_scales: list[float], sampling_ratio: const int = -1,"
+          " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
+          " channels_last: bool = false) -> (grad_features: list[T[batch, C, heights, widths]])"),
+      .check =
+          [](const Arguments& arguments) {
+            check_pyramid(arguments);
+            const Tensor& grad = arguments.tensor("grad_output");
+            check_sampling(arguments, grad.sizes[2], grad.sizes[3],
+                           std::ranges::max(arguments.list<int64_t>("heights")),
+                           std::ranges::max(arguments.list<int64_t>("widths")));
+          },
+      .run =
+          [](const Call& call) {
+            launch_backward(call, pyramid(call.arguments, call.outputs, call.arguments.tensor("grad_output")));
           },
   };
 }

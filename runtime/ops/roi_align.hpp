@@ -6,5 +6,7 @@ namespace jitops {
 
 Operator roi_align_operator();
 Operator roi_align_backward_operator();
+Operator multiscale_roi_align_operator();
+Operator multiscale_roi_align_backward_operator();
 
 }  // namespace jitops

@@ -20,16 +20,23 @@ def crowded_boxes(count, field=60):
     return torch.cat([corner, corner + torch.randint(0, 24, (count, 2))], 1).float()
 
 
+def passing_score_threshold(case):
+    """mmcv's wrapper filters by score before nms, and truncates after it."""
+    least = case.params["score_threshold"]
+    return torch.where(case.scores > least)[0] if least > 0 else torch.arange(len(case.scores))
+
+
+def assert_keeps(keep, case):
+    assert torch.equal(keep[: case.params["max_num"]] if case.params["max_num"] > 0 else keep, case.keep)
+
+
 @reference.cases("nms")
 def test_reference(backend, case):
-    # mmcv's wrapper filters by score before nms, and truncates after it.
-    params = case.params
-    passing = torch.arange(len(case.scores))
-    if params["score_threshold"] > 0:
-        passing = passing[case.scores > params["score_threshold"]]
+    passing = passing_score_threshold(case)
     boxes, scores = backend(case.boxes[passing]), backend(case.scores[passing])
-    keep = passing[ops.nms(boxes, scores, params["iou_threshold"], offset=params["offset"]).cpu()]
-    assert torch.equal(keep[: params["max_num"]] if params["max_num"] > 0 else keep, case.keep)
+    assert_keeps(
+        passing[ops.nms(boxes, scores, case.params["iou_threshold"], offset=case.params["offset"]).cpu()], case
+    )
 
 
 @reference.reports("nms")
@@ -100,4 +107,68 @@ def test_every_place_in_a_long_sort(backend):
     scores = torch.rand(count).round(decimals=4)
     assert torch.equal(
         ops.nms(backend(boxes), backend(scores), 0.5).cpu(), scores.argsort(descending=True, stable=True)
+    )
+
+
+def label_by_label(boxes, scores, labels, threshold):
+    kept = torch.zeros(len(boxes), dtype=torch.bool)
+    for label in labels.unique():
+        (members,) = torch.where(labels == label)
+        kept[members[torchvision.ops.nms(boxes[members], scores[members], threshold)]] = True
+    order = scores.argsort(descending=True, stable=True)
+    return order[kept[order]].tolist()
+
+
+@reference.cases("batched_nms")
+def test_batched_reference(backend, case):
+    params = case.params
+    passing = passing_score_threshold(case)
+    boxes = case.boxes + torch.tensor([0, 0, 1, 1]) * params["offset"]
+    labels = case.labels * (not params["class_agnostic"])
+    keep = ops.batched_nms(*(backend(each[passing]) for each in (boxes, case.scores, labels)), params["iou_threshold"])
+    assert_keeps(passing[keep.cpu()], case)
+
+
+@reference.reports("batched_nms")
+def test_batched_reported(backend, report):
+    reference.assert_reported(ops.batched_nms(**reference.reported_inputs(report, backend), **report["params"]), report)
+
+
+@pytest.mark.parametrize(("count", "labels"), [(0, [0]), (200, [-1, 7]), (1100, [0, 2**32, 2**62])], ids=str)
+def test_only_equal_labels_interact(backend, count, labels):
+    boxes, scores = crowded_boxes(count), torch.rand(count).round(decimals=2)
+    idxs = torch.tensor(labels, dtype=torch.int8 if min(labels) < 0 else torch.int64)[
+        torch.randint(len(labels), (count,))
+    ]
+    keep = ops.batched_nms(backend(boxes), backend(scores), relaid(backend(idxs), "sliced"), 0.5)
+    assert keep.tolist() == label_by_label(boxes, scores, idxs, 0.5)
+
+
+@pytest.mark.parametrize(("count", "max_output"), [(0, 3), (90, 0), (90, 7), (90, 200), (1100, 5), (1100, 1100)])
+@pytest.mark.parametrize("labels", [1, 3])
+def test_padded(backend, count, max_output, labels):
+    boxes, scores, idxs = crowded_boxes(count), torch.rand(count), torch.randint(labels, (count,))
+    expected = label_by_label(boxes, scores, idxs, 0.25)[:max_output]
+    keep, kept = ops.nms_padded(
+        backend(boxes), backend(scores), 0.25, max_output, idxs=backend(idxs) if labels > 1 else None
+    )
+    assert (kept.shape, kept.item()) == ((), len(expected))
+    assert keep.tolist() == expected + [-1] * (max_output - len(expected))
+
+
+@pytest.mark.parametrize("scale", [1e-21, 1e-3, 1, 1e17])
+@pytest.mark.parametrize("threshold", [2**-24, 0.5, 1 - 2**-10])
+def test_the_quick_rejection_never_changes_the_answer(backend, scale, threshold):
+    """Pairs that share three sides, with overlaps on either side of the threshold."""
+    count = 100
+    shares = threshold * (1 + torch.linspace(-1e-3, 1e-3, count))
+    whole = torch.stack(
+        [torch.zeros(count), torch.arange(count) * 2.0, torch.ones(count), torch.arange(count) * 2.0 + 1], 1
+    )
+    part = whole.clone()
+    part[:, 2] = shares
+    boxes, scores = torch.cat([part, whole]) * scale, -torch.arange(2.0 * count)
+    assert (
+        ops.nms(backend(boxes), backend(scores), threshold).tolist()
+        == torchvision.ops.nms(boxes, scores, threshold).tolist()
     )

@@ -43,7 +43,10 @@ def test_opcheck_roi_align(device, channels_last, takes_max):
 
 def test_opcheck_nms(device):
     _, boxes, scores = inputs(device)
+    labels = torch.arange(9, device=device) % 2
     torch.library.opcheck(torch.ops.jitops.nms, (boxes.requires_grad_(), scores, 0.25))
+    torch.library.opcheck(torch.ops.jitops.batched_nms, (boxes, scores, labels, 0.25))
+    torch.library.opcheck(torch.ops.jitops.nms_padded, (boxes, scores, 0.25, 5, labels))
 
 
 def test_compile_with_dynamic_shapes(device):
@@ -164,13 +167,19 @@ def test_first_call_inside_graph_capture(machine):
         with torch.cuda.graph(graph):
             output = ops.roi_align(input, rois, 2)
             (grad_input,) = torch.autograd.grad(output, input, grad)
+            levels = ops.multiscale_roi_align([input, input], rois, 2, [1.0, 0.5])
+            keep, count = ops.nms_padded(rois[:, 1:].repeat(2, 1), input[0, :2, 0, 0], 0.5, 3)
             try:
                 ops.nms(rois[:, 1:], rois[:, 0], 0.5)
             except ValueError as error:
                 print(error)
         input.data.fill_(3), grad.fill_(1)
         graph.replay()
-        assert output.eq(3).all() and grad_input.sum() == 64
+        assert output.eq(3).all() and levels.eq(3).all() and grad_input.sum() == 64
+        assert (keep.tolist(), count.item()) == ([0, -1, -1], 1)
+        input.data[0, 1] = 4
+        graph.replay()
+        assert keep.tolist() == [1, -1, -1]
     """)
     assert "a CUDA graph cannot capture" in result.stdout
     assert "compiled: roi_align::" in result.stderr

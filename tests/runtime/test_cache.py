@@ -32,7 +32,7 @@ def test_one_file_for_each_target_and_compiler(mock):
     mock.pool(MOCK_CUDA=12000)
     mock.pool(MOCK_GPUS=80, JITOPS_NVRTC=nvrtc_path(12))
     (folder,) = mock.cache.iterdir()
-    assert sorted(os.listdir(folder)) == ["sm_80.nvrtc12.kernel", "sm_90.nvrtc12.kernel", "sm_90.nvrtc13.kernel"]
+    assert sorted(path.stem for path in folder.iterdir()) == ["sm_80.nvrtc12", "sm_90.nvrtc12", "sm_90.nvrtc13"]
     assert "hit: roi_align::Forward<float, float, false> for sm_80" in mock.pool(MOCK_GPUS=89)
 
 

@@ -8,6 +8,7 @@ CALLS = """
     for height in range(8, 40):
         ops.roi_align(np.ones((1, 8, height, 16), "f4"), np.zeros((height, 5), "f4"), 5, 1 / height)
     ops.nms(np.zeros((3, 4)), np.zeros(3), 0.5)
+    ops.multiscale_roi_align([np.ones((1, 1, 4, 4), 'f4')] * 2, np.zeros((1, 5), 'f4'), 7, [1, 0.5])
 """
 
 # As the first release writes it. Every later one must read this.
@@ -15,6 +16,9 @@ VERSION_1 = """jitops-record 1
 roi_align input=float32[1,8,8,16][1024,128,16,1]@16 boxes=float32[8,5][5,1]@16 output_height=5 output_width=5 \
 spatial_scale=0.125 sampling_ratio=-1 aligned=false channels_last=false max_of=none
 nms boxes=float64[3,4][4,1]@16 scores=float64[3][1]@16 iou_threshold=0.5 offset=0
+multiscale_roi_align features=float32[1,1,4,4][16,16,4,1]@16;float32[1,1,4,4][16,16,4,1]@16 \
+boxes=float32[1,5][5,1]@16 output_height=7 output_width=7 spatial_scales=1;0.5 sampling_ratio=-1 aligned=false \
+canonical_scale=224 canonical_level=4 channels_last=false
 """
 
 

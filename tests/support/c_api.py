@@ -39,7 +39,7 @@ class Payload(c.Union):
 
 
 class Value(c.Structure):
-    _fields_ = (("kind", c.c_int32), ("payload", Payload))
+    _fields_ = (("kind", c.c_int32), ("count", c.c_int32), ("payload", Payload))
 
 
 AllocateWorkspace = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.c_size_t, Device)
@@ -80,10 +80,10 @@ def view(array):
 
 def value_of(argument):
     if isinstance(argument, Tensor):
-        return Value(1, Payload(tensor=c.pointer(argument)))
+        return Value(1, 0, Payload(tensor=c.pointer(argument)))
     if isinstance(argument, float):
-        return Value(3, Payload(real=argument))
-    return Value(4 if isinstance(argument, bool) else 2, Payload(integer=argument))
+        return Value(3, 0, Payload(real=argument))
+    return Value(4 if isinstance(argument, bool) else 2, 0, Payload(integer=argument))
 
 
 def call(name, arguments, output, **fields):

@@ -22,12 +22,16 @@ def roi_align(device):
         input = torch.randn(2, 40, 11, 20, device=device).to(dtype, memory_format=layout).requires_grad_()
         output = ops.roi_align(input, rois, (3, 5), 1.0, ratio, True, **options)
         output.backward(torch.ones_like(output))
+    levels = [torch.randn(2, 40, 11 // step, 20 // step, device=device, requires_grad=True) for step in (1, 2)]
+    ops.multiscale_roi_align(levels, rois, (3, 5), [1, 0.5], 2, canonical_scale=8, canonical_level=1).sum().backward()
 
 
 def nms(device):
     for count in (1, 1060) if device == "cpu" else (1, 1060, 9000):
         corner = torch.rand(count, 2, device=device) * 50
-        ops.nms(torch.cat([corner, corner + 20], 1), torch.rand(count, device=device), 0.5)
+        boxes, scores = torch.cat([corner, corner + 20], 1), torch.rand(count, device=device)
+        ops.nms(boxes, scores, 0.5)
+        ops.nms_padded(boxes, scores, 0.5, 70, idxs=torch.arange(count, device=device) % 3)
 
 
 def main(where):

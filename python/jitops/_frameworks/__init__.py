@@ -1,6 +1,6 @@
 """Connects the runtime's operators to whichever array library a call uses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -27,29 +27,24 @@ class Operator:
         self.name = name
         self.native = _native.Operator(name)
         self.derivative = derivative
+        self.starts_with_list: bool = self.native.description["inputs"][0]["list"]
         self.torch_op: Any = None
         _operators.append(self)
         if _torch is not None:
             _torch.register(self)
 
     def __call__(self, *arguments: Any) -> Any:
-        if _torch is not None and isinstance(arguments[0], _torch.TENSOR_TYPES):
+        first = arguments[0][0] if self.starts_with_list else arguments[0]
+        if _torch is not None and isinstance(first, _torch.TENSOR_TYPES):
             return _torch.call(self, arguments)
-        return self.native.call(arrays.framework_of(self.name, arguments[0]), arguments, False)
+        return self.native.call(arrays.library_of(self.name, first).framework, arguments, False)
 
 
-def with_batch_column(operator: str, boxes: Sequence[Any], like: Any) -> Any:
-    """Joins one array of boxes per image into one array, whose first column names the image."""
-    is_torch = _torch is not None and isinstance(like, _torch.TENSOR_TYPES)
-    library = _torch if is_torch else arrays
-    for image, own in enumerate(boxes):
-        if not library.is_like(own, like):
-            raise TypeError(f"{operator}: boxes[{image}] must be a {type(like).__name__}, got {type(own).__name__}")
-        if own.ndim != 2 or own.shape[1] != 4:
-            raise ValueError(f"{operator}: boxes[{image}] must have shape [L, 4], got {list(own.shape)}")
-        if is_torch and own.device != like.device:
-            raise ValueError(f"{operator}: boxes[{image}] must be on {like.device}, got {own.device}")
-    return library.with_batch_column(boxes, like)
+def library_of(operator: str, array: object) -> Any:
+    """The adapter of an array's library, with `TENSOR_TYPES`, `with_batch_column` and `as_int64`."""
+    if _torch is not None and isinstance(array, _torch.TENSOR_TYPES):
+        return _torch
+    return arrays.library_of(operator, array)
 
 
 def _connect_torch(_module: ModuleType) -> None:

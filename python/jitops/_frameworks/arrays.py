@@ -1,6 +1,7 @@
-"""NumPy's arrays. jitops never imports NumPy: whoever has an array has done so already."""
+"""NumPy's and CuPy's arrays. jitops imports neither: whoever has an array has done so already."""
 
 import functools
+import math
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -9,33 +10,64 @@ from jitops import _native
 from jitops._frameworks.dtypes import DTYPES
 
 
-def framework_of(operator: str, array: object) -> _native.Framework:
-    numpy = sys.modules.get("numpy")
-    if numpy is None or not isinstance(array, numpy.ndarray):
-        raise TypeError(f"{operator}: expected torch tensors or NumPy arrays, got {type(array).__name__}")
-    return _numpy_framework(numpy)
+class ArrayLibrary:
+    def __init__(self, module: Any) -> None:
+        self.module = module
+        self.TENSOR_TYPES = (module.ndarray,)
+        dtypes = {module.dtype(name): numbers for name, numbers in DTYPES.items() if name != "bfloat16"}
+        self.framework = _native.Arrays(module.ndarray, dtypes, self.locate, self.empty, self.stream)
+
+    def locate(self, array: Any) -> tuple[int, int]:
+        return array.__array_interface__["data"][0], -1
+
+    def empty(self, like: Any, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
+        return self.module.ndarray(shape, dtype, strides=None if 0 in shape else strides)
+
+    def stream(self, device: int) -> int:
+        return 0
+
+    def with_batch_column(self, boxes: Sequence[Any], like: Any) -> Any:
+        # At least float32, since float16 cannot count images past 2048.
+        join, full = self.module.concatenate, self.module.full
+        rows = [join([full((len(own), 1), image, "float32"), own], 1) for image, own in enumerate(boxes)]
+        return join(rows) if rows else self.module.empty((0, 5), "float32")
+
+    def as_int64(self, labels: Any) -> Any:
+        return labels.astype("int64", copy=False) if labels.dtype.kind in "biu" else labels
 
 
-def is_like(array: object, like: object) -> bool:
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and isinstance(array, numpy.ndarray) and isinstance(like, numpy.ndarray)
+class CuPy(ArrayLibrary):
+    def locate(self, array: Any) -> tuple[int, int]:
+        return array.data.ptr, array.device.id
+
+    def empty(self, like: Any, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
+        with like.device:
+            memory = self.module.cuda.alloc(math.prod(shape) * dtype.itemsize)
+            return self.module.ndarray(shape, dtype, memory, None if 0 in shape else strides)
+
+    def stream(self, device: int) -> int:
+        return int(self.module.cuda.get_current_stream(device).ptr)
+
+    def with_batch_column(self, boxes: Sequence[Any], like: Any) -> Any:
+        with like.device:
+            return super().with_batch_column(boxes, like)
+
+    def as_int64(self, labels: Any) -> Any:
+        with labels.device:
+            return super().as_int64(labels)
 
 
-def with_batch_column(boxes: Sequence[Any], like: Any) -> Any:
-    framework_of("boxes", like)
-    numpy = sys.modules["numpy"]
-    # At least float32, since float16 cannot count images past 2048.
-    rows = [numpy.concatenate([numpy.full((len(own), 1), image, "float32"), own], 1) for image, own in enumerate(boxes)]
-    return numpy.concatenate(rows) if rows else numpy.empty((0, 5), "float32")
+_LIBRARIES = {"numpy": ArrayLibrary, "cupy": CuPy}
+
+
+def library_of(operator: str, array: object) -> ArrayLibrary:
+    for name in _LIBRARIES:
+        module = sys.modules.get(name)
+        if module is not None and isinstance(array, module.ndarray):
+            return _library_named(name)
+    raise TypeError(f"{operator}: expected torch tensors, or NumPy or CuPy arrays, got {type(array).__name__}")
 
 
 @functools.cache
-def _numpy_framework(numpy: Any) -> _native.Framework:
-    def locate(array: Any) -> tuple[int, int]:
-        return array.__array_interface__["data"][0], -1
-
-    def empty(_like: Any, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
-        return numpy.ndarray(shape, dtype, strides=None if 0 in shape else strides)
-
-    dtypes = {numpy.dtype(name): numbers for name, numbers in DTYPES.items() if name != "bfloat16"}
-    return _native.Arrays(numpy.ndarray, dtypes, locate, empty, None)
+def _library_named(name: str) -> ArrayLibrary:
+    return _LIBRARIES[name](sys.modules[name])

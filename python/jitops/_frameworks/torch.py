@@ -58,8 +58,8 @@ def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
     return operator.torch_op(*arguments) if result is NotImplemented else result
 
 
-def is_like(array: object, _like: object) -> bool:
-    return isinstance(array, TENSOR_TYPES)
+def as_int64(labels: torch.Tensor) -> torch.Tensor:
+    return labels if labels.is_floating_point() else labels.long()
 
 
 def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor) -> torch.Tensor:
@@ -73,6 +73,7 @@ def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor) -> torc
 
 def _refuse_tangents(operator: "Operator", arguments: tuple[Any, ...]) -> None:
     """torch would drop them, and report a derivative of zero."""
-    tensors = [argument for argument in arguments if isinstance(argument, torch.Tensor)]
+    items = [item for argument in arguments for item in (argument if isinstance(argument, list) else [argument])]
+    tensors = [item for item in items if isinstance(item, torch.Tensor)]
     if operator.derivative and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
         raise NotImplementedError(f"{operator.name}: forward-mode derivatives are not supported; use reverse mode")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Description = dict[str, Any]
 
 _LIBRARY = torch.library.Library("jitops", "FRAGMENT")
+_TYPES = {"tensor": "Tensor", "int": "SymInt", "float": "float", "bool": "bool"}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv}
 
 
@@ -29,53 +30,55 @@ def _schema(signature: Description) -> str:
     declared = []
     defaults_allowed = True  # torch wants none before a required argument
     for parameter in reversed(signature["inputs"]):
-        if parameter["kind"] == "tensor":
-            kind, default = ("Tensor?", "None") if parameter["optional"] else ("Tensor", None)
-        else:
-            kind = "SymInt" if parameter["kind"] == "int" else parameter["kind"]
-            default = parameter["default"]
-            default = float(default) if kind == "float" and default is not None else default
-        defaults_allowed = defaults_allowed and default is not None
-        declared.append(f"{kind} {parameter['name']}" + (f"={default}" if defaults_allowed else ""))
-    results = ", ".join("Tensor" for _ in signature["outputs"])
+        default = parameter.get("default")
+        defaults_allowed = defaults_allowed and (default is not None or parameter.get("optional", False))
+        default = float(default) if parameter["kind"] == "float" and default is not None else default
+        declared.append(f"{_type_of(parameter)} {parameter['name']}" + (f"={default}" if defaults_allowed else ""))
+    results = ", ".join(_type_of(output) for output in signature["outputs"])
     return f"{signature['name']}({', '.join(reversed(declared))}) -> ({results})"
+
+
+def _type_of(parameter: Description) -> str:
+    return _TYPES[parameter["kind"]] + ("[]" if parameter["list"] else "?" if parameter.get("optional") else "")
 
 
 def _fake(signature: Description, arguments: tuple[Any, ...]) -> Any:
     """Works out the outputs from sizes that may be symbolic. The real call checks everything else."""
     names: dict[str, Any] = {parameter["name"]: parameter.get("default") for parameter in signature["inputs"]}
-    devices = []
+    lists, tensors = {}, []
     for parameter, argument in zip(signature["inputs"], arguments, strict=False):
         names[parameter["name"]] = argument
+        if parameter["list"]:
+            lists[parameter["name"]] = argument
         if parameter["kind"] == "tensor" and argument is not None:
-            _bind_tensor(signature["name"], parameter, argument, names)
-            devices.append((parameter["name"], argument.device))
-    for name, device in devices:
-        if device != devices[0][1]:
-            raise ValueError(
-                f"{signature['name']}: {name} must be on the same device as {devices[0][0]} ({devices[0][1]}), got {device}"
-            )
+            tensors += [(parameter, tensor) for tensor in (argument if parameter["list"] else [argument])]
+
+    first, device = tensors[0][0]["name"], tensors[0][1].device
+    for parameter, tensor in tensors:
+        subject = f"{signature['name']}: {parameter['name']}"
+        if tensor.device != device:
+            raise ValueError(f"{subject} must be on the same device as {first} ({device}), got {tensor.device}")
+        if tensor.ndim != len(parameter["sizes"]):
+            raise ValueError(f"{subject} must have {len(parameter['sizes'])} dimensions, got {list(tensor.shape)}")
+        names.setdefault(parameter["dtype"], tensor.dtype)
+        for size, actual in zip(parameter["sizes"], tensor.shape, strict=True):
+            if len(size) == 1 and isinstance(size[0], str):
+                names.setdefault(size[0], actual)
+
+    if (listed := signature["outputs"][0])["list"]:
+        rows = zip(*lists.values(), strict=True)
+        return [_fake_output(listed, names | dict(zip(lists, row, strict=True)), device) for row in rows]
+    outputs = tuple(_fake_output(output, names, device) for output in signature["outputs"])
+    return outputs[0] if len(outputs) == 1 else outputs
+
+
+def _fake_output(output: Description, names: dict[str, Any], device: torch.device) -> torch.Tensor:
+    shape = [_evaluate(size, names) for size in output["sizes"]]
+    if output["shrinks"]:
+        shape[0] = torch.library.get_ctx().new_dynamic_size()
+    dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"])
     layout = torch.channels_last if names.get("channels_last") else torch.contiguous_format
-
-    outputs = []
-    for output in signature["outputs"]:
-        shape = [_evaluate(size, names) for size in output["sizes"]]
-        if output["shrinks"]:
-            shape[0] = torch.library.get_ctx().new_dynamic_size()
-        dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"])
-        outputs.append(torch.empty(shape, dtype=dtype, device=devices[0][1], memory_format=layout))
-    return outputs[0] if len(outputs) == 1 else tuple(outputs)
-
-
-def _bind_tensor(name: str, parameter: Description, tensor: torch.Tensor, names: dict[str, Any]) -> None:
-    if tensor.ndim != len(parameter["sizes"]):
-        raise ValueError(
-            f"{name}: {parameter['name']} must have {len(parameter['sizes'])} dimensions, got {list(tensor.shape)}"
-        )
-    names.setdefault(parameter["dtype"], tensor.dtype)
-    for size, actual in zip(parameter["sizes"], tensor.shape, strict=True):
-        if len(size) == 1 and isinstance(size[0], str):
-            names.setdefault(size[0], actual)
+    return torch.empty(shape, dtype=dtype, device=device, memory_format=layout)
 
 
 def _evaluate(postfix: list[int | str], names: dict[str, Any]) -> Any:

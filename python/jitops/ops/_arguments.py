@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from jitops._frameworks import with_batch_column
+from jitops._frameworks import library_of
 
 Array = TypeVar("Array")
 
@@ -17,7 +17,18 @@ def pair(operator: str, name: str, value: int | Sequence[int]) -> tuple[int, int
 
 
 def one_box_array(operator: str, boxes: Any, like: Any) -> Any:
-    return with_batch_column(operator, boxes, like) if isinstance(boxes, (list, tuple)) else boxes
+    """Joins a list with one array of boxes per image into one array, whose first column names the image."""
+    if not isinstance(boxes, (list, tuple)):
+        return boxes
+    library = library_of(operator, like)
+    for image, own in enumerate(boxes):
+        if not isinstance(own, library.TENSOR_TYPES):
+            raise TypeError(f"{operator}: boxes[{image}] must be a {type(like).__name__}, got {type(own).__name__}")
+        if own.ndim != 2 or own.shape[1] != 4:
+            raise ValueError(f"{operator}: boxes[{image}] must have shape [L, 4], got {list(own.shape)}")
+        if getattr(own, "device", None) != getattr(like, "device", None):
+            raise ValueError(f"{operator}: boxes[{image}] must be on {like.device}, got {own.device}")
+    return library.with_batch_column(boxes, like)
 
 
 def is_channels_last(tensor: Any) -> bool:

@@ -1,7 +1,9 @@
-from jitops._frameworks import Operator
+from jitops._frameworks import Operator, library_of
 from jitops.ops._arguments import Array
 
 _NMS = Operator("nms")
+_BATCHED_NMS = Operator("batched_nms")
+_NMS_PADDED = Operator("nms_padded")
 
 
 def nms(boxes: Array, scores: Array, iou_threshold: float, *, offset: int = 0) -> Array:
@@ -21,3 +23,28 @@ def nms(boxes: Array, scores: Array, iou_threshold: float, *, offset: int = 0) -
     """
     keep: Array = _NMS(boxes, scores, iou_threshold, offset)
     return keep
+
+
+def batched_nms(boxes: Array, scores: Array, idxs: Array, iou_threshold: float) -> Array:
+    """`nms` in which only boxes with equal integer `idxs`, of shape `[N]`, suppress each other.
+
+    Returns:
+        The int64 indices of the boxes kept, best first across all labels.
+    """
+    keep: Array = _BATCHED_NMS(boxes, scores, library_of("batched_nms", idxs).as_int64(idxs), iou_threshold)
+    return keep
+
+
+def nms_padded(
+    boxes: Array, scores: Array, iou_threshold: float, max_output: int, *, idxs: Array | None = None
+) -> tuple[Array, Array]:
+    """`nms`, or with `idxs` `batched_nms`, with results of a fixed size.
+
+    It never waits for the GPU, so a CUDA graph can capture it.
+
+    Returns:
+        The first `max_output` indices kept, padded with -1; and how many are real, as a 0-dimensional array.
+    """
+    labels = None if idxs is None else library_of("nms_padded", idxs).as_int64(idxs)
+    keep, count = _NMS_PADDED(boxes, scores, iou_threshold, max_output, labels)
+    return keep, count

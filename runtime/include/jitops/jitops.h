@@ -56,12 +56,15 @@ enum {
   JITOPS_VALUE_TENSOR = 1,
   JITOPS_VALUE_INT = 2,
   JITOPS_VALUE_FLOAT = 3,
-  JITOPS_VALUE_BOOL = 4 /* in `integer` */
+  JITOPS_VALUE_BOOL = 4, /* in `integer` */
+  JITOPS_VALUE_LIST = 5  /* `count` items, all of the kind that the signature names */
 };
 
 typedef struct jitops_value {
   int32_t kind;
+  int32_t count;
   union {
+    const struct jitops_value* items;
     jitops_tensor* tensor;
     int64_t integer;
     double real;
@@ -106,8 +109,8 @@ JITOPS_API jitops_status jitops_find(const char* name, const jitops_op** op);
 /* Checks the values against the operator's signature, and queues its work on the stream.
  *
  * `values` are the inputs in the signature's order; those left off the end are JITOPS_VALUE_NONE.
- * `outputs` is NULL, or has an entry for each output: a tensor of the caller's, of any strides that do
- * not overlap, or NULL to have it allocated. Where an operator fills only some rows of the caller's
+ * `outputs` is NULL, or has an entry for each output or each item of a list of them: a tensor of the caller's, of any
+ * strides that do not overlap, or NULL to have it allocated. Where an operator fills only some rows of the caller's
  * tensor, it lowers shape[0]. */
 JITOPS_API jitops_status jitops_call(const jitops_op* op, const jitops_value* values, size_t value_count,
                                      jitops_tensor* const* outputs, const jitops_host* host);

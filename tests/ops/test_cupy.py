@@ -1,0 +1,32 @@
+import pytest
+
+pytestmark = pytest.mark.gpu
+
+
+def test_cupy_arrays_on_cupys_stream_without_torch(machine):
+    pytest.importorskip("cupy")
+    machine.python("""
+        import sys
+        sys.modules["torch"] = None
+        import cupy, numpy as np
+        from jitops import ops
+
+        random = np.random.default_rng(0)
+        corner = random.random((40, 2), "f4") * 8
+        host = [random.random((1, 16, 12, 12), "f4"), np.hstack([corner, corner + 3]), random.random(40, "f4")]
+
+        def head(input, boxes, scores):
+            keep = ops.batched_nms(boxes, scores, (scores * 100).astype("int32") % 2, 0.25)
+            return ops.roi_align(input[:, ::-1], [boxes[keep]], 2, 1.0, 2, channels_last=True)
+
+        arrays = [cupy.asarray(array) for array in host]
+        assert type(head(*arrays)) is cupy.ndarray
+        late = [cupy.zeros_like(array) for array in arrays]
+        sleep = cupy.RawKernel('extern "C" __global__ void f() { for (auto t = clock64(); clock64() - t < 1e8;); }', "f")
+        cupy.cuda.Device().synchronize()
+        with cupy.cuda.Stream(non_blocking=True):
+            sleep((1,), (1,), ())
+            for destination, source in zip(late, arrays):
+                destination[...] = source
+            np.testing.assert_allclose(head(*late).get(), head(*host), rtol=1e-5)
+    """)
