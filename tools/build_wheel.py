@@ -54,6 +54,7 @@ def build(folder: Path) -> Path:
         "pip",
         "wheel",
         "--no-deps",
+        "--no-build-isolation",
         "-w",
         folder,
         *(f"-C{each}" for each in settings),
@@ -72,10 +73,11 @@ def remove_toolchain_paths(package: Path) -> None:
 
 
 def pack(unpacked: Path) -> Path:
-    """The tag names each Python: py3-none would also match those that have no binding."""
+    """The tag names each Python and ABI: py3-none would also match those with no binding, free-threaded ones too."""
     manifest = next(unpacked.glob("*.dist-info")) / "WHEEL"
     lines = [line for line in manifest.read_text().splitlines() if line and not line.startswith("Tag:")]
-    lines += [f"Tag: cp{version.replace('.', '')}-none-{PLATFORM}" for version in PYTHONS]
+    names = [f"cp{version.replace('.', '')}" for version in PYTHONS]
+    lines += [f"Tag: {python}-{abi}-{PLATFORM}" for python in names for abi in names]
     manifest.write_text("\n".join(lines) + "\n")
     run(sys.executable, "-m", "wheel", "pack", "--dest-dir", unpacked.parent, unpacked)
     return next(unpacked.parent.glob("*.whl"))
