@@ -1,0 +1,78 @@
+// rroi_align for any sizes and strides, on a GPU or the CPU. geometry.cuh has the formula.
+#pragma once
+
+#include "rroi_align/geometry.cuh"
+
+namespace jitops::kernels::rroi_align {
+
+template <class T, class Real>
+struct Method {
+  using Sum = Wide<T>;
+  using Bin = pooling::Bin;
+  static constexpr int kBoxColumns = rroi_align::kBoxColumns;
+  static constexpr bool kPositionSensitive = false;
+  // Channels that are all loaded before any is stored, so that the loads overlap.
+  static constexpr int kBatch = 8;
+  Lattice<Real> lattice;
+
+  Method(const Problem& problem, const Real* box) : lattice(problem, box) {}
+
+  // Calls visit(channel's place in the batch, offset from the first channel's first tap).
+  template <class Visit>
+  static void for_each_tap(const View<4>& map, const Sample& sample, int64 channels, const Visit& visit) {
+#pragma unroll
+    for (int tap = 0; tap < 4; ++tap) {
+      const int down = tap / 2;
+      const int across = tap % 2;
+#pragma unroll
+      for (int member = 0; member < kBatch; ++member) {
+        if (member >= channels || !sample.has_tap(down, across)) continue;
+        visit(member, (member * map.stride[1]) + (down * map.stride[2]) + (across * map.stride[3]));
+      }
+    }
+  }
+
+  void pool(const Problem& problem, const Bin& bin) const {
+    const Sample sample = lattice.sample(problem.map, bin.row, bin.column);
+    // Empty samples take this path too, so that a warp stores whole sectors at once.
+    for (int64 first = bin.first_channel; first < bin.end_channel; first += kBatch) {
+      const int64 channels = bin.end_channel - first;
+      Sum sums[kBatch]{};
+      if (!sample.is_empty()) {
+        const T* corner = problem.map.address<T>(bin.image, first, sample.rows.first, sample.columns.first);
+        for_each_tap(problem.map, sample, channels, [&](int member, int64 offset) {
+          sums[member] = multiply_add(Sum{sample.weight()}, widen(corner[offset]), sums[member]);
+        });
+      }
+      T* result = problem.pooled.address<T>(bin.roi, first, bin.row, bin.column);
+#pragma unroll
+      for (int member = 0; member < kBatch; ++member) {
+        if (member < channels) result[member * problem.pooled.stride[1]] = narrow<T>(sums[member]);
+      }
+    }
+  }
+
+  template <class Add>
+  void spread(const Problem& problem, const Bin& bin, const Add& add) const {
+    const Sample sample = lattice.sample(problem.map, bin.row, bin.column);
+    if (sample.is_empty()) return;
+    for (int64 first = bin.first_channel; first < bin.end_channel; first += kBatch) {
+      const int64 channels = bin.end_channel - first;
+      Sum shares[kBatch]{};
+#pragma unroll
+      for (int member = 0; member < kBatch; ++member) {
+        if (member < channels) shares[member] = bin.gradient<T>(problem, first + member) * sample.weight();
+      }
+      Sum* corner = problem.map.address<Sum>(bin.image, first, sample.rows.first, sample.columns.first);
+      for_each_tap(problem.map, sample, channels,
+                   [&](int member, int64 offset) { add(corner + offset, shares[member]); });
+    }
+  }
+};
+
+template <class T, class Real>
+using Forward = pooling::Forward<Method, T, Real>;
+template <class T, class Real>
+using Backward = pooling::Backward<Method, T, Real>;
+
+}  // namespace jitops::kernels::rroi_align

@@ -1,0 +1,123 @@
+// Where rroi_align's samples fall. A box is (image, cx, cy, height, width, degrees), and its bins are squares.
+//
+//   corner(i, j) = centre + rotated((j - R / 2, i - PH / 2) * height / PH),  R = PH * width / height
+//   output[k, c, p, q] = bilinear(map[image of k, c], middle of the bin's rounded bounding box), or 0 if q > R
+//
+// Row 0 and column 0 of the map count as zero: trained weights depend on it.
+#pragma once
+
+#include "pooling/loops.cuh"
+
+namespace jitops::kernels::rroi_align {
+
+using pooling::Problem;
+using pooling::round_to_nearest;
+
+inline constexpr int kBoxColumns = 6;
+
+template <class Real>
+Real without_whole_turns(Real degrees) {
+#ifdef __CUDA_ARCH__
+  return fmod(degrees, Real{360});
+#else
+  return static_cast<Real>(__builtin_fmod(degrees, 360));
+#endif
+}
+
+// Our own series, since the last bit decides a rounding and the maths libraries of CPU and GPU differ in it.
+// It is exact at right angles.
+template <class Real>
+struct Rotation {
+  Real cosine;
+  Real sine;
+
+  static Rotation by(Real degrees) {
+    const Real turn = without_whole_turns(degrees);
+    const Real quarters = round_to_nearest(turn * static_cast<Real>(1.0 / 90));
+    const Real radians = (turn - (90 * quarters)) * static_cast<Real>(0.017453292519943295);  // NOLINT(*-std-numbers)
+    const Real square = radians * radians;
+    Real cosine = 1;
+    Real sine = 1;
+#pragma unroll
+    for (int power = sizeof(Real) == 8 ? 16 : 10; power > 0; power -= 2) {
+      cosine = 1 - (cosine * square * static_cast<Real>(1.0 / (power * (power - 1))));
+      sine = 1 - (sine * square * static_cast<Real>(1.0 / (power * (power + 1))));
+    }
+    sine *= radians;
+    const auto quadrant = static_cast<uint32>(static_cast<int>(quarters));
+    const Rotation half_turn = quadrant % 2 == 0 ? Rotation{cosine, sine} : Rotation{-sine, cosine};
+    return quadrant % 4 < 2 ? half_turn : Rotation{-half_turn.cosine, -half_turn.sine};
+  }
+};
+
+// A sample lies on a pixel or midway between two, so along an axis it has up to two taps of equal weight.
+struct Taps {
+  int first;
+  int count;
+  float weight;
+
+  // `lowest` and `highest` bound the bin's corners. Each is clamped on its own side alone.
+  template <class Real>
+  static Taps between(Real lowest, Real highest, int64 map_size) {
+    const auto last = static_cast<int>(map_size - 1);
+    const Real twice =
+        larger<Real>(round_to_nearest(lowest), 0) + smaller(round_to_nearest(highest), static_cast<Real>(last));
+    if (!(twice > 0 && twice < static_cast<Real>(1 << 30))) return {};
+    const auto halves = static_cast<int>(twice);
+    const int first = larger(halves / 2, 1);
+    return {first, larger(smaller((halves + 1) / 2, last) - first + 1, 0), halves % 2 == 0 ? 1.0F : 0.5F};
+  }
+};
+
+struct Sample {
+  Taps rows;
+  Taps columns;
+
+  [[nodiscard]] bool is_empty() const { return rows.count == 0 || columns.count == 0; }
+  [[nodiscard]] float weight() const { return rows.weight * columns.weight; }
+  [[nodiscard]] bool has_tap(int down, int across) const { return down < rows.count && across < columns.count; }
+};
+
+template <class Real>
+struct Lattice {
+  Real centre_x;
+  Real centre_y;
+  Real side;
+  Real rows;
+  Real columns;  // R, or -1 for a box with no area
+  Rotation<Real> rotation;
+
+  Lattice(const Problem& problem, const Real* box)
+      : centre_x(box[1] * static_cast<Real>(problem.scale)),
+        centre_y(box[2] * static_cast<Real>(problem.scale)),
+        rows(static_cast<Real>(static_cast<int>(problem.pooled.size[2]))),
+        rotation(Rotation<Real>::by(box[5])) {
+    side = box[3] * static_cast<Real>(problem.scale) / rows;
+    columns = box[3] > 0 && box[4] > 0 ? rows * box[4] / box[3] : -1;
+  }
+
+  [[nodiscard]] Sample sample(const View<4>& map, int row, int column) const {
+    if (!(static_cast<Real>(column) <= columns)) return {};
+    auto left = infinity<Real>();
+    Real top = left;
+    Real right = -left;
+    Real bottom = -left;
+#pragma unroll
+    for (int corner = 0; corner < 4; ++corner) {
+      const int i = row + (corner / 2);
+      const int j = column + (corner % 2);
+      const Real along = (static_cast<Real>(j) - (columns / 2)) * side;
+      const Real down = (static_cast<Real>(i) - (rows / 2)) * side;
+      const Real x = centre_x + (along * rotation.cosine) + (down * rotation.sine);
+      const Real y = centre_y - (along * rotation.sine) + (down * rotation.cosine);
+      if (!is_finite(x) || !is_finite(y)) return {};
+      left = smaller(left, x);
+      right = larger(right, x);
+      top = smaller(top, y);
+      bottom = larger(bottom, y);
+    }
+    return {Taps::between(top, bottom, map.size[2]), Taps::between(left, right, map.size[3])};
+  }
+};
+
+}  // namespace jitops::kernels::rroi_align

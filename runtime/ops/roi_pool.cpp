@@ -1,0 +1,62 @@
+#include "ops/roi_pool.hpp"
+
+#include "ops/pooling_launch.hpp"
+#include "ops/roi_checks.hpp"
+#include "pooling/whole_pixels.cuh"
+
+namespace jitops {
+namespace {
+
+using kernels::pooling::RoiPoolBackward;
+using kernels::pooling::RoiPoolForward;
+
+constinit Kernel forward{"pooling/whole_pixels.cuh", "pooling::RoiPoolForward"};
+constinit Kernel backward{"pooling/whole_pixels.cuh", "pooling::RoiPoolBackward"};
+
+constexpr int kChannelGroup = 4;
+
+}  // namespace
+
+Operator roi_pool_operator() {
+  return {
+      .signature =
+          parse_signature("roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                          " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width])"),
+      .remedies = {pooling::kBoxesRemedy},
+      .check = pooling::check_forward,
+      .run =
+          [](const Call& call) {
+            pooling::run_forward<RoiPoolForward>(call, forward, {.channel_group = kChannelGroup});
+          },
+      .common_calls = [] { return pooling::generic_calls(5, pooling::sample_forward); },
+  };
+}
+
+// It finds each maximum again, so that the forward pass has no indices to write.
+Operator roi_pool_backward_operator() {
+  return {
+      .signature =
+          parse_signature("roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], input: T[N, C, H, W],"
+                          " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[N, C, H, W])"),
+      .check =
+          [](const Arguments& arguments) {
+            const Tensor& grad = arguments.tensor("grad_output");
+            const Tensor& input = arguments.tensor("input");
+            check_output_size(grad.sizes[2], grad.sizes[3]);
+            check_map_size(input.sizes[2], input.sizes[3]);
+            check_spatial_scale(arguments.real("spatial_scale"));
+          },
+      .run =
+          [](const Call& call) {
+            const auto input = view_of<4>(call.arguments.tensor("input"));
+            pooling::run_backward<RoiPoolBackward>(call, backward, {.max_of = input, .channel_group = kChannelGroup});
+          },
+      .common_calls =
+          [] {
+            return pooling::generic_calls(
+                5, [](const Tensor& map, const Tensor& boxes) { return Values{map, boxes, map}; });
+          },
+  };
+}
+
+}  // namespace jitops

@@ -1,0 +1,93 @@
+#include "ops/rroi_align.hpp"
+
+#include <limits>
+
+#include "ops/pooling_launch.hpp"
+#include "rroi_align/backward_merged.cuh"
+#include "rroi_align/forward.cuh"
+#include "rroi_align/generic.cuh"
+
+namespace jitops {
+namespace {
+
+using namespace kernels::rroi_align;
+using kernels::ceil_div;
+
+constinit Kernel generic_forward{"rroi_align/generic.cuh", "rroi_align::Forward"};
+constinit Kernel generic_backward{"rroi_align/generic.cuh", "rroi_align::Backward"};
+constinit Kernel slab_forward{"rroi_align/forward.cuh", "rroi_align::SlabForward"};
+constinit Kernel merged_backward{"rroi_align/backward_merged.cuh", "rroi_align::MergedBackward"};
+
+constexpr int kChannelGroup = 16;
+
+// Tuned kernels keep offsets within an image in 32 bits, and a pixel's row and column in 16.
+bool suits_tuned_kernels(const Tensor& map, const Tensor& pooled, int64_t blocks) {
+  return map.has_small_slices() && pooled.has_small_slices() && blocks <= std::numeric_limits<int32_t>::max() &&
+         std::max({map.sizes[1], map.sizes[2], map.sizes[3]}) <= std::numeric_limits<int16_t>::max();
+}
+
+bool try_slabs(const Call& call, const Problem& problem, const Tensor& input) {
+  const Tensor& output = call.outputs[0];
+  const int slab = 32;
+  const int64_t blocks =
+      output.sizes[0] * ceil_div(output.sizes[1], slab) * ceil_div(output.sizes[2] * output.sizes[3], kForwardThreads);
+  const auto [values, coordinates] = Precision::of(output, call.arguments.tensor("boxes"));
+  const Variant variant = slab_forward(values, coordinates, slab, 8, 8);
+  if (!suits_tuned_kernels(input, output, blocks) || !call.can_use(variant)) return false;
+  call.backend.launch(variant, {blocks, kForwardThreads}, &problem);
+  return true;
+}
+
+bool try_merged(const Call& call, const Problem& problem, const Tensor& sums) {
+  const Tensor& grad = call.arguments.tensor("grad_output");
+  if (problem.ordered || grad.sizes[2] * grad.sizes[3] > kMaxMergedBins) return false;
+  const int slab = 16;
+  const int64_t blocks = grad.sizes[0] * ceil_div(grad.sizes[1], slab);
+  const auto [values, coordinates] = Precision::of(grad, call.arguments.tensor("boxes"));
+  const Variant variant = merged_backward(values, coordinates, slab, 8, 4);
+  if (!suits_tuned_kernels(sums, grad, blocks) || !call.can_use(variant)) return false;
+  call.backend.launch(variant, {blocks, kMergeThreads}, &problem);
+  return true;
+}
+
+std::vector<SampleCall> common_calls(pooling::MakeCall make) {
+  std::vector<SampleCall> calls = pooling::generic_calls(kBoxColumns, make);
+  for (SampleCall& call : calls) {
+    const Precision precision = Precision::of(std::get<Tensor>(call.values[0]), std::get<Tensor>(call.values[1]));
+    call.tuned = precision.coordinates == Dtype::float32;
+  }
+  return calls;
+}
+
+}  // namespace
+
+Operator rroi_align_operator() {
+  return {
+      .signature = parse_signature(
+          "rroi_align(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
+          " spatial_scale: float = 1, channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .remedies = {pooling::kBoxesRemedy},
+      .check = pooling::check_forward,
+      .run =
+          [](const Call& call) {
+            pooling::run_forward<Forward>(call, generic_forward, {.channel_group = kChannelGroup}, try_slabs);
+          },
+      .common_calls = [] { return common_calls(pooling::sample_forward); },
+  };
+}
+
+Operator rroi_align_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "rroi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int, width: int,"
+          " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .check = pooling::check_backward,
+      .run =
+          [](const Call& call) {
+            pooling::run_backward<Backward>(call, generic_backward, {.channel_group = kChannelGroup}, try_merged);
+          },
+      .common_calls = [] { return common_calls(pooling::sample_backward); },
+  };
+}
+
+}  // namespace jitops

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ops/operator.hpp"
+
+namespace jitops {
+
+Operator rroi_align_operator();
+Operator rroi_align_backward_operator();
+
+}  // namespace jitops
