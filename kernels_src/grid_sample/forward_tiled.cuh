@@ -1,0 +1,65 @@
+// grid_sample's forward pass. A thread works out the taps of kPoints points once, and then samples them
+// in kChunk channels at a time. Tiles are two-dimensional so that the rows of one share their pixels in L1.
+#pragma once
+
+#include "grid_sample/tile.cuh"
+
+namespace jitops::kernels::grid_sample {
+
+template <class T, class G, int kTaps, bool kReflects, int kPoints, int kChunk, bool kOneChunk, bool kUnitColumns,
+          bool kVectorMap, bool kVectorOutput>
+struct TiledForward {
+  using Params = TiledParams;
+  using Sum = Wide<T>;
+  using Taps = Stencil<Sum, kTaps>;
+  using Pixel = Chunk<T, kChunk, kVectorMap>;
+  static constexpr int kThreads = kTileThreads;
+  static constexpr int kBlocksPerProcessor = kResidentBlocks<T, kTaps>;
+
+  static void store(T* point, const View<4>& output, int channel, const Taps& taps,
+                    const Pixel (&pixels)[Taps::kCount]) {
+    constexpr int kWidth = kVectorOutput ? kChunk : 1;
+#pragma unroll
+    for (int first = 0; first < kChunk; first += kWidth) {
+      Vector<Sum, kWidth> sums{};
+#pragma unroll
+      for (int item = 0; item < Taps::kCount * kWidth; ++item) {
+        const int tap = item / kWidth;
+        const int member = item % kWidth;
+        sums[member] = multiply_add(taps.weight(tap), pixels[tap][first + member], sums[member]);
+      }
+      store_streaming(point + ((channel + first) * (kVectorOutput ? 1 : stride_of(output, 1))), sums);
+    }
+  }
+
+  static void run(const Params& params) {
+    const auto share = Share<kPoints, kChunk, kOneChunk>::of_thread(params);
+    if (!share.owned[0]) return;
+    Taps stencils[kPoints];
+    share.template find_stencils<T, G, kReflects>(params, stencils);
+    const T* image = image_of<T>(params.map, share.image);
+
+#pragma unroll 1
+    for (int channel = share.first_channel; channel < share.end_channel; channel += share.channel_step) {
+      Pixel pixels[kPoints][Taps::kCount]{};
+#pragma unroll
+      for (int point = 0; point < kPoints; ++point) {
+#pragma unroll
+        for (int tap = 0; tap < Taps::kCount; ++tap) {
+          if (!stencils[point].has(tap)) continue;
+          pixels[point][tap].load(params.map, channel, [&](int offset) {
+            return tap_address<kUnitColumns>(image, offset, params.map, stencils[point], tap);
+          });
+        }
+      }
+#pragma unroll
+      for (int point = 0; point < kPoints; ++point) {
+        if (!share.owned[point]) continue;
+        store(share.template in_sampled<T>(params.sampled, point), params.sampled, channel, stencils[point],
+              pixels[point]);
+      }
+    }
+  }
+};
+
+}  // namespace jitops::kernels::grid_sample

@@ -1,0 +1,79 @@
+// What the host tells the tuned kernels.
+#pragma once
+
+#include "grid_sample/geometry.cuh"
+
+namespace jitops::kernels::grid_sample {
+
+inline constexpr int kTileThreadBits = 8;
+inline constexpr int kTileThreads = 1 << kTileThreadBits;
+
+// Floats that one atomic request can carry.
+inline constexpr int kQuad = 4;
+
+// Channels whose float32 sums fill one 32-byte sector, which is the unit in which a GPU adds atomically.
+inline constexpr int kBundle = 8;
+
+// Divides numbers below 2 ** 31 by multiplying. With few channels, real divisions would be much of a thread's work.
+struct Divisor {
+  uint32 value;
+  uint32 multiplier;
+  int shift;
+
+  static Divisor of(uint32 value) {
+    const int shift = 31 + (value > 1 ? highest_bit(value - 1) + 1 : 0);
+    return {value, static_cast<uint32>(ceil_div(uint64{1} << shift, value)), shift};
+  }
+
+  // Removes and returns the fastest-changing coordinate of a flat index.
+  int peel(uint32& index) const {
+    const auto rest = static_cast<uint32>((uint64{index} * multiplier) >> shift);
+    const auto coordinate = static_cast<int>(index - (rest * value));
+    index = rest;
+    return coordinate;
+  }
+};
+
+// A block owns a tile of one image's points, and a slab of channels. From its lowest bit up, a thread's
+// index holds its lane, column, row and layer. Lanes and layers share a point and divide its channels.
+struct Tiling {
+  int lane_bits;
+  int column_bits;
+  int row_bits;
+  int slab_channels;
+  Divisor tiles_across;
+  Divisor tiles_down;
+  Divisor slabs;
+
+  [[nodiscard]] constexpr int layer_shift() const { return lane_bits + column_bits + row_bits; }
+  [[nodiscard]] constexpr int sharers() const { return kTileThreads >> (column_bits + row_bits); }
+};
+
+// Offsets within an image fit in 32 bits.
+struct TiledParams {
+  View<4> map;      // has sizes but no data if only the input's gradient is wanted
+  View<4> sampled;  // the output, or its gradient
+  View<4> grid;
+  View<4> sums;  // of the input's gradient; in a bundled scatter, stride[1] leads to the next bundle
+  View<4> grad_grid;
+  Rules rules;
+  Tiling tiling;
+};
+
+// How the backward kernel adds to the input's gradient.
+enum Scatter : uint8 {
+  no_scatter,
+  scatter_singly,
+  scatter_bundled,  // several channels of a pixel at once
+  scatter_runs,     // both columns of a bilinear stencil at once, within an aligned run of pixels
+  scatter_merged,   // a thread's right column together with the next thread's left, where they coincide
+};
+
+// From [N, C / kBundle, H * W, kBundle] to [N, C, H * W], both dense.
+struct UnbundleParams {
+  const void* sums;
+  void* gradient;
+  int plane_size;
+};
+
+}  // namespace jitops::kernels::grid_sample

@@ -1,0 +1,139 @@
+// What a thread of the tuned kernels owns, and how it reaches memory. params.cuh describes the tiling.
+#pragma once
+
+#include "common/memory.cuh"
+#include "common/warp.cuh"
+#include "grid_sample/params.cuh"
+
+namespace jitops::kernels::grid_sample {
+
+template <class T, class G>
+using RealFor = Choose<sizeof(G) == 8, double, Wide<T>>;
+
+// Bicubic taps and doubles would spill from the 64 registers that four blocks leave a thread.
+template <class T, int kTaps>
+inline constexpr int kResidentBlocks = kTaps < 4 && sizeof(T) < 8 ? 4 : 2;
+
+inline int stride_of(const View<4>& view, int dimension) { return static_cast<int>(view.stride[dimension]); }
+
+// Hides how a pointer to global memory came about, or the compiler would repeat that sum for every address.
+template <class T>
+T* settled(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
+template <class T>
+T* image_of(const View<4>& view, uint32 image) {
+  check_index(image, view.size[0]);
+  return settled(static_cast<T*>(view.data) + (image * view.stride[0]));
+}
+
+// kPoints points of one column, and every sharers()-th chunk of the slab's channels. Points that would lie
+// off the output are moved onto its edge, so that they can be read, and are not `owned`.
+//
+// With kOneChunk, a chunk is all the channels that there are, and loops over chunks fold away.
+template <int kPoints, int kChunk, bool kOneChunk>
+struct Share {
+  uint32 image;
+  int rows[kPoints];
+  bool owned[kPoints];
+  int column;
+  int sharer;
+  int first_channel;
+  int end_channel;
+  int channel_step;
+
+  static Share of_thread(const TiledParams& params) {
+    const Tiling& tiling = params.tiling;
+    const auto bits = [](int shift, int count) { return (thread_index() >> shift) & ((1 << count) - 1); };
+    Share share;  // NOLINT(*-member-init): every member is set below
+    share.image = blockIdx.x;
+    const int left = tiling.tiles_across.peel(share.image) << tiling.column_bits;
+    const int top = (tiling.tiles_down.peel(share.image) * kPoints) << tiling.row_bits;
+    const int slab = kOneChunk ? 0 : tiling.slabs.peel(share.image);
+    const int lane_bits = kOneChunk ? 0 : tiling.lane_bits;
+
+    const auto height = static_cast<int>(params.sampled.size[2]);
+    const auto width = static_cast<int>(params.sampled.size[3]);
+    const int column = left + bits(lane_bits, tiling.column_bits);
+    share.column = smaller(column, width - 1);
+#pragma unroll
+    for (int point = 0; point < kPoints; ++point) {
+      const int row = top + (point << tiling.row_bits) + bits(lane_bits + tiling.column_bits, tiling.row_bits);
+      share.rows[point] = smaller(row, height - 1);
+      share.owned[point] = row < height && column < width;
+    }
+    share.sharer = kOneChunk ? 0 : (thread_index() >> tiling.layer_shift() << lane_bits) + bits(0, lane_bits);
+    share.first_channel = (slab * tiling.slab_channels) + (share.sharer * kChunk);
+    share.end_channel =
+        kOneChunk ? kChunk : smaller((slab + 1) * tiling.slab_channels, static_cast<int>(params.sampled.size[1]));
+    share.channel_step = kOneChunk ? kChunk : tiling.sharers() * kChunk;
+    return share;
+  }
+
+  // A point's channel 0 in the output or its gradient.
+  template <class T>
+  [[nodiscard]] T* in_sampled(const View<4>& view, int point) const {
+    return image_of<T>(view, image) + ((rows[point] * stride_of(view, 2)) + (column * stride_of(view, 3)));
+  }
+
+  // A point's x in the grid or its gradient.
+  template <class G>
+  [[nodiscard]] G* in_grid(const View<4>& view, int point) const {
+    return image_of<G>(view, image) + ((rows[point] * stride_of(view, 1)) + (column * stride_of(view, 2)));
+  }
+
+  // Every coordinate is asked for before any is used, so that the loads overlap.
+  template <class T, class G, bool kReflects, int kTaps>
+  void find_stencils(const TiledParams& params, Stencil<Wide<T>, kTaps> (&stencils)[kPoints]) const {
+    // Zero and border padding share a variant. Spelling that out lets the compiler drop the reflection.
+    Rules rules = params.rules;
+    rules.padding = rules.padding == Padding::zeros ? Padding::zeros : Padding::border;
+    if constexpr (kReflects) rules.padding = Padding::reflection;
+    Pair<RealFor<T, G>> places[kPoints];
+#pragma unroll
+    for (int point = 0; point < kPoints; ++point) {
+      const G* pair = in_grid<G>(params.grid, point);
+      places[point] = {widen(pair[0]), widen(pair[stride_of(params.grid, 3)])};
+    }
+#pragma unroll
+    for (int point = 0; point < kPoints; ++point) {
+      stencils[point] = Stencil<Wide<T>, kTaps>::of(places[point], params.map, rules);
+    }
+  }
+};
+
+// A tap's pixel, `offset` elements from `image`. With kUnitColumns, a row's taps share an address register.
+template <bool kUnitColumns, class T, class Sum, int kTaps>
+T* tap_address(T* image, int offset, const View<4>& map, const Stencil<Sum, kTaps>& stencil, int tap) {
+  const int column_stride = kUnitColumns ? 1 : stride_of(map, 3);
+  T* row = image + (offset + ((stencil.y(tap) * stride_of(map, 2)) + (stencil.columns.first * column_stride)));
+  return row + (stencil.columns.step[tap % kTaps] * column_stride);
+}
+
+// kChunk neighbouring channels of one pixel, widened only when used, so that no load waits for another.
+// With kAdjacent they are one aligned vector.
+template <class T, int kChunk, bool kAdjacent>
+struct Chunk {
+  static constexpr int kWidth = kAdjacent ? kChunk : 1;
+  Packed<T, kWidth> pieces[kChunk / kWidth];
+
+  // `address_of` turns an offset along the channels into an address.
+  template <class Address>
+  void load(const View<4>& view, int channel, const Address& address_of) {
+#pragma unroll
+    for (int piece = 0; piece < kChunk / kWidth; ++piece) {
+      pieces[piece] = load_packed<kWidth>(address_of((channel + piece) * (kAdjacent ? 1 : stride_of(view, 1))));
+    }
+  }
+
+  [[nodiscard]] Wide<T> operator[](int member) const {
+    return unpack<T, kWidth>(pieces[member / kWidth])[member % kWidth];
+  }
+};
+
+}  // namespace jitops::kernels::grid_sample

@@ -1,0 +1,161 @@
+// grid_sample's signatures and limits. grid_sample_tiled.cpp and grid_sample_generic.cpp launch the kernels.
+#include "ops/grid_sample.hpp"
+
+#include "core/error.hpp"
+#include "ops/grid_sample_launch.hpp"
+#include "ops/planner.hpp"
+
+namespace jitops {
+namespace {
+
+using kernels::grid_sample::Mode;
+using kernels::grid_sample::Padding;
+using kernels::grid_sample::Rules;
+
+constexpr int64_t kMaxMapSide = int64_t{1} << 30;
+
+Rules rules_of(const Arguments& arguments) {
+  return {static_cast<Mode>(arguments.integer("mode")), static_cast<Padding>(arguments.integer("padding_mode")),
+          arguments.flag("align_corners")};
+}
+
+void check_sampling(const Arguments& arguments, int64_t height, int64_t width) {
+  arguments.require_range("mode", 0, 2);
+  arguments.require_range("padding_mode", 0, 2);
+  if (std::max(height, width) > kMaxMapSide) {
+    fail(ErrorKind::value, "input's height and width may be at most ", kMaxMapSide, ", got ", height, " and ", width);
+  }
+  if (arguments.optional_tensor("direction") != nullptr && rules_of(arguments).mode == Mode::bicubic) {
+    fail(ErrorKind::value, "direction cannot be used with bicubic sampling");
+  }
+}
+
+void check_backward(const Arguments& arguments) {
+  check_sampling(arguments, arguments.integer("height"), arguments.integer("width"));
+  arguments.require_range("wants_input", 0, 1);
+  arguments.require_range("wants_grid", 0, 1);
+  if (arguments.integer("wants_grid") != 0 && arguments.optional_tensor("input") == nullptr) {
+    fail(ErrorKind::value, "input must be given when wants_grid is 1");
+  }
+}
+
+void run_forward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const GridSample problem{arguments.tensor("input"), arguments.tensor("grid"), call.outputs[0],
+                           arguments.optional_tensor("direction"), rules_of(arguments)};
+  if (!try_tiled_forward(call, problem)) run_generic_forward(call, problem);
+}
+
+void run_backward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const Tensor& grid = arguments.tensor("grid");
+  const bool wants_input = arguments.integer("wants_input") != 0;
+  const bool wants_grid = arguments.integer("wants_grid") != 0;
+  Tensor grad_grid = call.outputs[1];
+  grad_grid.sizes = grid.sizes;
+  grad_grid.strides[1] = grid.sizes[2] * grad_grid.strides[2];
+  const GridSample problem{wants_grid ? arguments.tensor("input") : call.outputs[0],
+                           grid,
+                           arguments.tensor("grad_output"),
+                           arguments.optional_tensor("direction"),
+                           rules_of(arguments),
+                           wants_input ? call.outputs.data() : nullptr,
+                           wants_grid ? &grad_grid : nullptr};
+  const bool ordered = call.backend.is_cpu() || (call.options.deterministic && !arguments.flag("any_order"));
+  if ((ordered && wants_input) || !try_tiled_backward(call, problem)) run_generic_backward(call, problem, ordered);
+}
+
+// One bilinear call of each kind that is worth prebuilding, from which both directions take their samples.
+struct CommonCase {
+  Tensor input;
+  Tensor grid;
+  bool tuned;
+
+  [[nodiscard]] bool channels_last() const { return !input.is_dense(Layout::contiguous); }
+};
+
+std::vector<CommonCase> common_cases() {
+  std::vector<CommonCase> cases;
+  const auto add = [&](Dtype values, Dtype coordinates, int64_t channels, Layout layout, bool tuned) {
+    // A mask is sampled at a list of points.
+    const Tensor grid = sample_tensor(coordinates, {8, 64, channels == 1 ? 1 : 64, 2});
+    cases.push_back({sample_tensor(values, {8, channels, 64, 64}, layout), grid, tuned});
+  };
+  for (const Dtype dtype : kFloatDtypes) {
+    for (const Dtype coordinates : {Dtype::float32, Dtype::float64})
+      add(dtype, coordinates, 8, Layout::contiguous, false);
+  }
+  for (const Dtype dtype : {Dtype::float16, Dtype::bfloat16, Dtype::float32}) {
+    for (const Layout layout : {Layout::contiguous, Layout::channels_last})
+      add(dtype, Dtype::float32, 64, layout, true);
+  }
+  // Masks and images.
+  for (const int64_t channels : {1, 3}) add(Dtype::float32, Dtype::float32, channels, Layout::contiguous, true);
+  return cases;
+}
+
+}  // namespace
+
+Operator grid_sample_operator() {
+  return {
+      .signature = parse_signature(
+          "grid_sample(input: T[N, C, H, W], grid: U[N, OH, OW, 2], mode: const int = 0, padding_mode: const int = 0,"
+          " align_corners: bool = false, channels_last: bool = false, direction: U[N, OH, OW, 2]?)"
+          " -> (output: T[N, C, OH, OW])"),
+      .remedies = {{"input", "only two-dimensional sampling is supported"}},
+      .check =
+          [](const Arguments& arguments) {
+            const Tensor& input = arguments.tensor("input");
+            check_sampling(arguments, input.sizes[2], input.sizes[3]);
+          },
+      .run = run_forward,
+      .common_calls =
+          [] {
+            std::vector<SampleCall> calls;
+            for (const CommonCase& common : common_cases()) {
+              calls.push_back(
+                  {{common.input, common.grid, Value(), Value(), false, common.channels_last()}, common.tuned});
+            }
+            return calls;
+          },
+  };
+}
+
+// A gradient that is not wanted is empty. grad_grid's second size is 1 so that channels_last, which is
+// meant for grad_input, leaves it contiguous. Under the deterministic flag a GPU fills grad_input in order,
+// which is very slow, unless any_order excuses it.
+Operator grid_sample_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "grid_sample_backward(grad_output: T[N, C, OH, OW], grid: U[N, OH, OW, 2], input: T[N, C, height, width]?,"
+          " height: int, width: int, wants_input: const int, wants_grid: const int, mode: const int = 0,"
+          " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false, any_order: bool = "
+          "false,"
+          " direction: U[N, OH, OW, 2]?)"
+          " -> (grad_input: T[N * wants_input, C, height, width], grad_grid: U[N * wants_grid, 1, OH * OW, 2])"),
+      .check = check_backward,
+      .run = run_backward,
+      .common_calls =
+          [] {
+            std::vector<SampleCall> calls;
+            for (const CommonCase& common : common_cases()) {
+              const Tensor& input = common.input;
+              const Tensor grad = sample_tensor(
+                  input.dtype, {input.sizes[0], input.sizes[1], common.grid.sizes[1], common.grid.sizes[2]},
+                  common.channels_last() ? Layout::channels_last : Layout::contiguous);
+              const auto add = [&](int64_t wants_input, int64_t wants_grid) {
+                calls.push_back({{grad, common.grid, input, input.sizes[2], input.sizes[3], wants_input, wants_grid,
+                                  Value(), Value(), false, common.channels_last()},
+                                 common.tuned});
+              };
+              add(1, 1);
+              // Masks are sampled at fixed points, and fixed images are warped by a learned flow.
+              if (input.sizes[1] == 1) add(1, 0);
+              if (input.sizes[1] == 3) add(0, 1);
+            }
+            return calls;
+          },
+  };
+}
+
+}  // namespace jitops

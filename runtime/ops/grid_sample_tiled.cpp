@@ -1,0 +1,222 @@
+// Chooses among the variants of grid_sample's tuned kernels, and divides the work between their threads.
+#include <bit>
+#include <cstdlib>
+#include <limits>
+
+#include "grid_sample/params.cuh"
+#include "ops/gradient_sums.hpp"
+#include "ops/grid_sample_launch.hpp"
+#include "ops/kernel_arguments.hpp"
+
+namespace jitops {
+namespace {
+
+using namespace kernels::grid_sample;
+using kernels::ceil_div;
+
+constinit Kernel tiled_forward{"grid_sample/forward_tiled.cuh", "grid_sample::TiledForward"};
+constinit Kernel tiled_backward{"grid_sample/backward_tiled.cuh", "grid_sample::TiledBackward"};
+constinit Kernel unbundle{"grid_sample/unbundle.cuh", "grid_sample::Unbundle"};
+
+constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
+
+// Offsets in an image must fit in 32 bits, including those of the taps just outside it.
+bool has_small_images(const Tensor& tensor) {
+  constexpr double kLimit = std::numeric_limits<int32_t>::max();
+  double span = 0;
+  for (int dimension = 1; dimension < 4; ++dimension) {
+    const double stride = std::max(std::abs(static_cast<double>(tensor.strides[dimension])), 1.0);
+    span += static_cast<double>(tensor.sizes[dimension] + 2) * stride;
+  }
+  return span < kLimit / 2;
+}
+
+bool suits_tiles(const Call& call, const GridSample& problem) {
+  const auto suits = [](const Tensor* tensor) {
+    return tensor == nullptr || (tensor->elements() > 0 && has_small_images(*tensor));
+  };
+  return !call.backend.is_cpu() && problem.direction == nullptr && suits(&problem.map) && suits(&problem.grid) &&
+         suits(&problem.sampled) && suits(problem.grad_input) && suits(problem.grad_grid);
+}
+
+bool has_channel_vectors(const Tensor& tensor, int width) { return tensor.vector_width(1, width) == width; }
+
+// The most channels, up to `limit`, that divide the tensor's evenly.
+int chunk_of(const Tensor& tensor, int limit) {
+  for (const int chunk : {8, 4, 3, 2}) {
+    if (chunk <= limit && tensor.sizes[1] % chunk == 0) return chunk;
+  }
+  return 1;
+}
+
+int floor_log2(int64_t value) { return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(value, 1))) - 1; }
+
+// How a kernel would like its threads arranged.
+struct Division {
+  int points;  // per thread
+  int chunk;
+  int lane_bits = 0;
+  int layer_bits = 0;
+  int column_bits = 5;
+  int64_t slab_channels;
+};
+
+// Gives up the preferred width of tile only where it would leave many threads off the output.
+Tiling tile(const Tensor& sampled, const Division& division) {
+  const int point_bits = kTileThreadBits - division.lane_bits - division.layer_bits;
+  Tiling best{};
+  int64_t least = std::numeric_limits<int64_t>::max();
+  for (int column_bits = 0; column_bits <= point_bits; ++column_bits) {
+    const int row_bits = point_bits - column_bits;
+    const auto across = static_cast<uint32_t>(((sampled.sizes[3] - 1) >> column_bits) + 1);
+    const auto down = ceil_div(static_cast<uint32_t>(((sampled.sizes[2] - 1) >> row_bits) + 1), division.points);
+    const int64_t cost = int64_t{across} * down * (6 + std::abs(column_bits - division.column_bits));
+    if (cost >= least) continue;
+    least = cost;
+    best = {division.lane_bits, column_bits, row_bits, static_cast<int>(division.slab_channels), {across}, {down}};
+  }
+  best.tiles_across = Divisor::of(best.tiles_across.value);
+  best.tiles_down = Divisor::of(best.tiles_down.value);
+  best.slabs = Divisor::of(ceil_div(sampled.sizes[1], division.slab_channels));
+  return best;
+}
+
+Grid grid_of(const Tensor& sampled, const Tiling& tiling) {
+  return {sampled.sizes[0] * tiling.slabs.value * tiling.tiles_down.value * tiling.tiles_across.value, kTileThreads};
+}
+
+TiledParams tiled_params(const GridSample& problem, const Tiling& tiling) {
+  return {.map = view_of<4>(problem.map),
+          .sampled = view_of<4>(problem.sampled),
+          .grid = view_of<4>(problem.grid),
+          .grad_grid = problem.grad_grid != nullptr ? view_of<4>(*problem.grad_grid) : kernels::View<4>{},
+          .rules = problem.rules,
+          .tiling = tiling};
+}
+
+// The chunks in flight are limited by registers, of which bicubic taps and doubles take more.
+int largest_chunk(const GridSample& problem, int limit) {
+  return problem.rules.mode == Mode::bicubic ? std::min(limit, 2)
+                                             : limit / (problem.map.dtype == Dtype::float64 ? 2 : 1);
+}
+
+// With few channels, a second point is what keeps enough loads in flight.
+int points_per_thread(const GridSample& problem, int64_t most_channels) {
+  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? 2 : 1;
+}
+
+Scatter choose_scatter(const GridSample& problem) {
+  if (problem.grad_input == nullptr) return no_scatter;
+  const Tensor& gradient = *problem.grad_input;
+  const bool planar = gradient.is_dense(Layout::contiguous);
+  const bool quads = gradient.dtype != Dtype::float64 && reinterpret_cast<uintptr_t>(gradient.data) % kVectorBytes == 0;
+  if (quads && gradient.is_dense(Layout::channels_last) && gradient.sizes[1] % kQuad == 0) return scatter_bundled;
+  // Bundling a planar gradient costs a pass over it, which a few points would not repay.
+  const bool well_covered = problem.sampled.elements() * 4 >= gradient.elements();
+  if (quads && planar && gradient.sizes[1] % kBundle == 0 && well_covered) return scatter_bundled;
+  if (!planar || problem.rules.mode != Mode::bilinear) return scatter_singly;
+  // A grid of one row or column is a list of points, whose neighbours are unlikely to share pixels.
+  if (std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) > 1) return scatter_merged;
+  return quads && gradient.sizes[3] % kQuad == 0 ? scatter_runs : scatter_singly;
+}
+
+void scatter_through_bundles(const Call& call, const Tensor& gradient, const Variant& variant, Grid grid,
+                             TiledParams params) {
+  const int64_t plane = gradient.sizes[2] * gradient.sizes[3];
+  const size_t bytes = gradient.elements() * sizeof(float);
+  params.sums = view_of<4>(gradient);
+  params.sums.data = call.workspaces(bytes)[0];
+  params.sums.stride[0] = gradient.sizes[1] * plane;
+  params.sums.stride[1] = kBundle * plane;
+  params.sums.stride[2] = kBundle * gradient.sizes[3];
+  params.sums.stride[3] = kBundle;
+  call.backend.zero(params.sums.data, bytes);
+  call.backend.launch(variant, grid, &params);
+  const UnbundleParams copy{params.sums.data, gradient.data, static_cast<int>(plane)};
+  const int64_t blocks = gradient.sizes[0] * (gradient.sizes[1] / kBundle) * ceil_div(plane, kTileThreads);
+  call.backend.launch(unbundle(gradient.dtype), {blocks, kTileThreads}, &copy);
+}
+
+}  // namespace
+
+bool try_tiled_forward(const Call& call, const GridSample& problem) {
+  if (!suits_tiles(call, problem)) return false;
+  const Tensor& output = problem.sampled;
+  const int64_t channels = output.sizes[1];
+  const int vector = kVectorBytes / info(output.dtype).bytes;
+  const bool vector_map = has_channel_vectors(problem.map, vector);
+  const bool vector_output = vector_map && has_channel_vectors(output, vector);
+
+  Division division{.points = points_per_thread(problem, 3)};
+  if (vector_map) {
+    division.chunk = vector;
+    division.lane_bits = std::min(floor_log2(channels / vector), vector_output ? 3 : 2);
+    division.column_bits = 3;
+    division.slab_channels = 128;
+  } else {
+    division.chunk = chunk_of(output, largest_chunk(problem, 8));
+    division.slab_channels = kernels::next_multiple(16, division.chunk);
+  }
+  const Tiling tiling = tile(output, division);
+  const Grid grid = grid_of(output, tiling);
+  const Variant variant =
+      tiled_forward(output.dtype, problem.grid.dtype, taps_of(problem.rules.mode),
+                    problem.rules.padding == Padding::reflection, division.points, division.chunk,
+                    division.chunk == channels, problem.map.strides[3] == 1, vector_map, vector_output);
+  if (grid.blocks > kMaxBlocks || !call.can_use(variant)) return false;
+  const TiledParams params = tiled_params(problem, tiling);
+  call.backend.launch(variant, grid, &params);
+  return true;
+}
+
+bool try_tiled_backward(const Call& call, const GridSample& problem) {
+  const bool wants_grid = problem.grad_grid != nullptr;
+  if (!suits_tiles(call, problem) || (wants_grid && problem.grad_grid->vector_width(3, 2) != 2)) return false;
+  const Tensor& grad = problem.sampled;
+  const int64_t channels = grad.sizes[1];
+  const Scatter scatter = choose_scatter(problem);
+  const bool unbundles = scatter == scatter_bundled && !problem.grad_input->is_dense(Layout::channels_last);
+  const int vector = kVectorBytes / info(widened(grad.dtype)).bytes;
+  const bool channels_last = scatter != scatter_merged && has_channel_vectors(problem.map, vector);
+
+  Division division{.points = points_per_thread(problem, scatter == no_scatter ? 3 : 1), .slab_channels = channels};
+  division.chunk = scatter == scatter_bundled || channels_last ? vector : chunk_of(grad, largest_chunk(problem, 4));
+  if (unbundles) {
+    division.lane_bits = floor_log2(kBundle / kQuad);
+    division.column_bits = 4;
+  } else if (scatter == scatter_bundled || channels_last) {
+    division.lane_bits = std::min(floor_log2(channels / vector), 3);
+    division.column_bits = 3;
+  }
+  // Few points cannot fill the GPU unless more threads share each. A layer is never less than a warp.
+  const int64_t threads = (grad.elements() / channels) << division.lane_bits;
+  const int64_t wanted_layers = int64_t{call.backend.processors()} * 4096 / threads;
+  const int64_t chunks_per_lane = channels / division.chunk >> division.lane_bits;
+  division.layer_bits = std::min(floor_log2(std::min(wanted_layers, chunks_per_lane)), 3);
+
+  const Tiling tiling = tile(grad, division);
+  const Grid grid = grid_of(grad, tiling);
+  const Variant variant =
+      tiled_backward(grad.dtype, problem.grid.dtype, taps_of(problem.rules.mode),
+                     problem.rules.padding == Padding::reflection, division.points, division.chunk,
+                     division.chunk == channels, wants_grid && problem.map.strides[3] == 1, wants_grid && channels_last,
+                     division.chunk == vector && has_channel_vectors(grad, vector), int{scatter}, wants_grid);
+  if (grid.blocks > kMaxBlocks || !call.can_use(variant) || (unbundles && !call.can_use(unbundle(grad.dtype)))) {
+    return false;
+  }
+  TiledParams params = tiled_params(problem, tiling);
+  if (scatter == no_scatter) {
+    call.backend.launch(variant, grid, &params);
+  } else if (unbundles) {
+    scatter_through_bundles(call, *problem.grad_input, variant, grid, params);
+  } else {
+    const GradientSums sums(call, *problem.grad_input);
+    params.sums = view_of<4>(sums.tensor());
+    if (scatter == scatter_bundled) params.sums.stride[1] = kBundle;
+    call.backend.launch(variant, grid, &params);
+    sums.finish(call);
+  }
+  return true;
+}
+
+}  // namespace jitops
