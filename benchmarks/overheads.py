@@ -52,6 +52,19 @@ def roi_align_call(name: str) -> Result:
     return Result(name, ours, peer="torchvision", theirs=theirs, least_ratio=2)
 
 
+def grid_sample_call(name: str) -> Result:
+    arguments = (
+        torch.randn(1, 4, 16, 16, device="cuda"),
+        torch.rand(1, 8, 8, 2, device="cuda"),
+        "bilinear",
+        "zeros",
+        False,
+    )
+    functions = (ops.grid_sample, torch.nn.functional.grid_sample)
+    ours, theirs = (host_time(partial(function, *arguments)) for function in functions)
+    return Result(name, ours, peer="torch", theirs=theirs, least_ratio=1 / 1.15)
+
+
 def first_call(workload: str, name: str) -> Result:
     with tempfile.TemporaryDirectory() as empty:
         elapsed = _in_new_process(FIRST_CALL.format(workload=workload), JITOPS_CACHE_DIR=empty, JITOPS_COMPILE="1")
@@ -97,8 +110,10 @@ def _in_new_process(program: str, **variables: str) -> float:
 # Each takes its own name. Those that start with "cpu" need no GPU.
 MEASUREMENTS: dict[str, Callable[[str], Result]] = {
     "call roi_align": roi_align_call,
+    "call grid_sample": grid_sample_call,
     "first-call roi_align": partial(first_call, "roi_align/box_head"),
     "first-call nms": partial(first_call, "nms/20k"),
+    "first-call grid_sample": partial(first_call, "grid_sample/features"),
     "import jitops.ops": import_time,
     "memory nms/20k": partial(nms_memory, "nms/20k", 64 / 5),
     "memory nms/100k": partial(nms_memory, "nms/100k", 64),

@@ -4,6 +4,7 @@ import pytest
 import torch
 from PIL import Image
 from skimage import data
+
 from support.machine import ROOT
 
 # The prebuild that the demo shows without a GPU has tests of its own.

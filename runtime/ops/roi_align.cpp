@@ -8,34 +8,23 @@
 #include "core/error.hpp"
 #include "ops/planner.hpp"
 #include "ops/roi_align_launch.hpp"
+#include "ops/roi_checks.hpp"
 
 namespace jitops {
 namespace {
 
 constexpr ShapeRemedy kBatchColumn{"boxes", "add a batch column or pass a list with one tensor per image"};
-constexpr int64_t kMaxBins = 16384;
-constexpr int64_t kMaxSamplingRatio = 1024;
-constexpr int64_t kMaxMapSide = int64_t{1} << 28;
 
 void check_sampling(const Arguments& arguments, int64_t bins_down, int64_t bins_across, int64_t height, int64_t width) {
-  if (std::min(bins_down, bins_across) < 1 || std::max(bins_down, bins_across) > kMaxBins) {
-    fail(ErrorKind::value, "output_size must be between 1 and ", kMaxBins, ", got (", bins_down, ", ", bins_across,
-         ")");
-  }
-  if (std::max(height, width) > kMaxMapSide) {
-    fail(ErrorKind::value, "input's height and width may be at most ", kMaxMapSide, ", got ", height, " and ", width);
-  }
-  if (const int64_t ratio = arguments.integer("sampling_ratio"); ratio > kMaxSamplingRatio) {
-    fail(ErrorKind::value, "sampling_ratio may be at most ", kMaxSamplingRatio, ", got ", ratio);
-  }
+  check_output_size(bins_down, bins_across);
+  check_map_size(height, width);
+  check_sampling_ratio(arguments.integer("sampling_ratio"));
 }
 
 void check_single_level(const Arguments& arguments, int64_t bins_down, int64_t bins_across, int64_t height,
                         int64_t width) {
   check_sampling(arguments, bins_down, bins_across, height, width);
-  if (const double scale = arguments.real("spatial_scale"); !std::isfinite(scale)) {
-    fail(ErrorKind::value, "spatial_scale must be finite, got ", scale);
-  }
+  check_spatial_scale(arguments.real("spatial_scale"));
 }
 
 void check_pyramid(const Arguments& arguments) {

@@ -1,11 +1,12 @@
+#include "ops/roi_align_launch.hpp"
+
 #include <cmath>
 #include <limits>
 #include <vector>
 
-#include "core/error.hpp"
 #include "ops/gradient_sums.hpp"
 #include "ops/kernel_arguments.hpp"
-#include "ops/roi_align_launch.hpp"
+#include "ops/roi_checks.hpp"
 #include "roi_align/generic.cuh"
 #include "roi_align/to_channels_last.cuh"
 
@@ -67,16 +68,6 @@ Pooling pooling_of(const RoiAlign& problem) {
     pooling.levels[level] = {view_of<4>(problem.maps[level]), problem.scales[level]};
   }
   return pooling;
-}
-
-void check_image_indices(const RoiAlign& problem) {
-  const auto boxes = any_float_view_of<2>(problem.boxes);
-  const int64_t images = problem.maps[0].sizes[0];
-  for (int64_t row = 0; row < boxes.size[0]; ++row) {
-    if (const auto index = boxes.read<double>(row, 0); !is_image_index(index, images)) {
-      fail(ErrorKind::value, "row ", row, " of boxes has batch index ", index, ", but there are ", images, " image(s)");
-    }
-  }
 }
 
 // Tuned kernels give each bin of an axis a lane, index within an image in 32 bits, and count on a
@@ -222,7 +213,7 @@ void scatter(const Call& call, const RoiAlign& problem, const Shape& shape) {
 }  // namespace
 
 void launch_forward(const Call& call, const RoiAlign& problem) {
-  if (call.backend.is_cpu()) check_image_indices(problem);
+  if (call.backend.is_cpu()) check_image_indices(problem.boxes, problem.maps[0].sizes[0]);
   if (problem.pooled.elements() == 0) return;
   const Shape shape(problem);
   const std::optional<Launch> tuned = choose_forward(problem, shape);
@@ -235,7 +226,7 @@ void launch_forward(const Call& call, const RoiAlign& problem) {
 }
 
 void launch_backward(const Call& call, const RoiAlign& problem) {
-  if (call.backend.is_cpu()) check_image_indices(problem);
+  if (call.backend.is_cpu()) check_image_indices(problem.boxes, problem.maps[0].sizes[0]);
   const Shape shape(problem);
   if (problem.pooled.elements() == 0 || !try_gather(call, problem, shape)) scatter(call, problem, shape);
 }

@@ -22,7 +22,8 @@ def test_cupy_arrays_on_cupys_stream_without_torch(machine):
         arrays = [cupy.asarray(array) for array in host]
         assert type(head(*arrays)) is cupy.ndarray
         late = [cupy.zeros_like(array) for array in arrays]
-        sleep = cupy.RawKernel('extern "C" __global__ void f() { for (auto t = clock64(); clock64() - t < 1e8;); }', "f")
+        source = 'extern "C" __global__ void f() { for (auto t = clock64(); clock64() < t + 1e8;); }'
+        sleep = cupy.RawKernel(source, "f")
         cupy.cuda.Device().synchronize()
         with cupy.cuda.Stream(non_blocking=True):
             sleep((1,), (1,), ())

@@ -4,10 +4,10 @@ import re
 import pytest
 import torch
 import torchvision
-from support import reference
-from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid
 
 from jitops import ops
+from support import reference
+from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid
 
 SCALES = [0.25, 0.125, 0.0625]
 

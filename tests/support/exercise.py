@@ -9,10 +9,14 @@ from jitops import _native, ops
 NAN = float("nan")
 
 
-def roi_align(device):
+def awkward_rois(device):
     inside = [[0, 0, 0, 20, 11], [1, 15.2, 7.3, 30, 30], [1, -9, -9, 2, 2], [0, 18, 9, 3, 2]]
     hostile = [[2, 0, 0, 5, 5], [-1, 0, 0, 5, 5], [0, NAN, 0, 5, 5], [1, -1e30, -1e9, 1e30, 1e9]]
-    rois = torch.tensor(inside + hostile, device=device)
+    return torch.tensor(inside + hostile, device=device)
+
+
+def roi_align(device):
+    rois = awkward_rois(device)
     for dtype, layout, ratio, options in [
         (torch.float32, torch.contiguous_format, 2, {}),
         (torch.float16, torch.channels_last, 0, {}),
@@ -24,6 +28,33 @@ def roi_align(device):
         output.backward(torch.ones_like(output))
     levels = [torch.randn(2, 40, 11 // step, 20 // step, device=device, requires_grad=True) for step in (1, 2)]
     ops.multiscale_roi_align(levels, rois, (3, 5), [1, 0.5], 2, canonical_scale=8, canonical_level=1).sum().backward()
+
+
+def other_poolers(device):
+    rois = awkward_rois(device)
+    rotated = torch.nn.functional.pad(rois, (0, 1), value=25)
+    for pool in (ops.rroi_align, ops.roi_pool, ops.ps_roi_align, ops.ps_roi_pool):
+        input = torch.randn(2, 45, 11, 20, device=device, requires_grad=True)
+        pool(input, rotated if pool is ops.rroi_align else rois, (3, 5)).sum().backward()
+
+
+def lane_interp(device):
+    for count in (0, 1, 7):
+        ops.lane_interp(torch.randn(2, 3, count, 2, device=device), torch.rand(50, device=device), 0)
+
+
+def grid_sample(device):
+    grid = torch.rand(2, 9, 13, 2, device=device) * 3 - 1.5
+    grid[0, 0, :3] = torch.tensor([[NAN, 1], [1e30, -1], [-1, float("-inf")]])
+    for dtype, channels, layout, mode, padding in [
+        (torch.float32, 3, torch.contiguous_format, "bilinear", "zeros"),
+        (torch.float16, 24, torch.contiguous_format, "bicubic", "reflection"),
+        (torch.float16, 24, torch.channels_last, "nearest", "border"),
+    ]:
+        input = torch.randn(2, channels, 5, 8, device=device).to(dtype, memory_format=layout)
+        input.requires_grad_(device == "cpu" or not torch.are_deterministic_algorithms_enabled())
+        output = ops.grid_sample(input, grid.requires_grad_(), mode, padding)
+        output.backward(torch.ones_like(output))
 
 
 def nms(device):
@@ -45,8 +76,8 @@ def main(where):
         torch.cuda.synchronize()
 
 
-WITH_GENERIC_KERNELS = [roi_align]
-EXERCISES = [*WITH_GENERIC_KERNELS, nms]
+WITH_GENERIC_KERNELS = [roi_align, other_poolers, grid_sample]
+EXERCISES = [*WITH_GENERIC_KERNELS, lane_interp, nms]
 
 if __name__ == "__main__":
     main(sys.argv[1])

@@ -26,11 +26,11 @@ class ArrayLibrary:
     def stream(self, device: int) -> int:
         return 0
 
-    def with_batch_column(self, boxes: Sequence[Any], like: Any) -> Any:
+    def with_batch_column(self, boxes: Sequence[Any], like: Any, columns: int) -> Any:
         # At least float32, since float16 cannot count images past 2048.
         join, full = self.module.concatenate, self.module.full
         rows = [join([full((len(own), 1), image, "float32"), own], 1) for image, own in enumerate(boxes)]
-        return join(rows) if rows else self.module.empty((0, 5), "float32")
+        return join(rows) if rows else self.module.empty((0, 1 + columns), "float32")
 
     def as_int64(self, labels: Any) -> Any:
         return labels.astype("int64", copy=False) if labels.dtype.kind in "biu" else labels
@@ -48,9 +48,9 @@ class CuPy(ArrayLibrary):
     def stream(self, device: int) -> int:
         return int(self.module.cuda.get_current_stream(device).ptr)
 
-    def with_batch_column(self, boxes: Sequence[Any], like: Any) -> Any:
+    def with_batch_column(self, boxes: Sequence[Any], like: Any, columns: int) -> Any:
         with like.device:
-            return super().with_batch_column(boxes, like)
+            return super().with_batch_column(boxes, like, columns)
 
     def as_int64(self, labels: Any) -> Any:
         with labels.device:

@@ -62,9 +62,9 @@ def as_int64(labels: torch.Tensor) -> torch.Tensor:
     return labels if labels.is_floating_point() else labels.long()
 
 
-def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor) -> torch.Tensor:
+def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor, columns: int) -> torch.Tensor:
     if not boxes:
-        return like.new_empty((0, 5))
+        return like.new_empty((0, 1 + columns))
     corners = torch.cat(list(boxes))
     # At least float32, since bfloat16 cannot count images past 256.
     images = [own.new_full((own.shape[0], 1), image, dtype=torch.float32) for image, own in enumerate(boxes)]

@@ -16,7 +16,7 @@ def pair(operator: str, name: str, value: int | Sequence[int]) -> tuple[int, int
     return value[0], value[1]
 
 
-def one_box_array(operator: str, boxes: Any, like: Any) -> Any:
+def one_box_array(operator: str, boxes: Any, like: Any, columns: int = 4) -> Any:
     """Joins a list with one array of boxes per image into one array, whose first column names the image."""
     if not isinstance(boxes, (list, tuple)):
         return boxes
@@ -24,11 +24,11 @@ def one_box_array(operator: str, boxes: Any, like: Any) -> Any:
     for image, own in enumerate(boxes):
         if not isinstance(own, library.TENSOR_TYPES):
             raise TypeError(f"{operator}: boxes[{image}] must be a {type(like).__name__}, got {type(own).__name__}")
-        if own.ndim != 2 or own.shape[1] != 4:
-            raise ValueError(f"{operator}: boxes[{image}] must have shape [L, 4], got {list(own.shape)}")
+        if own.ndim != 2 or own.shape[1] != columns:
+            raise ValueError(f"{operator}: boxes[{image}] must have shape [L, {columns}], got {list(own.shape)}")
         if getattr(own, "device", None) != getattr(like, "device", None):
             raise ValueError(f"{operator}: boxes[{image}] must be on {like.device}, got {own.device}")
-    return library.with_batch_column(boxes, like)
+    return library.with_batch_column(boxes, like, columns)
 
 
 def is_channels_last(tensor: Any) -> bool:
