@@ -53,15 +53,9 @@ def roi_align_call(name: str) -> Result:
 
 
 def grid_sample_call(name: str) -> Result:
-    arguments = (
-        torch.randn(1, 4, 16, 16, device="cuda"),
-        torch.rand(1, 8, 8, 2, device="cuda"),
-        "bilinear",
-        "zeros",
-        False,
-    )
+    input, grid = torch.randn(1, 4, 16, 16, device="cuda"), torch.rand(1, 8, 8, 2, device="cuda")
     functions = (ops.grid_sample, torch.nn.functional.grid_sample)
-    ours, theirs = (host_time(partial(function, *arguments)) for function in functions)
+    ours, theirs = (host_time(partial(function, input, grid, align_corners=False)) for function in functions)
     return Result(name, ours, peer="torch", theirs=theirs, least_ratio=1 / 1.15)
 
 
