@@ -82,4 +82,31 @@ void atomic_add(Real* address, Real value) {
 #endif
 }
 
+// Floats that one atomic request can carry.
+inline constexpr int kQuad = 4;
+
+// Adds each element atomically, to aligned global memory. It is one request from sm_90 and NVRTC 12.1.
+inline void atomic_add_quad(float* address, const Vector<float, kQuad>& amounts) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && (__CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ >= 1)
+  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(address)),
+               "f"(amounts[0]), "f"(amounts[1]), "f"(amounts[2]), "f"(amounts[3]));
+#else
+  auto& sums = *reinterpret_cast<Vector<float, kQuad>*>(address);
+#pragma unroll
+  for (int index = 0; index < kQuad; ++index) {
+    if (amounts[index] != 0) atomic_add(&sums[index], amounts[index]);
+  }
+#endif
+}
+
+// Hides how a pointer to global memory came about, or the compiler would repeat that sum for every address.
+template <class T>
+T* settled(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
 }  // namespace jitops::kernels

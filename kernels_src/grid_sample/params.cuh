@@ -1,6 +1,8 @@
 // What the host tells the tuned kernels.
 #pragma once
 
+#include "common/divisor.cuh"
+#include "common/memory.cuh"
 #include "grid_sample/geometry.cuh"
 
 namespace jitops::kernels::grid_sample {
@@ -8,31 +10,8 @@ namespace jitops::kernels::grid_sample {
 inline constexpr int kTileThreadBits = 8;
 inline constexpr int kTileThreads = 1 << kTileThreadBits;
 
-// Floats that one atomic request can carry.
-inline constexpr int kQuad = 4;
-
 // Channels whose float32 sums fill one 32-byte sector, which is the unit in which a GPU adds atomically.
 inline constexpr int kBundle = 8;
-
-// Divides numbers below 2 ** 31 by multiplying. With few channels, real divisions would be much of a thread's work.
-struct Divisor {
-  uint32 value;
-  uint32 multiplier;
-  int shift;
-
-  static Divisor of(uint32 value) {
-    const int shift = 31 + (value > 1 ? highest_bit(value - 1) + 1 : 0);
-    return {value, static_cast<uint32>(ceil_div(uint64{1} << shift, value)), shift};
-  }
-
-  // Removes and returns the fastest-changing coordinate of a flat index.
-  int peel(uint32& index) const {
-    const auto rest = static_cast<uint32>((uint64{index} * multiplier) >> shift);
-    const auto coordinate = static_cast<int>(index - (rest * value));
-    index = rest;
-    return coordinate;
-  }
-};
 
 // A block owns a tile of one image's points, and a slab of channels. From its lowest bit up, a thread's
 // index holds its lane, column, row and layer. Lanes and layers share a point and divide its channels.

@@ -6,20 +6,6 @@
 
 namespace jitops::kernels::grid_sample {
 
-// Adds each element atomically, to aligned global memory. It is one request from sm_90 and NVRTC 12.1.
-inline void atomic_add_quad(float* address, const Vector<float, kQuad>& amounts) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && (__CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ >= 1)
-  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(address)),
-               "f"(amounts[0]), "f"(amounts[1]), "f"(amounts[2]), "f"(amounts[3]));
-#else
-  auto& sums = *reinterpret_cast<Vector<float, kQuad>*>(address);
-#pragma unroll
-  for (int index = 0; index < kQuad; ++index) {
-    if (amounts[index] != 0) atomic_add(&sums[index], amounts[index]);
-  }
-#endif
-}
-
 // One point, in kChunk channels. `grads[member]` is the output's gradient in channel + member.
 template <class Sum, int kTaps, int kChunk, class Grads>
 struct Contribution {

@@ -16,16 +16,6 @@ inline constexpr int kResidentBlocks = kTaps < 4 && sizeof(T) < 8 ? 4 : 2;
 
 inline int stride_of(const View<4>& view, int dimension) { return static_cast<int>(view.stride[dimension]); }
 
-// Hides how a pointer to global memory came about, or the compiler would repeat that sum for every address.
-template <class T>
-T* settled(T* pointer) {
-#ifdef __CUDA_ARCH__
-  asm("" : "+l"(pointer));
-  __builtin_assume(__isGlobal(pointer));
-#endif
-  return pointer;
-}
-
 template <class T>
 T* image_of(const View<4>& view, uint32 image) {
   check_index(image, view.size[0]);

@@ -6,14 +6,15 @@ namespace {
 
 class Arrays final : public Framework {
  public:
-  // locate(array) gives (address, CUDA device or -1), empty(like, shape, strides in bytes, dtype) a new
-  // array beside `like`, and stream(device) the current stream.
-  Arrays(py::type array_type, const py::dict& dtypes, py::object locate, py::object empty, py::object stream)
+  // `library` is a jitops._frameworks.arrays.ArrayLibrary.
+  Arrays(py::type array_type, const py::dict& dtypes, const py::object& library)
       : Framework(dtypes),
         array_type_(std::move(array_type)),
-        locate_(std::move(locate)),
-        empty_(std::move(empty)),
-        stream_(std::move(stream)) {}
+        locate_(library.attr("locate")),
+        empty_(library.attr("empty")),
+        stream_(library.attr("stream")),
+        borrow_(library.attr("borrow")),
+        multiply_(library.attr("multiply")) {}
 
   bool view(py::handle array, bool /*dispatched*/, TensorView& view) const override {
     if (!py::isinstance(array, array_type_)) {
@@ -30,8 +31,7 @@ class Arrays final : public Framework {
     return true;
   }
 
-  [[nodiscard]] Allocation allocate(py::handle like, const jitops_tensor& /*like_view*/,
-                                    const jitops_tensor& wanted) const override {
+  [[nodiscard]] Allocation allocate(py::handle like, const jitops_tensor& wanted) const override {
     py::object array = empty_(like, tuple_of(wanted.shape, wanted.ndim),
                               tuple_of(wanted.strides, wanted.ndim, wanted.dtype.bits / 8), export_dtype(wanted.dtype));
     void* data = locate(array).first;
@@ -40,6 +40,11 @@ class Arrays final : public Framework {
 
   [[nodiscard]] py::object shrink(const py::object& array, int64_t rows) const override {
     return array[py::slice(0, rows, 1)];
+  }
+
+  void multiply(const jitops_tensor& a, const jitops_tensor& b, const jitops_tensor& product,
+                bool accumulate) const override {
+    multiply_(borrow(a), borrow(b), borrow(product), accumulate);
   }
 
   void configure(jitops_device device, jitops_host& host) const override {
@@ -52,14 +57,18 @@ class Arrays final : public Framework {
     return {PyLong_AsVoidPtr(address.ptr()), device};
   }
 
-  py::object array_type_, locate_, empty_, stream_;
+  [[nodiscard]] py::object borrow(const jitops_tensor& tensor) const {
+    return borrow_(reinterpret_cast<uintptr_t>(tensor.data), tensor.device.index, tuple_of(tensor.shape, tensor.ndim),
+                   tuple_of(tensor.strides, tensor.ndim, tensor.dtype.bits / 8), export_dtype(tensor.dtype));
+  }
+
+  py::object array_type_, locate_, empty_, stream_, borrow_, multiply_;
 };
 
 }  // namespace
 
 void bind_arrays(py::module_& module) {
-  py::class_<Arrays, Framework>(module, "Arrays")
-      .def(py::init<py::type, const py::dict&, py::object, py::object, py::object>());
+  py::class_<Arrays, Framework>(module, "Arrays").def(py::init<py::type, const py::dict&, const py::object&>());
 }
 
 }  // namespace binding

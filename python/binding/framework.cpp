@@ -1,5 +1,7 @@
 #include "framework.hpp"
 
+#include <algorithm>
+
 namespace binding {
 
 bool TensorView::set_layout(py::handle shape_tuple, py::handle stride_tuple, int64_t stride_unit) {
@@ -24,11 +26,25 @@ bool TensorView::set_layout(py::handle shape_tuple, py::handle stride_tuple, int
   return whole_elements;
 }
 
+void TensorView::copy(const jitops_tensor& other) {
+  std::copy_n(other.shape, other.ndim, shape.begin());
+  std::copy_n(other.strides, other.ndim, strides.begin());
+  tensor = other;
+  tensor.shape = shape.data();
+  tensor.strides = strides.data();
+}
+
 Framework::Framework(const py::dict& dtypes) {
   for (const auto& [dtype, numbers] : dtypes) {
     const auto [code, bits] = numbers.cast<std::pair<uint8_t, uint8_t>>();
     dtypes_.emplace_back(py::reinterpret_borrow<py::object>(dtype), jitops_dtype{code, bits, 1});
   }
+}
+
+bool Framework::supports(jitops_dtype dtype) const {
+  return dtype.lanes == 1 && std::ranges::any_of(dtypes_, [&](const auto& known) {
+           return known.second.code == dtype.code && known.second.bits == dtype.bits;
+         });
 }
 
 jitops_dtype Framework::import_dtype(py::handle dtype) const {

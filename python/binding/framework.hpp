@@ -21,6 +21,9 @@ struct TensorView {
 
   // Takes two tuples. Strides are divided by `stride_unit`; returns false if one is not a multiple.
   bool set_layout(py::handle shape_tuple, py::handle stride_tuple, int64_t stride_unit);
+
+  // `other` must have strides, and at most kMaxRank dimensions.
+  void copy(const jitops_tensor& other);
 };
 
 struct Allocation {
@@ -42,19 +45,26 @@ class Framework {
   Framework(const Framework&) = delete;
   Framework& operator=(const Framework&) = delete;
 
+  // Whether something, such as a tracer, must see calls, which therefore go through the library's dispatcher.
+  [[nodiscard]] virtual bool is_watched() const { return false; }
+
   // Returns false if the array must go through the library's dispatcher first, which the call has
   // already done if `dispatched`. Throws BadArgument.
   virtual bool view(py::handle array, bool dispatched, TensorView& view) const = 0;
 
   // `like` is an input of the call, on the same device.
-  [[nodiscard]] virtual Allocation allocate(py::handle like, const jitops_tensor& like_view,
-                                            const jitops_tensor& wanted) const = 0;
+  [[nodiscard]] virtual Allocation allocate(py::handle like, const jitops_tensor& wanted) const = 0;
   [[nodiscard]] virtual py::object shrink(const py::object& array, int64_t rows) const = 0;
+
+  // As jitops_host describes it.
+  virtual void multiply(const jitops_tensor& a, const jitops_tensor& b, const jitops_tensor& product,
+                        bool accumulate) const = 0;
 
   // Sets the stream, the threads and the flags.
   virtual void configure(jitops_device device, jitops_host& host) const = 0;
 
  protected:
+  [[nodiscard]] bool supports(jitops_dtype dtype) const;
   [[nodiscard]] jitops_dtype import_dtype(py::handle dtype) const;
   [[nodiscard]] py::handle export_dtype(jitops_dtype dtype) const;
 

@@ -14,6 +14,8 @@ constexpr size_t kMaxOutputs = 8;
 
 uint32_t extra_flags = 0;
 
+py::object not_implemented() { return py::reinterpret_borrow<py::object>(Py_NotImplemented); }
+
 int32_t kind_named(const std::string& kind) {
   if (kind == "tensor") return JITOPS_VALUE_TENSOR;
   if (kind == "int") return JITOPS_VALUE_INT;
@@ -89,27 +91,30 @@ class Importer {
 
 // The runtime's callbacks. An exception, such as torch's own for lack of memory, waits here while the
 // runtime unwinds, and is then raised as it was.
-class Allocator {
+class Lender {
  public:
-  Allocator(const Framework& framework, py::handle like, const jitops_tensor& like_view)
-      : framework_(framework), like_(like), like_view_(like_view) {
-    rows_.fill(-1);
-  }
+  Lender(const Framework& framework, py::handle like) : framework_(framework), like_(like) { rows_.fill(-1); }
 
   jitops_status call(const jitops_op* op, const jitops_value* values, size_t count, jitops_host& host) {
     host.context = this;
     host.allocate_output = [](void* self, size_t index, const jitops_tensor* wanted) {
-      return static_cast<Allocator*>(self)->allocate(*wanted, static_cast<Allocator*>(self)->outputs_[index]);
+      return static_cast<Lender*>(self)->allocate(*wanted, static_cast<Lender*>(self)->outputs_[index]);
     };
     host.shrink_output = [](void* self, size_t index, int64_t rows) {
-      static_cast<Allocator*>(self)->rows_[index] = rows;
+      static_cast<Lender*>(self)->rows_[index] = rows;
     };
     host.allocate_workspace = [](void* self, size_t bytes, jitops_device device) {
       auto size = static_cast<int64_t>(bytes);
       int64_t stride = 1;
       const jitops_tensor wanted{
           .device = device, .ndim = 1, .dtype = {JITOPS_UINT, 8, 1}, .shape = &size, .strides = &stride};
-      return static_cast<Allocator*>(self)->allocate(wanted, static_cast<Allocator*>(self)->workspaces_.emplace_back());
+      return static_cast<Lender*>(self)->allocate(wanted, static_cast<Lender*>(self)->workspaces_.emplace_back());
+    };
+    host.multiply = [](void* self, const jitops_tensor* a, const jitops_tensor* b, const jitops_tensor* product,
+                       int accumulate) {
+      auto& lender = *static_cast<Lender*>(self);
+      lender.in_python([&] { lender.framework_.multiply(*a, *b, *product, accumulate != 0); });
+      return lender.error_ ? JITOPS_DEVICE_ERROR : JITOPS_OK;
     };
     jitops_status status = JITOPS_OK;
     {
@@ -127,23 +132,29 @@ class Allocator {
   }
 
  private:
-  void* allocate(const jitops_tensor& wanted, py::object& owner) {
-    void* data = nullptr;
+  template <class Body>
+  void in_python(const Body& body) {
     gil_->while_held([&] {
       try {
-        Allocation allocation = framework_.allocate(like_, like_view_, wanted);
-        owner = std::move(allocation.array);
-        data = allocation.data;
+        body();
       } catch (const std::exception&) {
         error_ = std::current_exception();
       }
     });
-    return data;
+  }
+
+  void* allocate(const jitops_tensor& wanted, py::object& owner) {
+    Allocation allocation{};
+    in_python([&] {
+      allocation = framework_.allocate(like_, wanted);
+      owner = std::move(allocation.array);
+    });
+    return allocation.data;
   }
 
   const Framework& framework_;
   py::handle like_;
-  const jitops_tensor& like_view_;
+
   ReleasedGil* gil_ = nullptr;
   std::array<py::object, kMaxOutputs> outputs_;
   std::array<int64_t, kMaxOutputs> rows_{};
@@ -170,6 +181,7 @@ Operator::Operator(const std::string& name) : name_(name) {
 }
 
 py::object Operator::call(const Framework& framework, const py::tuple& arguments, bool dispatched) const {
+  if (!dispatched && framework.is_watched()) return not_implemented();
   const size_t count = arguments.size();
   if (count > inputs_.size()) throw py::type_error(name_ + ": too many arguments");
   std::array<jitops_value, kMaxValues> values;
@@ -186,18 +198,18 @@ py::object Operator::call(const Framework& framework, const py::tuple& arguments
       throw py::error_already_set();
     }
   }
-  if (imported.needs_dispatcher) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
+  if (imported.needs_dispatcher) return not_implemented();
   if (imported.first_view == nullptr)
     throw py::type_error(name_ + ": " + inputs_[0].name + " must be a tensor, got None");
 
   jitops_host host{.size = sizeof host, .flags = extra_flags};
   framework.configure(imported.first_view->device, host);
-  Allocator allocator(framework, imported.first_array, *imported.first_view);
-  check(allocator.call(op_, values.data(), count, host));
-  if (output_count_ == 1 && !returns_list_) return allocator.output(0);
+  Lender lender(framework, imported.first_array);
+  check(lender.call(op_, values.data(), count, host));
+  if (output_count_ == 1 && !returns_list_) return lender.output(0);
   py::list outputs;
   for (size_t index = 0; index < (returns_list_ ? imported.list_length : output_count_); ++index)
-    outputs.append(allocator.output(index));
+    outputs.append(lender.output(index));
   if (returns_list_) return outputs;
   return py::tuple(outputs);
 }

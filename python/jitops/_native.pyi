@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -9,20 +8,10 @@ EMULATE: int
 class Framework: ...
 
 class Torch(Framework):
-    def __init__(
-        self, torch: ModuleType, dtypes: dict[Any, tuple[int, int]], stream: Callable[[int], int], /
-    ) -> None: ...
+    def __init__(self, torch: ModuleType, dtypes: dict[Any, tuple[int, int]], /) -> None: ...
 
 class Arrays(Framework):
-    def __init__(
-        self,
-        array_type: type,
-        dtypes: dict[Any, tuple[int, int]],
-        locate: Callable[[Any], tuple[int, int]],
-        empty: Callable[[Any, tuple[int, ...], tuple[int, ...], Any], Any],
-        stream: Callable[[int], int],
-        /,
-    ) -> None: ...
+    def __init__(self, array_type: type, dtypes: dict[Any, tuple[int, int]], library: object, /) -> None: ...
 
 class Operator:
     def __init__(self, name: str, /) -> None: ...

@@ -94,6 +94,17 @@ jitops_host import_host(const jitops_host* given) {
 
 jitops_device export_device(Device device) { return {device.is_cuda ? JITOPS_CUDA : JITOPS_CPU, device.index}; }
 
+jitops_tensor export_tensor(const Tensor& tensor) {
+  return {
+      .data = tensor.data,
+      .device = export_device(tensor.device),
+      .ndim = tensor.rank,
+      .dtype = {info(tensor.dtype).dlpack_code, static_cast<uint8_t>(8 * info(tensor.dtype).bytes), 1},
+      .shape = const_cast<int64_t*>(tensor.sizes.data()),
+      .strides = const_cast<int64_t*>(tensor.strides.data()),
+  };
+}
+
 class CallerMemory final : public Memory {
  public:
   CallerMemory(const Signature& signature, jitops_tensor* const* outputs, const jitops_host& host)
@@ -108,13 +119,7 @@ class CallerMemory final : public Memory {
     if (host_.allocate_output == nullptr || (parameter.shrinks && host_.shrink_output == nullptr)) {
       fail(ErrorKind::value, "pass a tensor for ", parameter.name, ", or the host's callbacks for outputs");
     }
-    const jitops_tensor wanted{
-        .device = export_device(output.device),
-        .ndim = output.rank,
-        .dtype = {info(output.dtype).dlpack_code, static_cast<uint8_t>(8 * info(output.dtype).bytes), 1},
-        .shape = output.sizes.data(),
-        .strides = output.strides.data(),
-    };
+    const jitops_tensor wanted = export_tensor(output);
     output.data = host_.allocate_output(host_.context, index, &wanted);
     if (output.data == nullptr && output.elements() > 0) {
       fail(ErrorKind::memory, "could not allocate ", output.bytes(), " bytes for ", parameter.name);
@@ -137,6 +142,17 @@ class CallerMemory final : public Memory {
       fail(ErrorKind::value, "allocate_workspace must align memory to ", kVectorBytes, " bytes");
     }
     return memory;
+  }
+
+  bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) override {
+    if (host_.multiply == nullptr) return false;
+    const jitops_tensor left = export_tensor(a);
+    const jitops_tensor right = export_tensor(b);
+    const jitops_tensor result = export_tensor(product);
+    const jitops_status status = host_.multiply(host_.context, &left, &right, &result, accumulate ? 1 : 0);
+    if (status == JITOPS_UNAVAILABLE_ERROR) return false;
+    if (status != JITOPS_OK) fail(ErrorKind::device, "the host's matrix product failed with status ", int{status});
+    return true;
   }
 
  private:

@@ -164,6 +164,10 @@ Tensor Arguments::describe_output(size_t index) const {
   const Parameter& parameter = signature_.output_at(index);
   Tensor output{.device = device_.value, .dtype = parameter.dtype.value_or(dtypes_[parameter.dtype_variable].value)};
   for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size, index);
+  if (parameter.optional && !std::get<bool>(values_[parameter.wanted_by])) {
+    output.rank = std::max(output.rank, 1);
+    output.sizes[0] = 0;
+  }
   if (!output.has_possible_size()) {
     fail(ErrorKind::value, parameter.name, " would have an impossible shape, ", shape_text(output.shape()));
   }

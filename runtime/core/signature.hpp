@@ -53,6 +53,7 @@ struct Parameter {
   size_t dtype_variable = 0;   // an index into Signature::dtype_names
   std::vector<Size> sizes;
   bool optional = false;
+  size_t wanted_by = 0;  // for an optional output, the index of the bool input `want_NAME`
   bool shrinks = false;  // an output written `[<=N]`: the operator says how many rows it filled
 
   bool constant = false;

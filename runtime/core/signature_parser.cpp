@@ -165,8 +165,17 @@ class Parser {
       if (size.terms.size() > kMaxSizeTerms) refuse(start, concat("more than ", kMaxSizeTerms, " terms in a size"));
     }
     if (tensor.shrinks && tensor.sizes.empty()) refuse(cursor_ - 1, "expected a size");
-    tensor.optional = !in_outputs_ && accept("?");
+    tensor.optional = accept("?");
+    if (tensor.optional && in_outputs_) find_switch(tensor);
     note_bindings(tensor);
+  }
+
+  void find_switch(Parameter& output) {
+    const std::optional<size_t> input = signature_.find_input("want_" + output.name);
+    if (!input || signature_.inputs[*input].kind != Parameter::Kind::boolean) {
+      refuse(cursor_ - 1, concat("an optional output needs a bool input named want_", output.name));
+    }
+    output.wanted_by = *input;
   }
 
   bool accept_wildcard() {

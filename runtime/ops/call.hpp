@@ -23,6 +23,8 @@ class Memory {
 
   // Aligned to 16 bytes, and valid for the work that this call queues.
   virtual void* workspace(size_t bytes, Device device) = 0;
+
+  virtual bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) = 0;
 };
 
 struct Options {
@@ -39,6 +41,11 @@ struct Call {
 
   // Whether to launch a tuned variant instead of the generic kernel.
   [[nodiscard]] bool can_use(const Variant& tuned) const { return !options.generic_only && backend.offers(tuned); }
+
+  // The host's product of [B, M, K] and [B, K, N], stored in or added to [B, M, N]. Returns false if it has none.
+  [[nodiscard]] bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) const {
+    return memory.multiply(a, b, product, accumulate);
+  }
 
   // Room for several arrays in one allocation, since each costs the host microseconds.
   template <class... Sizes>

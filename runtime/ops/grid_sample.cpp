@@ -32,10 +32,8 @@ void check_sampling(const Arguments& arguments, int64_t height, int64_t width) {
 
 void check_backward(const Arguments& arguments) {
   check_sampling(arguments, arguments.integer("height"), arguments.integer("width"));
-  arguments.require_range("wants_input", 0, 1);
-  arguments.require_range("wants_grid", 0, 1);
-  if (arguments.integer("wants_grid") != 0 && arguments.optional_tensor("input") == nullptr) {
-    fail(ErrorKind::value, "input must be given when wants_grid is 1");
+  if (arguments.flag("want_grad_grid") && arguments.optional_tensor("input") == nullptr) {
+    fail(ErrorKind::value, "input must be given when grad_grid is wanted");
   }
 }
 
@@ -48,19 +46,15 @@ void run_forward(const Call& call) {
 
 void run_backward(const Call& call) {
   const Arguments& arguments = call.arguments;
-  const Tensor& grid = arguments.tensor("grid");
-  const bool wants_input = arguments.integer("wants_input") != 0;
-  const bool wants_grid = arguments.integer("wants_grid") != 0;
-  Tensor grad_grid = call.outputs[1];
-  grad_grid.sizes = grid.sizes;
-  grad_grid.strides[1] = grid.sizes[2] * grad_grid.strides[2];
+  const bool wants_input = arguments.flag("want_grad_input");
+  const bool wants_grid = arguments.flag("want_grad_grid");
   const GridSample problem{wants_grid ? arguments.tensor("input") : call.outputs[0],
-                           grid,
+                           arguments.tensor("grid"),
                            arguments.tensor("grad_output"),
                            arguments.optional_tensor("direction"),
                            rules_of(arguments),
                            wants_input ? call.outputs.data() : nullptr,
-                           wants_grid ? &grad_grid : nullptr};
+                           wants_grid ? &call.outputs[1] : nullptr};
   const bool ordered = call.backend.is_cpu() || (call.options.deterministic && !arguments.flag("any_order"));
   if ((ordered && wants_input) || !try_tiled_backward(call, problem)) run_generic_backward(call, problem, ordered);
 }
@@ -121,18 +115,15 @@ Operator grid_sample_operator() {
   };
 }
 
-// A gradient that is not wanted is empty. grad_grid's second size is 1 so that channels_last, which is
-// meant for grad_input, leaves it contiguous. Under the deterministic flag a GPU fills grad_input in order,
-// which is very slow, unless any_order excuses it.
+// Under the deterministic flag a GPU fills grad_input in order, which is very slow, unless any_order excuses it.
 Operator grid_sample_backward_operator() {
   return {
       .signature = parse_signature(
           "grid_sample_backward(grad_output: T[N, C, OH, OW], grid: U[N, OH, OW, 2], input: T[N, C, height, width]?,"
-          " height: int, width: int, wants_input: const int, wants_grid: const int, mode: const int = 0,"
-          " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false, any_order: bool = "
-          "false,"
-          " direction: U[N, OH, OW, 2]?)"
-          " -> (grad_input: T[N * wants_input, C, height, width], grad_grid: U[N * wants_grid, 1, OH * OW, 2])"),
+          " height: int, width: int, want_grad_input: const bool, want_grad_grid: const bool, mode: const int = 0,"
+          " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false,"
+          " any_order: bool = false, direction: U[N, OH, OW, 2]?)"
+          " -> (grad_input: T[N, C, height, width]?, grad_grid: U[N, OH, OW, 2]?)"),
       .check = check_backward,
       .run = run_backward,
       .common_calls =
@@ -143,15 +134,15 @@ Operator grid_sample_backward_operator() {
               const Tensor grad = sample_tensor(
                   input.dtype, {input.sizes[0], input.sizes[1], common.grid.sizes[1], common.grid.sizes[2]},
                   common.channels_last() ? Layout::channels_last : Layout::contiguous);
-              const auto add = [&](int64_t wants_input, int64_t wants_grid) {
+              const auto add = [&](bool wants_input, bool wants_grid) {
                 calls.push_back({{grad, common.grid, input, input.sizes[2], input.sizes[3], wants_input, wants_grid,
                                   Value(), Value(), false, common.channels_last()},
                                  common.tuned});
               };
-              add(1, 1);
+              add(true, true);
               // Masks are sampled at fixed points, and fixed images are warped by a learned flow.
-              if (input.sizes[1] == 1) add(1, 0);
-              if (input.sizes[1] == 3) add(0, 1);
+              if (input.sizes[1] == 1) add(true, false);
+              if (input.sizes[1] == 3) add(false, true);
             }
             return calls;
           },

@@ -13,6 +13,8 @@ namespace {
 
 using namespace kernels::grid_sample;
 using kernels::ceil_div;
+using kernels::Divisor;
+using kernels::kQuad;
 
 constinit Kernel tiled_forward{"grid_sample/forward_tiled.cuh", "grid_sample::TiledForward"};
 constinit Kernel tiled_backward{"grid_sample/backward_tiled.cuh", "grid_sample::TiledBackward"};

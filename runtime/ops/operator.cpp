@@ -8,7 +8,8 @@ std::array<Tensor, kMaxOutputs> Operator::describe_outputs(const Arguments& argu
   std::array<Tensor, kMaxOutputs> outputs;
   for (size_t index = 0; index < arguments.output_count(); ++index) {
     outputs[index] = arguments.describe_output(index);
-    outputs[index].lay_out(channels_last ? Layout::channels_last : Layout::contiguous);
+    const bool is_chosen = channels_last && outputs[index].rank == 4 && (index == 0 || signature.outputs[0].is_list);
+    outputs[index].lay_out(is_chosen ? Layout::channels_last : Layout::contiguous);
   }
   return outputs;
 }

@@ -25,7 +25,7 @@ struct Operator {
   // What `jitops prebuild` compiles: every generic kernel, and the tuned ones that models commonly use.
   std::vector<SampleCall> (*common_calls)() = nullptr;
 
-  // Checks the call and describes its outputs, which are channels-last if a flag of that name says so.
+  // Checks the call and describes its outputs. The first is channels-last if a flag of that name says so.
   [[nodiscard]] std::array<Tensor, kMaxOutputs> describe_outputs(const Arguments& arguments) const;
 
   // Gets memory for the described outputs, and queues the work.

@@ -19,6 +19,9 @@ class DryRun final : public Backend, public Memory {
   void provide_output(size_t /*index*/, Tensor& output) override { output.data = sample_address(); }
   void shrink_output(size_t /*index*/, int64_t /*rows*/) override {}
   void* workspace(size_t /*bytes*/, Device /*device*/) override { return sample_address(2 * kVectorBytes); }
+  bool multiply(const Tensor& /*a*/, const Tensor& /*b*/, const Tensor& /*product*/, bool /*accumulate*/) override {
+    return false;
+  }
 
   std::vector<Variant> variants;
 };

@@ -13,7 +13,8 @@ class Derivative(NamedTuple):
     """An operator's backward pass, for libraries with autograd.
 
     `save` takes the operator's arguments, and returns what `backward` needs by name. `backward` takes
-    the outputs' gradients, then those names, and returns the inputs' gradients by name.
+    the outputs' gradients, then those names, and returns the inputs' gradients by name. If it has a parameter
+    `wanted`, that gets the names of the inputs whose gradients are needed.
     """
 
     save: Callable[..., dict[str, Any]]

@@ -4,6 +4,7 @@ import functools
 import math
 import sys
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from jitops import _native
@@ -15,9 +16,10 @@ class ArrayLibrary:
         self.module = module
         self.TENSOR_TYPES = (module.ndarray,)
         dtypes = {module.dtype(name): numbers for name, numbers in DTYPES.items() if name != "bfloat16"}
-        self.framework = _native.Arrays(module.ndarray, dtypes, self.locate, self.empty, self.stream)
+        self.framework = _native.Arrays(module.ndarray, dtypes, self)
 
     def locate(self, array: Any) -> tuple[int, int]:
+        """Its address, and its CUDA device or -1."""
         return array.__array_interface__["data"][0], -1
 
     def empty(self, like: Any, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
@@ -25,6 +27,16 @@ class ArrayLibrary:
 
     def stream(self, device: int) -> int:
         return 0
+
+    def borrow(self, address: int, device: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
+        interface = {"version": 3, "data": (address, False), "shape": shape, "strides": strides, "typestr": dtype.str}
+        return self.module.asarray(SimpleNamespace(__array_interface__=interface))
+
+    def multiply(self, a: Any, b: Any, product: Any, accumulate: bool) -> None:
+        if accumulate:
+            product += a @ b
+        else:
+            self.module.matmul(a, b, out=product)
 
     def with_batch_column(self, boxes: Sequence[Any], like: Any, columns: int) -> Any:
         # At least float32, since float16 cannot count images past 2048.
@@ -47,6 +59,15 @@ class CuPy(ArrayLibrary):
 
     def stream(self, device: int) -> int:
         return int(self.module.cuda.get_current_stream(device).ptr)
+
+    def borrow(self, address: int, device: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
+        cuda = self.module.cuda
+        memory = cuda.MemoryPointer(cuda.UnownedMemory(address, 0, None, device), 0)
+        return self.module.ndarray(shape, dtype, memory, strides)
+
+    def multiply(self, a: Any, b: Any, product: Any, accumulate: bool) -> None:
+        with product.device:
+            super().multiply(a, b, product, accumulate)
 
     def with_batch_column(self, boxes: Sequence[Any], like: Any, columns: int) -> Any:
         with like.device:

@@ -4,14 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
-from torch._C import (
-    _are_functorch_transforms_active,
-    _get_tracing_state,
-    _is_torch_function_mode_enabled,
-    _len_torch_dispatch_stack,
-)
 from torch.autograd import forward_ad
-from torch.compiler import is_compiling
+from torch.compiler import is_dynamo_compiling
 
 from jitops import _native
 from jitops._frameworks import torch_library
@@ -23,15 +17,7 @@ if TYPE_CHECKING:
 TENSOR_TYPES = (torch.Tensor, torch.fx.Proxy)
 
 
-def _public_stream(device: int) -> int:
-    return int(torch.cuda.current_stream(device).cuda_stream)
-
-
-_FRAMEWORK = _native.Torch(
-    torch,
-    {getattr(torch, name): numbers for name, numbers in DTYPES.items()},
-    getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream),
-)
+_FRAMEWORK = _native.Torch(torch, {getattr(torch, name): numbers for name, numbers in DTYPES.items()})
 
 
 def register(operator: "Operator") -> None:
@@ -43,17 +29,10 @@ def register(operator: "Operator") -> None:
 
 def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
     # The dispatcher would double the cost of a small call, so it is skipped unless something is watching.
-    if is_compiling():
+    if is_dynamo_compiling():
         return operator.torch_op(*arguments)
     if forward_ad._current_level >= 0:
         _refuse_tangents(operator, arguments)
-    if (
-        _len_torch_dispatch_stack()
-        or _is_torch_function_mode_enabled()
-        or _are_functorch_transforms_active()
-        or _get_tracing_state()
-    ):
-        return operator.torch_op(*arguments)
     result = operator.native.call(_FRAMEWORK, arguments, False)
     return operator.torch_op(*arguments) if result is NotImplemented else result
 

@@ -1,5 +1,6 @@
 """Defines torch.ops.jitops.NAME from a signature: its schema, fake kernel and autograd."""
 
+import inspect
 import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,7 @@ def _schema(signature: Description) -> str:
         defaults_allowed = defaults_allowed and (default is not None or parameter.get("optional", False))
         default = float(default) if parameter["kind"] == "float" and default is not None else default
         declared.append(f"{_type_of(parameter)} {parameter['name']}" + (f"={default}" if defaults_allowed else ""))
-    results = ", ".join(_type_of(output) for output in signature["outputs"])
+    results = ", ".join(_type_of(output).rstrip("?") for output in signature["outputs"])
     return f"{signature['name']}({', '.join(reversed(declared))}) -> ({results})"
 
 
@@ -68,16 +69,21 @@ def _fake(signature: Description, arguments: tuple[Any, ...]) -> Any:
     if (listed := signature["outputs"][0])["list"]:
         rows = zip(*lists.values(), strict=True)
         return [_fake_output(listed, names | dict(zip(lists, row, strict=True)), device) for row in rows]
-    outputs = tuple(_fake_output(output, names, device) for output in signature["outputs"])
-    return outputs[0] if len(outputs) == 1 else outputs
+    head, *rest = signature["outputs"]
+    output = _fake_output(head, names, device)
+    return (
+        (output, *(_fake_output(each, names | {"channels_last": False}, device) for each in rest)) if rest else output
+    )
 
 
 def _fake_output(output: Description, names: dict[str, Any], device: torch.device) -> torch.Tensor:
     shape = [_evaluate(size, names) for size in output["sizes"]]
+    if output["optional"] and not names[f"want_{output['name']}"]:
+        shape[:1] = [0]
     if output["shrinks"]:
         shape[0] = torch.library.get_ctx().new_dynamic_size()
     dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"])
-    layout = torch.channels_last if names.get("channels_last") else torch.contiguous_format
+    layout = torch.channels_last if len(shape) == 4 and names.get("channels_last") else torch.contiguous_format
     return torch.empty(shape, dtype=dtype, device=device, memory_format=layout)
 
 
@@ -100,6 +106,9 @@ def _register_autograd(signature: Description, derivative: "Derivative | None") 
         _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Autograd")
         return
 
+    input_names = [parameter["name"] for parameter in signature["inputs"]]
+    asks_what_is_wanted = derivative is not None and "wanted" in inspect.signature(derivative.backward).parameters
+
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
         saved = derivative.save(*inputs) if derivative else {}
         ctx.tensor_names = [key for key, value in saved.items() if isinstance(value, torch.Tensor)]
@@ -110,9 +119,12 @@ def _register_autograd(signature: Description, derivative: "Derivative | None") 
         # Without this, torch would only warn, and leave the gradient empty.
         if derivative is None:
             raise NotImplementedError(f"{name}: this operator has no derivative")
-        tensors = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True))
-        found = derivative.backward(*grads, **tensors, **ctx.constants)
+        saved = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True)) | ctx.constants
         # torch leaves out trailing arguments that have their default values.
-        return tuple(found.get(parameter["name"]) for parameter in signature["inputs"][: len(ctx.needs_input_grad)])
+        needs = dict(zip(input_names, ctx.needs_input_grad, strict=False))
+        if asks_what_is_wanted:
+            saved["wanted"] = {key for key, needed in needs.items() if needed}
+        found = derivative.backward(*grads, **saved)
+        return tuple(found.get(key) for key in needs)
 
     torch.library.register_autograd(f"jitops::{name}", backward, setup_context=setup_context, lib=_LIBRARY)

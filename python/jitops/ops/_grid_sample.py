@@ -78,8 +78,8 @@ def _gradients(
     """The input's and the grid's, or None for one that is not wanted."""
     wants_input, wants_grid = wants
     any_order = wants_input and _any_order(grad)
-    found = _SPREAD(grad, grid, input, *size, int(wants_input), int(wants_grid), *settings, any_order, along)
-    return found[0] if wants_input else None, found[1].view(grid.shape) if wants_grid else None
+    found = _SPREAD(grad, grid, input, *size, wants_input, wants_grid, *settings, any_order, along)
+    return found[0] if wants_input else None, found[1] if wants_grid else None
 
 
 def _first_derivative(
@@ -115,7 +115,7 @@ def _second_derivative(
     grad: Any,
     grid: Any,
     input: Any,
-    gave: Sequence[int],
+    gave: Sequence[bool],
     wants: Sequence[bool],
     rules: Sequence[Any],
     direction: Any,
@@ -131,7 +131,7 @@ def _second_derivative(
     wants_grad, wants_grid, wants_input = wants
     samplings = [(of_grad_input, None, False)] if gave[0] else []
     if gave[1]:
-        samplings.append((input, of_grad_grid.reshape(grid.shape), wants_input))
+        samplings.append((input, of_grad_grid, wants_input))
 
     found: dict[str, Any] = {}
     for source, along, wants_source in samplings:

@@ -94,6 +94,12 @@ typedef struct jitops_host {
 
   /* Returns memory aligned to 16 bytes, or NULL on failure. After the call, free it in stream order. */
   void* (*allocate_workspace)(void* context, size_t bytes, jitops_device device);
+
+  /* Queues a batch of matrix products on the stream: product = a b, or with `accumulate`, product += a b. The shapes
+   * are [B, M, K], [B, K, N] and [B, M, N]. If this is NULL or returns JITOPS_UNAVAILABLE_ERROR, a slower kernel
+   * serves. */
+  jitops_status (*multiply)(void* context, const jitops_tensor* a, const jitops_tensor* b, const jitops_tensor* product,
+                            int accumulate);
 } jitops_host;
 
 typedef struct jitops_op jitops_op;
