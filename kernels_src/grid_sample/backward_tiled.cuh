@@ -7,28 +7,35 @@
 
 namespace jitops::kernels::grid_sample {
 
-template <class T, class G, int kTaps, bool kReflects, int kPoints, int kChunk, bool kOneChunk, bool kUnitColumns,
-          bool kVectorMap, bool kVectorGrad, int kScatter, bool kWantsGrid>
+inline constexpr int kMergingBlocks = 3;
+
+template <class T, class G, int kTaps, bool kReflects, int kPoints, int kChunk, bool kOneChunk, int kReads,
+          bool kVectorGrad, int kScatter, bool kWantsGrid>
 struct TiledBackward {
   using Params = TiledParams;
   using Sum = Wide<T>;
   using Taps = Stencil<Sum, kTaps>;
   using Grads = Chunk<T, kChunk, kVectorGrad>;
-  using Owner = Share<kPoints, kChunk, kOneChunk>;
+  using Owner = Share<kPoints, kChunk, kOneChunk, kScatter == scatter_merged>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = kResidentBlocks<T, kTaps>;
+  static constexpr int kBlocksPerProcessor = kScatter == scatter_merged ? kMergingBlocks : kResidentBlocks<T, kTaps>;
   static constexpr bool kReadsMap = kWantsGrid && kTaps > 1;
 
-  static void scatter(const Params& params, const Owner& share, int point, int channel, const Taps& taps,
-                      const Grads& grads) {
-    const Contribution<Sum, kTaps, kChunk, Grads> contribution{image_of<Sum>(params.sums, share.image), params.sums,
-                                                               channel, taps, grads};
-    if constexpr (kScatter == scatter_merged) {
-      contribution.add_merged(share.owned[point]);
-    } else if (share.owned[point]) {
-      if constexpr (kScatter == scatter_singly) contribution.add_singly();
-      if constexpr (kScatter == scatter_bundled) contribution.add_bundled();
-      if constexpr (kScatter == scatter_runs) contribution.add_runs();
+  static void scatter(const Params& params, const Owner& share, int channel, const Taps (&stencils)[kPoints],
+                      const Grads (&grads)[kPoints]) {
+    [[maybe_unused]] RowShare<Sum, kChunk> carried{};
+#pragma unroll
+    for (int point = 0; point < kPoints; ++point) {
+      const Contribution<Sum, kTaps, kChunk, Grads> contribution{image_of<Sum>(params.sums, share.image), params.sums,
+                                                                 channel, stencils[point], grads[point]};
+      if constexpr (kScatter == scatter_merged) {
+        const int next = smaller(point + 1, kPoints - 1);
+        contribution.add_merged(share.owned[point], next > point && share.owned[next], stencils[next], carried);
+      } else if (share.owned[point]) {
+        if constexpr (kScatter == scatter_singly) contribution.add_singly();
+        if constexpr (kScatter == scatter_bundled) contribution.add_bundled();
+        if constexpr (kScatter == scatter_runs) contribution.add_runs();
+      }
     }
   }
 
@@ -65,32 +72,22 @@ struct TiledBackward {
 #pragma unroll 1
     for (int channel = share.first_channel; channel < share.end_channel; channel += share.channel_step) {
       Grads grads[kPoints];
-      Chunk<T, kChunk, kVectorMap> pixels[kPoints][Taps::kCount]{};
+      TapValues<T, kTaps, kChunk, kReads> pixels[kPoints];
 #pragma unroll
       for (int point = 0; point < kPoints; ++point) {
         const T* grad = share.template in_sampled<T>(params.sampled, point);
         grads[point].load(params.sampled, channel, [&](int offset) { return grad + offset; });
-#pragma unroll
-        for (int tap = 0; tap < Taps::kCount; ++tap) {
-          if (!kReadsMap || !stencils[point].has(tap)) continue;
-          pixels[point][tap].load(params.map, channel, [&](int offset) {
-            return tap_address<kUnitColumns>(image_of<T>(params.map, share.image), offset, params.map, stencils[point],
-                                             tap);
-          });
-        }
+        if constexpr (kReadsMap)
+          pixels[point].load(image_of<T>(params.map, share.image), params.map, channel, stencils[point]);
       }
-      if constexpr (kScatter != no_scatter) {
-#pragma unroll
-        for (int point = 0; point < kPoints; ++point)
-          scatter(params, share, point, channel, stencils[point], grads[point]);
-      }
+      if constexpr (kScatter != no_scatter) scatter(params, share, channel, stencils, grads);
       if constexpr (kReadsMap) {
 #pragma unroll
         for (int item = 0; item < kPoints * Taps::kCount * kChunk; ++item) {
           const int point = item / kChunk / Taps::kCount;
           const int tap = item / kChunk % Taps::kCount;
           const int member = item % kChunk;
-          products[point][tap] = multiply_add(grads[point][member], pixels[point][tap][member], products[point][tap]);
+          products[point][tap] = multiply_add(grads[point][member], pixels[point](tap, member), products[point][tap]);
         }
       }
     }

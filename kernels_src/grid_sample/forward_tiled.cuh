@@ -2,22 +2,21 @@
 // in kChunk channels at a time. Tiles are two-dimensional so that the rows of one share their pixels in L1.
 #pragma once
 
-#include "grid_sample/tile.cuh"
+#include "grid_sample/reads.cuh"
 
 namespace jitops::kernels::grid_sample {
 
-template <class T, class G, int kTaps, bool kReflects, int kPoints, int kChunk, bool kOneChunk, bool kUnitColumns,
-          bool kVectorMap, bool kVectorOutput>
+template <class T, class G, int kTaps, bool kReflects, int kPoints, int kChunk, bool kOneChunk, int kReads,
+          bool kVectorOutput>
 struct TiledForward {
   using Params = TiledParams;
   using Sum = Wide<T>;
   using Taps = Stencil<Sum, kTaps>;
-  using Pixel = Chunk<T, kChunk, kVectorMap>;
+  using Pixels = TapValues<T, kTaps, kChunk, kReads>;
   static constexpr int kThreads = kTileThreads;
   static constexpr int kBlocksPerProcessor = kResidentBlocks<T, kTaps>;
 
-  static void store(T* point, const View<4>& output, int channel, const Taps& taps,
-                    const Pixel (&pixels)[Taps::kCount]) {
+  static void store(T* point, const View<4>& output, int channel, const Taps& taps, const Pixels& pixels) {
     constexpr int kWidth = kVectorOutput ? kChunk : 1;
 #pragma unroll
     for (int first = 0; first < kChunk; first += kWidth) {
@@ -26,7 +25,7 @@ struct TiledForward {
       for (int item = 0; item < Taps::kCount * kWidth; ++item) {
         const int tap = item / kWidth;
         const int member = item % kWidth;
-        sums[member] = multiply_add(taps.weight(tap), pixels[tap][first + member], sums[member]);
+        sums[member] = multiply_add(taps.weight(tap), pixels(tap, first + member), sums[member]);
       }
       store_streaming(point + ((channel + first) * (kVectorOutput ? 1 : stride_of(output, 1))), sums);
     }
@@ -41,17 +40,9 @@ struct TiledForward {
 
 #pragma unroll 1
     for (int channel = share.first_channel; channel < share.end_channel; channel += share.channel_step) {
-      Pixel pixels[kPoints][Taps::kCount]{};
+      Pixels pixels[kPoints];
 #pragma unroll
-      for (int point = 0; point < kPoints; ++point) {
-#pragma unroll
-        for (int tap = 0; tap < Taps::kCount; ++tap) {
-          if (!stencils[point].has(tap)) continue;
-          pixels[point][tap].load(params.map, channel, [&](int offset) {
-            return tap_address<kUnitColumns>(image, offset, params.map, stencils[point], tap);
-          });
-        }
-      }
+      for (int point = 0; point < kPoints; ++point) pixels[point].load(image, params.map, channel, stencils[point]);
 #pragma unroll
       for (int point = 0; point < kPoints; ++point) {
         if (!share.owned[point]) continue;

@@ -39,13 +39,21 @@ struct TiledParams {
   Tiling tiling;
 };
 
+// How a kernel reads the map.
+enum Reads : uint8 {
+  read_singly,
+  read_rows,      // singly, but the map's columns are adjacent
+  read_runs,      // both columns of a bilinear stencil at once, within an aligned run of pixels
+  read_channels,  // several channels of a pixel at once
+};
+
 // How the backward kernel adds to the input's gradient.
 enum Scatter : uint8 {
   no_scatter,
   scatter_singly,
   scatter_bundled,  // several channels of a pixel at once
   scatter_runs,     // both columns of a bilinear stencil at once, within an aligned run of pixels
-  scatter_merged,   // a thread's right column together with the next thread's left, where they coincide
+  scatter_merged,   // the taps of neighbouring points together, where they coincide
 };
 
 // From [N, C / kBundle, H * W, kBundle] to [N, C, H * W], both dense.

@@ -2,9 +2,16 @@
 // pass, so all but the first find some way to make fewer. params.cuh lists them.
 #pragma once
 
-#include "grid_sample/tile.cuh"
+#include "grid_sample/reads.cuh"
 
 namespace jitops::kernels::grid_sample {
+
+// What is to be added to the two pixels of a bilinear stencil's row.
+template <class Sum, int kChunk>
+struct RowShare {
+  Sum left[kChunk];
+  Sum right[kChunk];
+};
 
 // One point, in kChunk channels. `grads[member]` is the output's gradient in channel + member.
 template <class Sum, int kTaps, int kChunk, class Grads>
@@ -61,23 +68,42 @@ struct Contribution {
     });
   }
 
-  // The whole warp must call this, with one channel.
-  void add_merged(bool owned) const {
-    constexpr int kNoColumn = -9;
-    const int previous_row = __shfl_up_sync(kAllLanes, taps.rows.first, 1);
-    const int previous_right = __shfl_up_sync(kAllLanes, owned ? taps.columns.pixel(1) : kNoColumn, 1);
-    const bool takes =
-        owned && lane_index() > 0 && previous_row == taps.rows.first && previous_right == taps.columns.first;
-    const bool gives = ((ballot(takes) >> 1 >> lane_index()) & 1) != 0;
-    for_each_row([&](int left, int member) {
-      const Sum right = amount(left + 1, member);
-      const Sum given = __shfl_up_sync(kAllLanes, right, 1);
-      if (owned && taps.has(left)) atomic_add(address<true>(left, member), amount(left, member) + (takes ? given : 0));
-      if (owned && taps.has(left + 1) && !gives) atomic_add(address<true>(left + 1, member), right);
-    });
+  // The whole warp must call this, with one channel. The lower row is left in `carried`, instead of being added, if
+  // it is the upper row of this thread's next point.
+  void add_merged(bool owned, bool owns_next, const Taps& next, RowShare<Sum, kChunk>& carried) const {
+    add_row(owned, 0, row_share(0, carried));
+    const bool carries = owns_next && next.rows.first == taps.rows.pixel(1) && next.columns.first == taps.columns.first;
+    const RowShare<Sum, kChunk> lower = row_share(2, {});
+    if (ballot(owned && !carries) != 0) add_row(owned && !carries, 2, lower);
+    carried = carries ? lower : RowShare<Sum, kChunk>{};
   }
 
  private:
+  [[nodiscard]] RowShare<Sum, kChunk> row_share(int left, RowShare<Sum, kChunk> share) const {
+#pragma unroll
+    for (int member = 0; member < kChunk; ++member) {
+      share.left[member] += amount(left, member);
+      share.right[member] += amount(left + 1, member);
+    }
+    return share;
+  }
+
+  // A lane hands its right pixel's share to the next lane, if that is the next lane's left pixel.
+  void add_row(bool active, int left, const RowShare<Sum, kChunk>& share) const {
+    constexpr int kNoColumn = -9;
+    const int previous_row = __shfl_up_sync(kAllLanes, taps.rows.first, 1);
+    const int previous_right = __shfl_up_sync(kAllLanes, active ? taps.columns.pixel(1) : kNoColumn, 1);
+    const bool takes =
+        active && lane_index() > 0 && previous_row == taps.rows.first && previous_right == taps.columns.first;
+    const bool gives = ((ballot(takes) >> 1 >> lane_index()) & 1) != 0;
+#pragma unroll
+    for (int member = 0; member < kChunk; ++member) {
+      const Sum given = __shfl_up_sync(kAllLanes, share.right[member], 1);
+      if (active && taps.has(left)) atomic_add(address<true>(left, member), share.left[member] + (takes ? given : 0));
+      if (active && taps.has(left + 1) && !gives) atomic_add(address<true>(left + 1, member), share.right[member]);
+    }
+  }
+
   // Calls visit(left tap, member) for both rows of a bilinear stencil.
   template <class Visit>
   static void for_each_row(const Visit& visit) {

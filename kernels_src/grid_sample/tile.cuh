@@ -1,4 +1,4 @@
-// What a thread of the tuned kernels owns, and how it reaches memory. params.cuh describes the tiling.
+// What a thread of the tuned kernels owns. params.cuh describes the tiling.
 #pragma once
 
 #include "common/memory.cuh"
@@ -26,7 +26,8 @@ T* image_of(const View<4>& view, uint32 image) {
 // off the output are moved onto its edge, so that they can be read, and are not `owned`.
 //
 // With kOneChunk, a chunk is all the channels that there are, and loops over chunks fold away.
-template <int kPoints, int kChunk, bool kOneChunk>
+// With kAdjacent the points are neighbours; otherwise neighbouring rows go to neighbouring threads.
+template <int kPoints, int kChunk, bool kOneChunk, bool kAdjacent = false>
 struct Share {
   uint32 image;
   int rows[kPoints];
@@ -53,7 +54,8 @@ struct Share {
     share.column = smaller(column, width - 1);
 #pragma unroll
     for (int point = 0; point < kPoints; ++point) {
-      const int row = top + (point << tiling.row_bits) + bits(lane_bits + tiling.column_bits, tiling.row_bits);
+      const int own = bits(lane_bits + tiling.column_bits, tiling.row_bits);
+      const int row = top + (kAdjacent ? (own * kPoints) + point : (point << tiling.row_bits) + own);
       share.rows[point] = smaller(row, height - 1);
       share.owned[point] = row < height && column < width;
     }
@@ -94,35 +96,6 @@ struct Share {
     for (int point = 0; point < kPoints; ++point) {
       stencils[point] = Stencil<Wide<T>, kTaps>::of(places[point], params.map, rules);
     }
-  }
-};
-
-// A tap's pixel, `offset` elements from `image`. With kUnitColumns, a row's taps share an address register.
-template <bool kUnitColumns, class T, class Sum, int kTaps>
-T* tap_address(T* image, int offset, const View<4>& map, const Stencil<Sum, kTaps>& stencil, int tap) {
-  const int column_stride = kUnitColumns ? 1 : stride_of(map, 3);
-  T* row = image + (offset + ((stencil.y(tap) * stride_of(map, 2)) + (stencil.columns.first * column_stride)));
-  return row + (stencil.columns.step[tap % kTaps] * column_stride);
-}
-
-// kChunk neighbouring channels of one pixel, widened only when used, so that no load waits for another.
-// With kAdjacent they are one aligned vector.
-template <class T, int kChunk, bool kAdjacent>
-struct Chunk {
-  static constexpr int kWidth = kAdjacent ? kChunk : 1;
-  Packed<T, kWidth> pieces[kChunk / kWidth];
-
-  // `address_of` turns an offset along the channels into an address.
-  template <class Address>
-  void load(const View<4>& view, int channel, const Address& address_of) {
-#pragma unroll
-    for (int piece = 0; piece < kChunk / kWidth; ++piece) {
-      pieces[piece] = load_packed<kWidth>(address_of((channel + piece) * (kAdjacent ? 1 : stride_of(view, 1))));
-    }
-  }
-
-  [[nodiscard]] Wide<T> operator[](int member) const {
-    return unpack<T, kWidth>(pieces[member / kWidth])[member % kWidth];
   }
 };
 

@@ -22,6 +22,13 @@ constinit Kernel unbundle{"grid_sample/unbundle.cuh", "grid_sample::Unbundle"};
 
 constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 
+constexpr int kMergedPoints = 2;
+constexpr int kFewChannelPoints = 2;
+constexpr int kPlanarSlab = 16;
+constexpr int kPlanarChunk = 8;
+constexpr int kColumnBits = 5;
+constexpr int kUseRuns = 1;
+
 // Offsets in an image must fit in 32 bits, including those of the taps just outside it.
 bool has_small_images(const Tensor& tensor) {
   constexpr double kLimit = std::numeric_limits<int32_t>::max();
@@ -59,7 +66,7 @@ struct Division {
   int chunk;
   int lane_bits = 0;
   int layer_bits = 0;
-  int column_bits = 5;
+  int column_bits = kColumnBits;
   int64_t slab_channels;
 };
 
@@ -104,7 +111,19 @@ int largest_chunk(const GridSample& problem, int limit) {
 
 // With few channels, a second point is what keeps enough loads in flight.
 int points_per_thread(const GridSample& problem, int64_t most_channels) {
-  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? 2 : 1;
+  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? kFewChannelPoints : 1;
+}
+
+// A grid of one row or column is a list of points, whose neighbours are unlikely to share pixels.
+bool is_point_list(const GridSample& problem) {
+  return std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) == 1;
+}
+
+Reads choose_planar_reads(const GridSample& problem) {
+  if (problem.map.strides[3] != 1) return read_singly;
+  const bool has_runs = problem.rules.mode == Mode::bilinear && problem.map.dtype != Dtype::float64 &&
+                        problem.map.vector_width(3, kQuad) == kQuad;
+  return has_runs && kUseRuns && is_point_list(problem) ? read_runs : read_rows;
 }
 
 Scatter choose_scatter(const GridSample& problem) {
@@ -117,8 +136,7 @@ Scatter choose_scatter(const GridSample& problem) {
   const bool well_covered = problem.sampled.elements() * 4 >= gradient.elements();
   if (quads && planar && gradient.sizes[1] % kBundle == 0 && well_covered) return scatter_bundled;
   if (!planar || problem.rules.mode != Mode::bilinear) return scatter_singly;
-  // A grid of one row or column is a list of points, whose neighbours are unlikely to share pixels.
-  if (std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) > 1) return scatter_merged;
+  if (!is_point_list(problem)) return scatter_merged;
   return quads && gradient.sizes[3] % kQuad == 0 ? scatter_runs : scatter_singly;
 }
 
@@ -149,22 +167,23 @@ bool try_tiled_forward(const Call& call, const GridSample& problem) {
   const bool vector_map = has_channel_vectors(problem.map, vector);
   const bool vector_output = vector_map && has_channel_vectors(output, vector);
 
-  Division division{.points = points_per_thread(problem, 3)};
+  const Reads reads = vector_map ? read_channels : choose_planar_reads(problem);
+
+  Division division{.points = points_per_thread(problem, reads == read_runs ? 1 : 3)};
   if (vector_map) {
     division.chunk = vector;
     division.lane_bits = std::min(floor_log2(channels / vector), vector_output ? 3 : 2);
     division.column_bits = 3;
     division.slab_channels = 128;
   } else {
-    division.chunk = chunk_of(output, largest_chunk(problem, 8));
-    division.slab_channels = kernels::next_multiple(16, division.chunk);
+    division.chunk = chunk_of(output, largest_chunk(problem, reads == read_runs ? 4 : kPlanarChunk));
+    division.slab_channels = kernels::next_multiple(kPlanarSlab, division.chunk);
   }
   const Tiling tiling = tile(output, division);
   const Grid grid = grid_of(output, tiling);
-  const Variant variant =
-      tiled_forward(output.dtype, problem.grid.dtype, taps_of(problem.rules.mode),
-                    problem.rules.padding == Padding::reflection, division.points, division.chunk,
-                    division.chunk == channels, problem.map.strides[3] == 1, vector_map, vector_output);
+  const Variant variant = tiled_forward(output.dtype, problem.grid.dtype, taps_of(problem.rules.mode),
+                                        problem.rules.padding == Padding::reflection, division.points, division.chunk,
+                                        division.chunk == channels, int{reads}, vector_output);
   if (grid.blocks > kMaxBlocks || !call.can_use(variant)) return false;
   const TiledParams params = tiled_params(problem, tiling);
   call.backend.launch(variant, grid, &params);
@@ -183,6 +202,10 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
 
   Division division{.points = points_per_thread(problem, scatter == no_scatter ? 3 : 1), .slab_channels = channels};
   division.chunk = scatter == scatter_bundled || channels_last ? vector : chunk_of(grad, largest_chunk(problem, 4));
+  if (scatter == scatter_merged) division.points = kMergedPoints;
+  Reads reads = channels_last ? read_channels : choose_planar_reads(problem);
+  if (!wants_grid) reads = read_singly;
+  if (reads == read_runs && division.chunk > 1) reads = read_rows;
   if (unbundles) {
     division.lane_bits = floor_log2(kBundle / kQuad);
     division.column_bits = 4;
@@ -198,11 +221,10 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
 
   const Tiling tiling = tile(grad, division);
   const Grid grid = grid_of(grad, tiling);
-  const Variant variant =
-      tiled_backward(grad.dtype, problem.grid.dtype, taps_of(problem.rules.mode),
-                     problem.rules.padding == Padding::reflection, division.points, division.chunk,
-                     division.chunk == channels, wants_grid && problem.map.strides[3] == 1, wants_grid && channels_last,
-                     division.chunk == vector && has_channel_vectors(grad, vector), int{scatter}, wants_grid);
+  const Variant variant = tiled_backward(
+      grad.dtype, problem.grid.dtype, taps_of(problem.rules.mode), problem.rules.padding == Padding::reflection,
+      division.points, division.chunk, division.chunk == channels, int{reads},
+      division.chunk == vector && has_channel_vectors(grad, vector), int{scatter}, wants_grid);
   if (grid.blocks > kMaxBlocks || !call.can_use(variant) || (unbundles && !call.can_use(unbundle(grad.dtype)))) {
     return false;
   }

@@ -4,11 +4,11 @@
 #include <limits>
 #include <vector>
 
+#include "ops/channels_last_copy.hpp"
 #include "ops/gradient_sums.hpp"
 #include "ops/kernel_arguments.hpp"
 #include "ops/roi_checks.hpp"
 #include "roi_align/generic.cuh"
-#include "roi_align/to_channels_last.cuh"
 
 namespace jitops {
 namespace {
@@ -23,8 +23,24 @@ constinit Kernel ordered_backward{"roi_align/generic.cuh", "roi_align::OrderedBa
 constinit Kernel planar_forward{"roi_align/forward_planar.cuh", "roi_align::PlanarForward"};
 constinit Kernel channels_last_forward{"roi_align/forward_channels_last.cuh", "roi_align::ChannelsLastForward"};
 constinit Kernel gather_backward{"roi_align/backward_gather.cuh", "roi_align::GatherBackward"};
-constinit Kernel to_channels_last{"roi_align/to_channels_last.cuh", "roi_align::ToChannelsLast"};
 
+constexpr int kClLanes = 16;
+constexpr int kClThreads = 128;
+constexpr int kClFlight = 2;
+constexpr int kClResident = 8;
+constexpr int kPlSlab = 64;
+constexpr int kPlThreads = 256;
+constexpr int kPlCells = 2048;
+constexpr int kPlRowCells = 192;
+constexpr int kPlResident = 4;
+constexpr int kGaPh = 4;
+constexpr int kGaPw = 4;
+constexpr int kGaWd = 2;
+constexpr int kGaWa = 4;
+constexpr int kGaFlight = 1;
+constexpr int kGaResident = 2;
+constexpr int kGaVector = 4;
+constexpr int kTurnRatio = 4;
 constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 
 struct Launch {
@@ -97,20 +113,20 @@ std::optional<Launch> choose_forward(const RoiAlign& problem, const Shape& shape
   const bool vector_output = problem.pooled.is_dense(Layout::channels_last) &&
                              problem.pooled.vector_width(1, channel_vector) == channel_vector;
   if (common_vector_width(problem.maps, 1, channel_vector) == channel_vector && (planar_output || vector_output)) {
-    const int slab = 16 * channel_vector;
-    const int threads = 128;
+    const int slab = kClLanes * channel_vector;
+    const int threads = kClThreads;
     return Launch{channels_last_forward(values, coordinates, shape.rows, shape.columns, max_taps, channel_vector, slab,
-                                        threads, !vector_output, 2, 8),
+                                        threads, !vector_output, kClFlight, kClResident),
                   {shape.rois * ceil_div(shape.channels, slab), threads}};
   }
   if (const int vector = common_vector_width(problem.maps, 3, kVectorBytes / shape.sum_bytes()); vector > 0) {
-    const int slab = 64;
-    const int threads = 256;
+    const int slab = kPlSlab;
+    const int threads = kPlThreads;
     const int group = kVectorBytes / shape.sum_bytes();
-    const int cells = std::min(shape.rows * 192, 2048 * kVectorBytes / (group * shape.sum_bytes()) -
-                                                     (max_taps > 4 && shape.sum_bytes() == 8 ? 256 : 0));
+    const int cells = std::min(shape.rows * kPlRowCells, kPlCells * kVectorBytes / (group * shape.sum_bytes()) -
+                                                             (max_taps > 4 && shape.sum_bytes() == 8 ? 256 : 0));
     return Launch{planar_forward(values, coordinates, shape.rows, shape.columns, max_taps, vector, slab, threads, group,
-                                 cells, 4),
+                                 cells, kPlResident),
                   {shape.rois * ceil_div(shape.channels, slab), threads}};
   }
   return std::nullopt;
@@ -118,10 +134,10 @@ std::optional<Launch> choose_forward(const RoiAlign& problem, const Shape& shape
 
 std::optional<Launch> choose_gather(const RoiAlign& problem, const Shape& shape, bool deterministic) {
   if (!suits_tuned_kernels(problem, shape)) return std::nullopt;
-  const int wide = kVectorBytes / shape.sum_bytes();
+  const int wide = kGaVector * 4 / shape.sum_bytes();
   const int vector = shape.channels % wide == 0 && shape.channels > kWarpSize ? wide : 1;
   const bool planar = common_vector_width(problem.maps, 1, vector) < vector;
-  const int ph = 4, pw = 4, wd = 2, wa = shape.sum_bytes() == 8 ? 2 : 4;
+  const int ph = kGaPh, pw = kGaPw, wd = kGaWd, wa = shape.sum_bytes() == 8 ? 2 : kGaWa;
 
   int64_t tiles = 0;
   double elements = static_cast<double>(problem.pooled.elements());
@@ -135,30 +151,47 @@ std::optional<Launch> choose_gather(const RoiAlign& problem, const Shape& shape,
       shape.channels < kWarpSize / 2 || static_cast<double>(blocks) * static_cast<double>(shape.rois) > 2 * elements;
   if (wasteful && !deterministic) return std::nullopt;
   const auto [values, coordinates] = shape.precision;
-  return Launch{gather_backward(values, coordinates, shape.rows, shape.columns, vector, planar, ph, pw, wd, wa, 1, 2),
+  return Launch{gather_backward(values, coordinates, shape.rows, shape.columns, vector, planar, ph, pw, wd, wa,
+                                kGaFlight, kGaResident),
                 {blocks, wd * wa * kWarpSize}};
+}
+
+bool is_usable(const Call& call, const std::optional<Launch>& launch) {
+  return launch && launch->grid.blocks <= kMaxBlocks && call.can_use(launch->variant);
+}
+
+bool try_tuned_forward(const Call& call, const RoiAlign& problem, const Shape& shape) {
+  const std::optional<Launch> tuned = choose_forward(problem, shape);
+  if (!is_usable(call, tuned)) return false;
+  const Pooling pooling = pooling_of(problem);
+  call.backend.launch(tuned->variant, tuned->grid, &pooling);
+  return true;
+}
+
+// Where rois overlap heavily, the faster reading of a channels-last map repays the copy.
+bool try_turning_first(const Call& call, const RoiAlign& problem, const Shape& shape) {
+  const Tensor& map = problem.maps[0];
+  const bool repays = problem.maps.size() == 1 && map.strides[1] != 1 && shape.channels % kWarpSize == 0 &&
+                      problem.pooled.elements() >= kTurnRatio * map.elements();
+  if (!repays || !suits_tuned_kernels(problem, shape)) return false;
+  const std::optional<Tensor> turned = copy_to_channels_last(call, map);
+  if (!turned) return false;
+  RoiAlign on_copy = problem;
+  on_copy.maps = {&*turned, 1};
+  return try_tuned_forward(call, on_copy, shape);
 }
 
 // Returns false, having done nothing, unless the gather suits the call.
 bool try_gather(const Call& call, const RoiAlign& problem, const Shape& shape) {
   const std::optional<Launch> gather = choose_gather(problem, shape, call.options.deterministic);
-  const int bins = shape.rows * shape.columns;
-  const Launch copy{
-      to_channels_last(shape.precision.values, shape.rows, shape.columns),
-      {shape.rois * ceil_div(shape.channels, kCopyChannels) * ceil_div(bins, bins_per_copy(bins)), kCopyThreads}};
-  if (!gather || std::max(gather->grid.blocks, copy.grid.blocks) > kMaxBlocks || !call.can_use(gather->variant))
-    return false;
+  if (!is_usable(call, gather)) return false;
 
   Pooling pooling = pooling_of(problem);
   const Tensor& grad = problem.pooled;
   if (!grad.is_dense(Layout::channels_last) || reinterpret_cast<uintptr_t>(grad.data) % kVectorBytes != 0) {
-    if (!call.can_use(copy.variant)) return false;
-    Tensor dense = grad;
-    dense.lay_out(Layout::channels_last);
-    dense.data = call.workspaces(dense.bytes())[0];
-    const CopyParams params{view_of<4>(grad), dense.data};
-    call.backend.launch(copy.variant, copy.grid, &params);
-    pooling.pooled = view_of<4>(dense);
+    const std::optional<Tensor> dense = copy_to_channels_last(call, grad);
+    if (!dense) return false;
+    pooling.pooled = view_of<4>(*dense);
   }
   call.backend.launch(gather->variant, gather->grid, &pooling);
   return true;
@@ -216,13 +249,8 @@ void launch_forward(const Call& call, const RoiAlign& problem) {
   if (call.backend.is_cpu()) check_image_indices(problem.boxes, problem.maps[0].sizes[0]);
   if (problem.pooled.elements() == 0) return;
   const Shape shape(problem);
-  const std::optional<Launch> tuned = choose_forward(problem, shape);
-  if (tuned && tuned->grid.blocks <= kMaxBlocks && call.can_use(tuned->variant)) {
-    const Pooling pooling = pooling_of(problem);
-    call.backend.launch(tuned->variant, tuned->grid, &pooling);
-  } else {
-    run_generic<Forward>(call, generic_forward, shape, generic_params(problem), shape.bin_items());
-  }
+  if (try_turning_first(call, problem, shape) || try_tuned_forward(call, problem, shape)) return;
+  run_generic<Forward>(call, generic_forward, shape, generic_params(problem), shape.bin_items());
 }
 
 void launch_backward(const Call& call, const RoiAlign& problem) {

@@ -243,7 +243,7 @@ def test_opcheck(device, channels_last):
     grad = torch.randn(2, 3, 2, 3, device=device, requires_grad=True)
     settings = (0, 1, True, channels_last)
     torch.library.opcheck(torch.ops.jitops.grid_sample, (input, grid, *settings))
-    for wants in ((1, 1), (0, 1), (1, 0)):
+    for wants in ((True, True), (False, True), (True, False)):
         torch.library.opcheck(torch.ops.jitops.grid_sample_backward, (grad, grid, input, 5, 4, *wants, *settings))
 
 

@@ -29,6 +29,7 @@ def sample_and_spread(function, input, grid, grad):
     [(70_000, 16, 4, 4), (9, 64, 2048, 2048), (1, 520, 2048, 2048)],
     ids=["batch over 65535", "over 2**31 elements", "over 2**31 in one image"],
 )
+@pytest.mark.xdist_group("huge")
 def test_large_inputs(shape, layout):
     """Only the last image's far corner is sampled, and has values."""
     input = torch.empty(shape, dtype=torch.float16, device="cuda", memory_format=layout).fill_(0)
@@ -48,6 +49,7 @@ def test_large_inputs(shape, layout):
 
 
 @pytest.mark.parametrize(("images", "channels"), [(9, 64), (1, 520)])
+@pytest.mark.xdist_group("huge")
 def test_output_of_over_2_to_the_31_elements(images, channels):
     input = torch.randn(images, channels, 8, 8, device="cuda").half()
     grid = torch.full((images, 2048, 2048, 2), 5.0, device="cuda")

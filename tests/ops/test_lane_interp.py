@@ -128,6 +128,7 @@ def test_one_launch(mock):
 
 
 @pytest.mark.gpu
+@pytest.mark.xdist_group("huge")
 def test_over_2_to_the_31_elements_in_a_batch_over_65535():
     points = torch.zeros(70_000, 4, 2, 2, dtype=torch.float16, device="cuda")
     points[-1, -1, 1] = torch.tensor([4096, 2048])

@@ -196,6 +196,7 @@ def test_compile_with_dynamic_shapes(device, pooler):
     [(70_000, 16, 8, 8), (9, 64, 2048, 2048), (1, 520, 2048, 2048)],
     ids=["batch over 65535", "over 2**31 elements", "over 2**31 in one image"],
 )
+@pytest.mark.xdist_group("huge")
 def test_large_inputs(pooler, shape):
     input = torch.zeros(shape, dtype=torch.float16, device="cuda")
     input[-1:, :, -8:, -8:] = patch = torch.randn(1, shape[1], 8, 8).half()
@@ -213,6 +214,7 @@ def test_large_inputs(pooler, shape):
 
 
 @pytest.mark.gpu
+@pytest.mark.xdist_group("huge")
 def test_output_of_over_2_to_the_31_elements(pooler):
     input, roi = torch.randn(1, 4096, 8, 8).half(), pooler.rois([0, 2.25, 2.25, 4.25, 4.25])
     last = torch.randn(pooler.grad_shape(input, roi)).half()

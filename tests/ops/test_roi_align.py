@@ -264,6 +264,7 @@ def test_the_cpu_gives_the_same_bits_on_any_number_of_threads():
     ids=["batch over 65535", "over 2**31 elements", "over 2**31 in one image"],
 )
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+@pytest.mark.xdist_group("huge")
 def test_large_inputs(shape, layout):
     input = torch.empty(shape, dtype=torch.float16, device="cuda", memory_format=layout).fill_(0)
     input[-1, :, -4:, -4:] = patch = torch.randn(1, shape[1], 4, 4, device="cuda").half()
@@ -281,6 +282,7 @@ def test_large_inputs(shape, layout):
 
 
 @pytest.mark.gpu
+@pytest.mark.xdist_group("huge")
 def test_output_of_over_2_to_the_31_elements():
     input = torch.randn(1, 256, 8, 8, device="cuda").half().requires_grad_()
     rois = torch.tensor([[0, 1.25, 1.25, 6.5, 6.5]], device="cuda").repeat(43_000, 1)
