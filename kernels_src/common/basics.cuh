@@ -4,6 +4,13 @@
 // the one that builds the library, for the CPU. NVRTC makes every unmarked function a device function.
 #pragma once
 
+// For an entry point. Without this, indexing an array among the parameters copies all of them to local memory.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define JITOPS_GRID_CONSTANT __grid_constant__
+#else
+#define JITOPS_GRID_CONSTANT
+#endif
+
 namespace jitops::kernels {
 
 using int8 = signed char;

@@ -3,13 +3,6 @@
 
 #include "common/loop.cuh"
 
-// Without this, indexing an array among the parameters copies all of them to local memory.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
-#define JITOPS_GRID_CONSTANT __grid_constant__
-#else
-#define JITOPS_GRID_CONSTANT
-#endif
-
 namespace jitops::kernels {
 
 template <class Body>

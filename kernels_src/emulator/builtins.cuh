@@ -19,7 +19,37 @@ namespace jitops::kernels::emulator {
 
 inline const Machine* machine = nullptr;
 
-inline unsigned lane() { return threadIdx.x % 32; }
+alignas(128) inline char dynamic_shared[kSharedBytes];
+
+inline int lane() {
+  return static_cast<int>((threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * threadIdx.z)))) % 32);
+}
+
+template <class... Parameters>
+void call(void (*kernel)(Parameters...), const void* const* arguments) {
+  // The items of a braced list are evaluated in order, and those of a call are not.
+  struct InOrder {
+    InOrder(void (*function)(Parameters...), Parameters... values) { function(values...); }
+  };
+  const InOrder called{kernel, *static_cast<const Parameters*>(*arguments++)...};
+}
+
+template <class T>
+T read_lane(unsigned lanes, T value, int source) {
+  Word word = 0;
+  static_assert(sizeof value <= sizeof word);
+  __builtin_memcpy(&word, &value, sizeof value);
+  word = machine->exchange(lanes, word)[source];
+  __builtin_memcpy(&value, &word, sizeof value);
+  return value;
+}
+
+// From the lane `distance` away, unless that is outside this lane's segment of the warp.
+template <class T>
+T read_within(unsigned lanes, T value, int distance, int width) {
+  const int place = (lane() % width) + distance;
+  return read_lane(lanes, value, place >= 0 && place < width ? lane() + distance : lane());
+}
 
 }  // namespace jitops::kernels::emulator
 
@@ -28,24 +58,26 @@ inline void __syncwarp(unsigned lanes = ~0U) { jitops::kernels::emulator::machin
 inline void __threadfence() {}
 
 template <class T>
-T __shfl_sync(unsigned lanes, T value, int source) {
-  jitops::kernels::emulator::Word word = 0;
-  static_assert(sizeof value <= sizeof word);
-  __builtin_memcpy(&word, &value, sizeof value);
-  word = jitops::kernels::emulator::machine->exchange(lanes, word)[source & 31];
-  __builtin_memcpy(&value, &word, sizeof value);
-  return value;
+T __shfl_sync(unsigned lanes, T value, int source, int width = 32) {
+  const int place = jitops::kernels::emulator::lane() % width;
+  return jitops::kernels::emulator::read_within(lanes, value, (source & (width - 1)) - place, width);
 }
 
 template <class T>
-T __shfl_xor_sync(unsigned lanes, T value, int flip) {
-  return __shfl_sync(lanes, value, static_cast<int>(jitops::kernels::emulator::lane()) ^ flip);
+T __shfl_xor_sync(unsigned lanes, T value, int flip, int width = 32) {
+  const int lane = jitops::kernels::emulator::lane();
+  const int source = (lane ^ flip) & 31;
+  return jitops::kernels::emulator::read_lane(lanes, value, source / width > lane / width ? lane : source);
 }
 
 template <class T>
-T __shfl_up_sync(unsigned lanes, T value, unsigned distance) {
-  const unsigned lane = jitops::kernels::emulator::lane();
-  return __shfl_sync(lanes, value, static_cast<int>(lane >= distance ? lane - distance : lane));
+T __shfl_up_sync(unsigned lanes, T value, unsigned distance, int width = 32) {
+  return jitops::kernels::emulator::read_within(lanes, value, -static_cast<int>(distance & 31), width);
+}
+
+template <class T>
+T __shfl_down_sync(unsigned lanes, T value, unsigned distance, int width = 32) {
+  return jitops::kernels::emulator::read_within(lanes, value, static_cast<int>(distance & 31), width);
 }
 
 inline unsigned __ballot_sync(unsigned lanes, bool vote) {
@@ -56,19 +88,30 @@ inline unsigned __ballot_sync(unsigned lanes, bool vote) {
 }
 
 template <class T>
-T atomicExch(T* address, T value) {
+T atomicExch(T* address, decltype(T()) value) {
   const T old = *address;
   *address = value;
   return old;
 }
 
 template <class T>
-T atomicAdd(T* address, T value) {
+T atomicAdd(T* address, decltype(T()) value) {
   return atomicExch(address, *address + value);
 }
 
 template <class T>
-T atomicOr(T* address, T value) {
+T atomicOr(T* address, decltype(T()) value) {
   return atomicExch(address, *address | value);
 }
+
+// What the runtime looks for in a compiled kernel.
+#define JITOPS_EMULATE(...)                                                                            \
+  extern "C" __attribute__((visibility("default"))) void jitops_emulate(                               \
+      const jitops::kernels::emulator::Machine* jitops_machine, const void* const* jitops_arguments) { \
+    jitops::kernels::emulator::machine = jitops_machine;                                               \
+    jitops::kernels::emulator::call(&__VA_ARGS__, jitops_arguments);                                   \
+  }
+#define JITOPS_DESCRIBE(...)                                                                  \
+  extern "C" __attribute__((visibility("default"))) const unsigned* const jitops_parameters = \
+      jitops::kernels::CodesOf<decltype(&__VA_ARGS__)>::kCounted;
 // NOLINTEND(*-reserved-identifier, *-identifier-naming)

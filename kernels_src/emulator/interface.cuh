@@ -5,6 +5,9 @@ namespace jitops::kernels::emulator {
 
 using Word = unsigned long long;
 
+// For `extern __shared__`: as much as the largest GPUs have.
+inline constexpr int kSharedBytes = 227 * 1024;
+
 struct Extent {
   unsigned x, y, z;
 };
@@ -24,6 +27,6 @@ struct Machine {
   void (*trap)(const char* reason);
 };
 
-using ThreadEntry = void (*)(const Machine* machine, const void* params);
+using ThreadEntry = void (*)(const Machine* machine, const void* const* arguments);
 
 }  // namespace jitops::kernels::emulator

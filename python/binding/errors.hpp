@@ -22,6 +22,7 @@ inline void check(jitops_status status) {
   PyObject* type = PyExc_RuntimeError;
   if (status == JITOPS_VALUE_ERROR) type = PyExc_ValueError;
   if (status == JITOPS_TYPE_ERROR) type = PyExc_TypeError;
+  if (status == JITOPS_INDEX_ERROR) type = PyExc_IndexError;
   if (status == JITOPS_MEMORY_ERROR) type = PyExc_MemoryError;
   py::set_error(type, decode(jitops_last_error()));
   throw py::error_already_set();

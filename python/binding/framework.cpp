@@ -65,6 +65,28 @@ py::handle Framework::export_dtype(jitops_dtype dtype) const {
   throw py::type_error("the result has a dtype that this array library lacks");
 }
 
+jitops_value import_scalar(int32_t kind, py::handle object) {
+  jitops_value value{.kind = kind};
+  const char* expected = "an int";
+  if (kind == JITOPS_VALUE_INT) {
+    value.as.integer = PyLong_AsLongLong(object.ptr());
+  } else if (kind == JITOPS_VALUE_FLOAT) {
+    expected = "a float";
+    value.as.real = PyFloat_AsDouble(object.ptr());
+  } else {
+    // Not just anything with a truth value: the string "False" has one.
+    if (PyNumber_Check(object.ptr()) == 0)
+      throw BadArgument{PyExc_TypeError, "must be a bool, got " + type_name(object)};
+    expected = "a bool";
+    value.as.integer = PyObject_IsTrue(object.ptr());
+  }
+  if (PyErr_Occurred() == nullptr) return value;
+  const bool overflows = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+  PyErr_Clear();
+  if (overflows) throw BadArgument{PyExc_ValueError, "does not fit in 64 bits"};
+  throw BadArgument{PyExc_TypeError, std::string("must be ") + expected + ", got " + type_name(object)};
+}
+
 py::tuple tuple_of(const int64_t* numbers, int count, int64_t factor) {
   py::tuple tuple(count);
   for (int index = 0; index < count; ++index) {

@@ -52,6 +52,9 @@ class Framework {
   // already done if `dispatched`. Throws BadArgument.
   virtual bool view(py::handle array, bool dispatched, TensorView& view) const = 0;
 
+  // For a kernel that takes the memory as it is, and knows nothing of autograd. Throws BadArgument.
+  virtual void view_raw(py::handle array, TensorView& raw) const { view(array, true, raw); }
+
   // `like` is an input of the call, on the same device.
   [[nodiscard]] virtual Allocation allocate(py::handle like, const jitops_tensor& wanted) const = 0;
   [[nodiscard]] virtual py::object shrink(const py::object& array, int64_t rows) const = 0;
@@ -59,6 +62,9 @@ class Framework {
   // As jitops_host describes it.
   virtual void multiply(const jitops_tensor& a, const jitops_tensor& b, const jitops_tensor& product,
                         bool accumulate) const = 0;
+
+  // Called when a deterministic call is impossible: returns, perhaps after a warning, if it may run all the same.
+  virtual void excuse_nondeterminism(const std::string& problem) const { throw std::runtime_error(problem); }
 
   // Sets the stream, the threads and the flags.
   virtual void configure(jitops_device device, jitops_host& host) const = 0;
@@ -71,6 +77,9 @@ class Framework {
  private:
   std::vector<std::pair<py::object, jitops_dtype>> dtypes_;
 };
+
+// Throws BadArgument.
+jitops_value import_scalar(int32_t kind, py::handle object);
 
 py::tuple tuple_of(const int64_t* numbers, int count, int64_t factor = 1);
 std::string type_name(py::handle object);
@@ -92,5 +101,6 @@ class Name {
 
 void bind_torch(py::module_& module);
 void bind_arrays(py::module_& module);
+void bind_authoring(py::module_& module);
 
 }  // namespace binding

@@ -1,31 +1,18 @@
 // jitops._native. python/jitops/_native.pyi lists what it holds.
 #include <memory>
 
-#include "gil.hpp"
 #include "operator.hpp"
 #include "private.h"
+#include "runtime.hpp"
 
 namespace binding {
 namespace {
 
-// Calls a function of the private API without the GIL, and parses its JSON reply.
-template <class Function, class... Arguments>
-py::object ask_runtime(Function function, Arguments... arguments) {
-  const char* json = nullptr;
-  jitops_status status = JITOPS_OK;
-  {
-    const ReleasedGil gil;
-    status = function(arguments..., &json);
-  }
-  check(status);
-  return py::module_::import("json").attr("loads")(decode(json));
-}
-
 class PrebuildPlan {
  public:
-  PrebuildPlan(const std::string& arch_list, const std::string& record) {
+  PrebuildPlan(const std::string& arch_list, const std::string& record, bool builtins) {
     jitops_private_plan* plan = nullptr;
-    summary_ = ask_runtime(jitops_private_plan_prebuild, arch_list.c_str(), record.c_str(), &plan);
+    summary_ = ask_runtime(jitops_private_plan_prebuild, arch_list.c_str(), record.c_str(), builtins ? 1 : 0, &plan);
     plan_.reset(plan, jitops_private_free_plan);
   }
 
@@ -33,12 +20,7 @@ class PrebuildPlan {
 
   [[nodiscard]] bool run(size_t job) const {
     int compiled = 0;
-    jitops_status status = JITOPS_OK;
-    {
-      const ReleasedGil gil;
-      status = jitops_private_run_job(plan_.get(), job, &compiled);
-    }
-    check(status);
+    call_runtime(jitops_private_run_job, plan_.get(), job, &compiled);
     return compiled != 0;
   }
 
@@ -60,6 +42,7 @@ void bind_all(py::module_& module) {
       .def(py::init<const std::string&>())
       .def_property_readonly("description", &Operator::description)
       .def("call", &Operator::call);
+  bind_authoring(module);
 
   module.def("add_search_root",
              [](const std::string& folder) { check(jitops_private_add_search_root(folder.c_str())); });
@@ -68,7 +51,7 @@ void bind_all(py::module_& module) {
   module.def("report", [](const std::string& topic) { return ask_runtime(jitops_private_report, topic.c_str()); });
   module.def("clear_cache", [] { return ask_runtime(jitops_private_clear_cache); });
   py::class_<PrebuildPlan>(module, "PrebuildPlan")
-      .def(py::init<const std::string&, const std::string&>())
+      .def(py::init<const std::string&, const std::string&, bool>())
       .def_property_readonly("summary", &PrebuildPlan::summary)
       .def("run", &PrebuildPlan::run);
 }

@@ -3,45 +3,29 @@
 #include <exception>
 #include <forward_list>
 
-#include "gil.hpp"
 #include "private.h"
+#include "runtime.hpp"
 
 namespace binding {
 namespace {
 
-constexpr size_t kMaxValues = 24;
+constexpr size_t kMaxValues = 32;
 constexpr size_t kMaxOutputs = 8;
 
 uint32_t extra_flags = 0;
 
 py::object not_implemented() { return py::reinterpret_borrow<py::object>(Py_NotImplemented); }
 
+const jitops_op* operator_named(const std::string& name) {
+  const jitops_op* op = nullptr;
+  check(jitops_find(name.c_str(), &op));
+  return op;
+}
+
 int32_t kind_named(const std::string& kind) {
   if (kind == "tensor") return JITOPS_VALUE_TENSOR;
   if (kind == "int") return JITOPS_VALUE_INT;
   return kind == "float" ? JITOPS_VALUE_FLOAT : JITOPS_VALUE_BOOL;
-}
-
-jitops_value import_scalar(int32_t kind, py::handle object) {
-  jitops_value value{.kind = kind};
-  const char* expected = "an int";
-  if (kind == JITOPS_VALUE_INT) {
-    value.as.integer = PyLong_AsLongLong(object.ptr());
-  } else if (kind == JITOPS_VALUE_FLOAT) {
-    expected = "a float";
-    value.as.real = PyFloat_AsDouble(object.ptr());
-  } else {
-    // Not just anything with a truth value: the string "False" has one.
-    if (PyNumber_Check(object.ptr()) == 0)
-      throw BadArgument{PyExc_TypeError, "must be a bool, got " + type_name(object)};
-    expected = "a bool";
-    value.as.integer = PyObject_IsTrue(object.ptr());
-  }
-  if (PyErr_Occurred() == nullptr) return value;
-  const bool overflows = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
-  PyErr_Clear();
-  if (overflows) throw BadArgument{PyExc_ValueError, "does not fit in 64 bits"};
-  throw BadArgument{PyExc_TypeError, std::string("must be ") + expected + ", got " + type_name(object)};
 }
 
 // Turns Python's arguments into the C API's, and owns what those point to.
@@ -166,11 +150,10 @@ class Lender {
 
 void set_extra_flags(uint32_t flags) { extra_flags = flags; }
 
-Operator::Operator(const std::string& name) : name_(name) {
-  const char* json = nullptr;
-  check(jitops_find(name.c_str(), &op_));
-  check(jitops_private_describe(op_, &json));
-  description_ = py::module_::import("json").attr("loads")(json);
+Operator::Operator(const std::string& name) : Operator(operator_named(name)) {}
+
+Operator::Operator(const jitops_op* op) : op_(op), description_(ask_runtime(jitops_private_describe, op)) {
+  name_ = description_["label"].cast<std::string>();
   for (const py::handle input : description_["inputs"]) {
     inputs_.push_back(
         {input["name"].cast<std::string>(), kind_named(input["kind"].cast<std::string>()), input["list"].cast<bool>()});
@@ -205,7 +188,13 @@ py::object Operator::call(const Framework& framework, const py::tuple& arguments
   jitops_host host{.size = sizeof host, .flags = extra_flags};
   framework.configure(imported.first_view->device, host);
   Lender lender(framework, imported.first_array);
-  check(lender.call(op_, values.data(), count, host));
+  jitops_status status = lender.call(op_, values.data(), count, host);
+  if (status == JITOPS_NONDETERMINISTIC_ERROR) {
+    framework.excuse_nondeterminism(jitops_last_error());
+    host.flags &= ~JITOPS_DETERMINISTIC;
+    status = lender.call(op_, values.data(), count, host);
+  }
+  check(status);
   if (output_count_ == 1 && !returns_list_) return lender.output(0);
   py::list outputs;
   for (size_t index = 0; index < (returns_list_ ? imported.list_length : output_count_); ++index)

@@ -11,6 +11,7 @@ namespace binding {
 class Operator {
  public:
   explicit Operator(const std::string& name);
+  explicit Operator(const jitops_op* op);
 
   [[nodiscard]] const py::dict& description() const { return description_; }
 

@@ -55,6 +55,11 @@ class Torch final : public Framework {
     return !is_true(is_neg_.call(array)) && !(is_true(requires_grad_.of(array)) && is_true(answer(is_grad_enabled_)));
   }
 
+  void view_raw(py::handle array, TensorView& raw) const override {
+    view(array, true, raw);
+    if (is_true(is_neg_.call(array))) throw BadArgument{PyExc_ValueError, "is lazily negated; pass its resolve_neg()"};
+  }
+
   // Not by the exchange API, whose tensors cannot be resized and whose lack of memory is not torch's own error.
   [[nodiscard]] Allocation allocate(py::handle like, const jitops_tensor& wanted) const override {
     const py::tuple shape = tuple_of(wanted.shape, wanted.ndim);
@@ -84,6 +89,13 @@ class Torch final : public Framework {
     } else {
       torch_.attr("bmm")(borrow(a), borrow(b), py::arg("out") = result);
     }
+  }
+
+  void excuse_nondeterminism(const std::string& problem) const override {
+    if (!is_true(torch_.attr("is_deterministic_algorithms_warn_only_enabled")())) {
+      throw std::runtime_error(problem + "; pass warn_only=True to torch.use_deterministic_algorithms to allow it");
+    }
+    if (PyErr_WarnEx(PyExc_UserWarning, problem.c_str(), 1) != 0) throw py::error_already_set();
   }
 
   void configure(jitops_device device, jitops_host& host) const override {

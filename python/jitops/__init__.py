@@ -4,7 +4,10 @@ import os as _os
 import sys as _sys
 
 from jitops import _native
+from jitops._authoring.loading import load
+from jitops._authoring.operators import op
 
+__all__ = ["load", "op"]
 __version__: str = _native.version
 
 # NVRTC may lie in any folder from which pip's packages are imported, or in a conda environment.

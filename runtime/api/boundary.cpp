@@ -26,6 +26,8 @@ jitops_status status_of(ErrorKind kind) {
     case ErrorKind::unavailable: return JITOPS_UNAVAILABLE_ERROR;
     case ErrorKind::device: return JITOPS_DEVICE_ERROR;
     case ErrorKind::memory: return JITOPS_MEMORY_ERROR;
+    case ErrorKind::index: return JITOPS_INDEX_ERROR;
+    case ErrorKind::nondeterministic: return JITOPS_NONDETERMINISTIC_ERROR;
   }
   return JITOPS_INTERNAL_ERROR;
 }

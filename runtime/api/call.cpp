@@ -1,9 +1,8 @@
 // jitops_call: from C's structs to a checked call on the right backend.
 #include <algorithm>
-#include <cstring>
 
 #include "api/boundary.hpp"
-#include "core/error.hpp"
+#include "api/import.hpp"
 #include "core/settings.hpp"
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"
@@ -11,86 +10,6 @@
 
 namespace jitops::api {
 namespace {
-
-Dtype import_dtype(std::string_view name, jitops_dtype dtype) {
-  for (const DtypeInfo& known : kDtypes) {
-    if (known.dlpack_code == dtype.code && known.bytes * 8 == dtype.bits && dtype.lanes == 1) return known.dtype;
-  }
-  fail(ErrorKind::type, name, " has an unsupported dtype (code ", dtype.code, ", ", dtype.bits, " bits, ", dtype.lanes,
-       " lanes)");
-}
-
-Tensor import_tensor(std::string_view name, const jitops_tensor* given) {
-  if (given == nullptr || (given->shape == nullptr && given->ndim > 0))
-    fail(ErrorKind::value, name, " or its shape is NULL");
-  if (given->ndim < 0 || given->ndim > kMaxRank) {
-    fail(ErrorKind::value, name, " may have at most ", kMaxRank, " dimensions, got ", given->ndim);
-  }
-  if (given->device.type != JITOPS_CPU && given->device.type != JITOPS_CUDA) {
-    fail(ErrorKind::value, name, " must be on the CPU or a CUDA device, got device type ", given->device.type);
-  }
-  const bool is_cuda = given->device.type == JITOPS_CUDA;
-  Tensor tensor{
-      .data = given->data != nullptr ? static_cast<char*>(given->data) + given->byte_offset : nullptr,
-      .device = {is_cuda, is_cuda ? given->device.index : 0},
-      .dtype = import_dtype(name, given->dtype),
-      .rank = given->ndim,
-  };
-  std::copy_n(given->shape, tensor.rank, tensor.sizes.begin());
-  if (!tensor.has_possible_size())
-    fail(ErrorKind::value, name, " has an impossible shape, ", shape_text(tensor.shape()));
-  if (given->strides != nullptr) {
-    std::copy_n(given->strides, tensor.rank, tensor.strides.begin());
-  } else {
-    tensor.lay_out(Layout::contiguous);
-  }
-  if (tensor.data == nullptr && tensor.elements() > 0) fail(ErrorKind::value, name, " has elements but no memory");
-  if (reinterpret_cast<uintptr_t>(tensor.data) % info(tensor.dtype).bytes != 0) {
-    fail(ErrorKind::value, name, " is not aligned to its ", info(tensor.dtype).bytes, "-byte elements; pass a copy");
-  }
-  return tensor;
-}
-
-Value import_value(const Parameter& parameter, const jitops_value& value);
-
-template <class Item>
-Value import_list(const Parameter& parameter, const jitops_value& list) {
-  if (list.count < 0 || (list.count > 0 && list.as.items == nullptr))
-    fail(ErrorKind::value, parameter.name, " is not a valid list");
-  std::vector<Item> items;
-  for (const jitops_value& given : std::span(list.as.items, list.count)) {
-    const Value item = given.kind == JITOPS_VALUE_LIST ? Value() : import_value(parameter, given);
-    if (!std::holds_alternative<Item>(item))
-      fail(ErrorKind::type, "each of ", parameter.name, " must be a ", parameter.kind);
-    items.push_back(std::get<Item>(item));
-  }
-  return items;
-}
-
-Value import_value(const Parameter& parameter, const jitops_value& value) {
-  switch (value.kind) {
-    case JITOPS_VALUE_LIST:
-      if (parameter.kind == Parameter::Kind::tensor) return import_list<Tensor>(parameter, value);
-      return parameter.kind == Parameter::Kind::integer ? import_list<int64_t>(parameter, value)
-                                                        : import_list<double>(parameter, value);
-
-    case JITOPS_VALUE_NONE: return {};
-    case JITOPS_VALUE_TENSOR: return import_tensor(parameter.name, value.as.tensor);
-    case JITOPS_VALUE_INT: return value.as.integer;
-    case JITOPS_VALUE_FLOAT: return value.as.real;
-    case JITOPS_VALUE_BOOL: return value.as.integer != 0;
-    default: fail(ErrorKind::type, parameter.name, " has the unknown kind ", value.kind);
-  }
-}
-
-// An older caller's struct is shorter, and what it lacks stays zero.
-jitops_host import_host(const jitops_host* given) {
-  jitops_host host{};
-  if (given == nullptr) return host;
-  if (given->size < sizeof given->size) fail(ErrorKind::value, "set host->size to sizeof(jitops_host)");
-  std::memcpy(&host, given, std::min(given->size, sizeof host));
-  return host;
-}
 
 jitops_device export_device(Device device) { return {device.is_cuda ? JITOPS_CUDA : JITOPS_CPU, device.index}; }
 
@@ -197,7 +116,7 @@ void call(const Operator& op, std::span<const jitops_value> given, jitops_tensor
   };
   if (arguments.device().is_cuda) {
     execute_on(cuda::GpuBackend(arguments.device().index, host.stream));
-  } else if ((host.flags & JITOPS_EMULATE) != 0) {
+  } else if (op.is_users || (host.flags & JITOPS_EMULATE) != 0) {
     execute_on(cpu::EmulatorBackend());
   } else {
     execute_on(cpu::CpuBackend(host.threads));
@@ -212,7 +131,7 @@ using namespace jitops;
 jitops_status jitops_find(const char* name, const jitops_op** op) {
   return api::guarded("jitops_find", [&] {
     if (name == nullptr || op == nullptr) fail(ErrorKind::value, "an argument is NULL");
-    *op = reinterpret_cast<const jitops_op*>(&find_operator(name));
+    *op = api::handle_of(&find_operator(name));
   });
 }
 
@@ -222,6 +141,7 @@ jitops_status jitops_call(const jitops_op* op, const jitops_value* values, size_
     return api::guarded("jitops_call", [] { fail(ErrorKind::value, "op or values is NULL"); });
   }
   const Operator& found = api::operator_of(op);
-  return api::guarded(found.signature.name,
-                      [&] { api::call(found, {values, value_count}, outputs, api::import_host(host)); });
+  return api::guarded(found.signature.label, [&] {
+    api::call(found, {values, value_count}, outputs, api::import_sized(host, "jitops_host"));
+  });
 }

@@ -6,7 +6,9 @@
 
 #include "api/boundary.hpp"
 #include "api/private.h"
+#include "authoring/loaded_file.hpp"
 #include "core/error.hpp"
+#include "core/log.hpp"
 #include "ops/planner.hpp"
 #include "ops/record.hpp"
 
@@ -19,24 +21,31 @@ struct jitops_private_plan {  // NOLINT(*-identifier-naming): the C API's name
 
   [[nodiscard]] size_t jobs() const { return variants.size() * compilers.size(); }
 
-  void add(const Operator& op, const SampleCall& call) {
-    for (const Variant& variant : plan(op, call)) {
+  void add(const std::vector<Variant>& more) {
+    for (const Variant& variant : more) {
       if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
     }
   }
 };
 
-jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record, jitops_private_plan** plan,
-                                           const char** json) {
+jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record, int builtins,
+                                           jitops_private_plan** plan, const char** json) {
   return api::guarded({}, [&] {
     auto made = std::make_unique<jitops_private_plan>();
-    for (const Operator& op : builtin_operators()) {
-      if (op.common_calls == nullptr) continue;
-      for (const SampleCall& call : op.common_calls()) made->add(op, call);
+    for (const Operator* op : all_operators()) {
+      if (op->common_variants) made->add(op->common_variants());
+      if (builtins == 0 || !op->common_calls) continue;
+      for (const SampleCall& call : op->common_calls()) made->add(jitops::plan(*op, call));
     }
     if (*record != '\0') {
-      for (const RecordedCall& recorded : read_record(record)) made->add(*recorded.op, recorded.call);
+      const Record recorded = read_record(record);
+      for (const RecordedCall& each : recorded.calls) made->add(jitops::plan(*each.op, each.call));
+      for (const std::string& name : recorded.undefined) {
+        warn("skipping the calls of ", name, ": name the module that defines it, or record again if it has changed");
+      }
     }
+    const size_t first_loaded = made->variants.size();
+    made->add(authoring::LoadedFile::all_variants());
     made->compilers = cuda::prebuild_compilers(arch_list);
 
     const auto describe = [](const cuda::Compiler& compiler) {
@@ -48,6 +57,7 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
     };
     *json = api::reply(Json::object({
         {"kernels", Json::array(made->variants, [](const Variant& variant) { return variant.name(); })},
+        {"first_loaded", first_loaded},
         {"compilers", Json::array(made->compilers, describe)},
     }));
     *plan = made.release();

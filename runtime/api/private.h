@@ -21,9 +21,31 @@ JITOPS_API jitops_status jitops_private_report(const char* topic, const char** j
 /* Removes the first cache folder's entries. */
 JITOPS_API jitops_status jitops_private_clear_cache(const char** json);
 
-/* A list of kernels and targets, whose jobs any threads may run. `record` may be empty. */
+/* A .cu file and its kernels, whose handles are valid for good. A NULL template argument follows a tensor. */
+typedef struct jitops_private_file jitops_private_file;
+typedef struct jitops_private_kernel jitops_private_kernel;
+typedef struct jitops_private_texts {
+  const char* const* items;
+  size_t count;
+} jitops_private_texts;
+typedef struct jitops_private_grid {
+  int64_t blocks[3];
+  int64_t threads[3];
+  int64_t shared_bytes;
+} jitops_private_grid;
+JITOPS_API jitops_status jitops_private_load(const char* path, jitops_private_texts include_folders,
+                                             jitops_private_texts defines, jitops_private_file** file,
+                                             const char** json);
+JITOPS_API jitops_status jitops_private_take_kernel(jitops_private_file* file, const char* name,
+                                                    jitops_private_texts template_arguments,
+                                                    jitops_private_kernel** kernel);
+JITOPS_API jitops_status jitops_private_launch(jitops_private_kernel* kernel, const jitops_private_grid* grid,
+                                               const jitops_value* values, size_t count, void* stream);
+
+/* A list of kernels and targets, whose jobs any threads may run. `record` may be empty.
+ * Operators and files that users have defined and loaded so far are always among them. */
 typedef struct jitops_private_plan jitops_private_plan;
-JITOPS_API jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record,
+JITOPS_API jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record, int builtins,
                                                       jitops_private_plan** plan, const char** json);
 JITOPS_API jitops_status jitops_private_run_job(const jitops_private_plan* plan, size_t job, int* compiled);
 JITOPS_API void jitops_private_free_plan(jitops_private_plan* plan);

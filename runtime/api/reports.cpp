@@ -135,7 +135,8 @@ jitops_status jitops_private_add_search_root(const char* folder) {
 }
 
 jitops_status jitops_private_describe(const jitops_op* op, const char** json) {
-  return api::guarded({}, [&] { *json = api::reply(describe(api::operator_of(op).signature)); });
+  return api::guarded(
+      {}, [&] { *json = api::reply(describe(api::operator_of(op).signature, api::operator_of(op).unread)); });
 }
 
 jitops_status jitops_private_parse_signature(const char* text, const char** json) {

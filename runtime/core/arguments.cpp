@@ -146,9 +146,11 @@ int64_t Arguments::evaluate(const Size& size, size_t item) const {
   for (const Size::Term& term : size.terms) {
     if (term.step == Size::Step::number) {
       stack[height++] = term.value;
+    } else if (term.step == Size::Step::bytes) {
+      stack[height++] = info(widened(dtype_at(term.value))).bytes;
     } else if (term.step == Size::Step::name) {
       const auto& [bound, source] = sizes_[term.value];
-      const bool is_listed = source->is_list && source->kind == Parameter::Kind::integer;
+      const bool is_listed = source != nullptr && source->is_list && source->kind == Parameter::Kind::integer;
       stack[height++] = is_listed ? list<int64_t>(source->name)[item] : bound;
     } else {
       --height;
@@ -162,12 +164,12 @@ int64_t Arguments::evaluate(const Size& size, size_t item) const {
 
 Tensor Arguments::describe_output(size_t index) const {
   const Parameter& parameter = signature_.output_at(index);
-  Tensor output{.device = device_.value, .dtype = parameter.dtype.value_or(dtypes_[parameter.dtype_variable].value)};
-  for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size, index);
+  Tensor output{.device = device_.value, .dtype = parameter.dtype.value_or(dtype_at(parameter.dtype_variable))};
   if (parameter.optional && !std::get<bool>(values_[parameter.wanted_by])) {
-    output.rank = std::max(output.rank, 1);
-    output.sizes[0] = 0;
+    output.rank = std::max(static_cast<int>(parameter.sizes.size()), 1);
+    return output;
   }
+  for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size, index);
   if (!output.has_possible_size()) {
     fail(ErrorKind::value, parameter.name, " would have an impossible shape, ", shape_text(output.shape()));
   }

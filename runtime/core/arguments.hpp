@@ -42,6 +42,16 @@ class Arguments {
     return std::get<std::vector<Item>>(value(name));
   }
 
+  // By position in the signature's lists. A name that only an absent tensor has is 0, or float32.
+  [[nodiscard]] const Value& value_at(size_t index) const { return values_[index]; }
+  [[nodiscard]] int64_t size_at(size_t index) const { return sizes_[index].value; }
+  [[nodiscard]] Dtype dtype_at(size_t index) const {
+    return dtypes_[index].source != nullptr ? dtypes_[index].value : Dtype::float32;
+  }
+
+  // `item` says where to read any lists.
+  [[nodiscard]] int64_t evaluate(const Size& size, size_t item = 0) const;
+
   [[nodiscard]] Device device() const { return device_.value; }
   [[nodiscard]] size_t output_count() const {
     return signature_.outputs[0].is_list ? length_.value : signature_.outputs.size();
@@ -55,7 +65,7 @@ class Arguments {
 
  private:
   [[nodiscard]] const Value& value(std::string_view name) const;
-  [[nodiscard]] int64_t evaluate(const Size& size, size_t item) const;
+
   void bind_kind(const Parameter& parameter, Value& value);
   void bind_length(const Parameter& parameter, size_t length);
   void bind_tensor(const Parameter& parameter, const Tensor& tensor);

@@ -1,6 +1,8 @@
 #include "core/signature.hpp"
 
+#include <algorithm>
 #include <array>
+#include <functional>
 
 namespace jitops {
 namespace {
@@ -10,6 +12,7 @@ Json describe_size(const Signature& signature, const Size& size) {
     switch (term.step) {
       case Size::Step::number: return term.value;
       case Size::Step::name: return signature.size_names[term.value];
+      case Size::Step::bytes: break;
       case Size::Step::add: return "+";
       case Size::Step::subtract: return "-";
       case Size::Step::multiply: return "*";
@@ -50,15 +53,22 @@ std::optional<size_t> Signature::find_input(std::string_view input_name) const {
   return std::nullopt;
 }
 
+bool Signature::declares(std::string_view any_name) const {
+  return find_input(any_name) || std::ranges::count(outputs, any_name, &Parameter::name) > 0 ||
+         std::ranges::count(size_names, any_name) > 0 || std::ranges::count(dtype_names, any_name) > 0;
+}
+
 std::string_view to_text(Parameter::Kind kind) {
   constexpr std::array<std::string_view, 4> kNames{"tensor", "int", "float", "bool"};
   return kNames[static_cast<size_t>(kind)];
 }
 
-Json describe(const Signature& signature) {
+Json describe(const Signature& signature, const std::vector<std::string>& unread) {
   const auto describe_one = [&](const Parameter& parameter) { return describe_parameter(signature, parameter); };
   return Json::object({
       {"name", signature.name},
+      {"label", signature.label},
+      {"unread", Json::array(unread, std::identity())},
       {"inputs", Json::array(signature.inputs, describe_one)},
       {"outputs", Json::array(signature.outputs, describe_one)},
   });

@@ -16,7 +16,7 @@
 namespace jitops {
 
 // These bound the state of a call, which therefore needs no heap.
-inline constexpr size_t kMaxParameters = 24;
+inline constexpr size_t kMaxParameters = 32;
 inline constexpr size_t kMaxOutputs = 8;
 inline constexpr size_t kMaxListLength = kMaxOutputs;  // each item of a list is an output
 inline constexpr size_t kMaxSizeNames = 48;
@@ -26,10 +26,12 @@ using Scalar = std::variant<int64_t, double, bool>;
 
 // One dimension of a tensor, as an expression in postfix order.
 struct Size {
-  enum class Step : uint8_t { number, name, add, subtract, multiply, divide };
+  enum class Step : uint8_t { number, name, bytes, add, subtract, multiply, divide };
   struct Term {
     Step step;
-    int64_t value = 0;  // the number, or an index into Signature::size_names
+    int64_t value = 0;  // the number, or an index into Signature::size_names or, for sizeof, dtype_names
+
+    bool operator==(const Term&) const = default;
   };
 
   std::vector<Term> terms;  // none for `_`, which is any size
@@ -63,12 +65,16 @@ struct Parameter {
 
 struct Signature {
   std::string name;
+  std::string label;  // what messages call it
   std::vector<Parameter> inputs;
   std::vector<Parameter> outputs;
   std::vector<std::string> size_names;
   std::vector<std::string> dtype_names;
 
   [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const;
+
+  // The argument, size or dtype variable of this name, if there is one.
+  [[nodiscard]] bool declares(std::string_view any_name) const;
 
   // The parameter that an output belongs to, counting the items of a list one by one.
   [[nodiscard]] const Parameter& output_at(size_t index) const { return outputs[outputs[0].is_list ? 0 : index]; }
@@ -77,9 +83,18 @@ struct Signature {
 // Throws a value error that points at the offending column.
 Signature parse_signature(std::string_view text);
 
+// An item of a list such as "n, i: H // 2" or "N, C * sizeof(T)". Its size has no terms if it is only a name.
+struct Extent {
+  std::string name;
+  Size size;
+};
+
+// Parses sizes in a signature's terms; `what` names them in errors. An int argument that they use becomes a size.
+std::vector<Extent> parse_extents(Signature& signature, std::string_view text, std::string_view what, bool named);
+
 std::string_view to_text(Parameter::Kind kind);
 
 // What a framework needs to build its schema and to work out shapes from symbolic sizes.
-Json describe(const Signature& signature);
+Json describe(const Signature& signature, const std::vector<std::string>& unread = {});
 
 }  // namespace jitops

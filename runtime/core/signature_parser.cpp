@@ -22,24 +22,44 @@ bool is_name_letter(char letter) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  Parser(std::string_view text, std::string_view subject, Signature& signature)
+      : text_(text), subject_(subject), signature_(signature) {
+    if (text.size() > kMaxSignatureBytes) {
+      fail(ErrorKind::value, "a ", subject, " may have ", kMaxSignatureBytes, " bytes, got ", text.size());
+    }
+  }
 
-  Signature parse() {
-    signature_.name = name("the operator's name");
+  void parse_signature() {
+    signature_.label = signature_.name = name("the operator's name");
     parameters(signature_.inputs, kMaxParameters);
     expect("->");
     in_outputs_ = true;
     parameters(signature_.outputs, kMaxOutputs);
     if (position() != text_.size()) refuse(position(), "expected the end of the signature");
     resolve_size_names();
-    return std::move(signature_);
+  }
+
+  std::vector<Extent> parse_extents(bool named) {
+    in_extents_ = true;
+    std::vector<Extent> extents;
+    while (position() != text_.size()) {
+      Extent& extent = extents.emplace_back();
+      const size_t start = position();
+      if (named) extent.name = name("an index's name");
+      if (named && (signature_.declares(extent.name) || !declared_.insert(extent.name).second)) {
+        refuse(start, concat(extent.name, " is declared twice"));
+      }
+      if (!named || accept(":")) whole_size(extent.size);
+      if (!accept(",") && position() != text_.size()) refuse(position(), "expected ','");
+    }
+    return extents;
   }
 
  private:
   [[noreturn]] void refuse(size_t at, const std::string& problem) const {
     const size_t line_start = text_.substr(0, at).rfind('\n') + 1;
     const std::string_view line = text_.substr(line_start, text_.find('\n', at) - line_start);
-    fail(ErrorKind::value, "bad signature at column ", at - line_start + 1, ": ", problem, "\n  ", line, "\n  ",
+    fail(ErrorKind::value, "bad ", subject_, " at column ", at - line_start + 1, ": ", problem, "\n  ", line, "\n  ",
          std::string(at - line_start, ' '), "^");
   }
 
@@ -159,10 +179,8 @@ class Parser {
       if (!tensor.sizes.empty() && !accept(",")) refuse(position(), "expected ',' or ']'");
       const size_t start = position();
       if (tensor.sizes.size() == kMaxRank) refuse(start, concat("more than ", kMaxRank, " dimensions"));
-      Size& size = tensor.sizes.emplace_back();
-      if (in_outputs_ || !accept_wildcard()) sum(size, 0);
-      size.text = trim(text_.substr(start, cursor_ - start));
-      if (size.terms.size() > kMaxSizeTerms) refuse(start, concat("more than ", kMaxSizeTerms, " terms in a size"));
+      Size& size = tensor.sizes.emplace_back(Size{.text = "_"});
+      if (in_outputs_ || !accept_wildcard()) whole_size(size);
     }
     if (tensor.shrinks && tensor.sizes.empty()) refuse(cursor_ - 1, "expected a size");
     tensor.optional = accept("?");
@@ -200,6 +218,13 @@ class Parser {
     }
   }
 
+  void whole_size(Size& size) {
+    const size_t start = position();
+    sum(size, 0);
+    size.text = trim(text_.substr(start, cursor_ - start));
+    if (size.terms.size() > kMaxSizeTerms) refuse(start, concat("more than ", kMaxSizeTerms, " terms in a size"));
+  }
+
   void sum(Size& size, int depth) {
     product(size, depth);
     while (true) {
@@ -230,10 +255,30 @@ class Parser {
       const auto number = parse_number<int64_t>(digits);
       if (!number) refuse(start, "the number is too large");
       size.terms.push_back({Size::Step::number, *number});
+    } else if (in_extents_) {
+      size.terms.push_back(known_term(name("a size"), start));
     } else {
       const size_t index = index_of(signature_.size_names, name("a size"), start);
       size.terms.push_back({Size::Step::name, static_cast<int64_t>(index)});
     }
+  }
+
+  Size::Term known_term(const std::string& word, size_t start) {
+    if (word == "sizeof" && accept("(")) {
+      const size_t inside = position();
+      const auto variable = std::ranges::find(signature_.dtype_names, name("a dtype variable"));
+      if (variable == signature_.dtype_names.end()) refuse(inside, "expected one of the signature's dtype variables");
+      expect(")");
+      return {Size::Step::bytes, variable - signature_.dtype_names.begin()};
+    }
+    const std::optional<size_t> input = signature_.find_input(word);
+    const bool is_integer = input && signature_.inputs[*input].kind == Parameter::Kind::integer;
+    if (!is_integer && std::ranges::count(signature_.size_names, word) == 0) {
+      refuse(start, concat(word, " is neither an int nor a size of the signature"));
+    }
+    const size_t index = index_of(signature_.size_names, word, start);
+    if (is_integer) signature_.inputs[*input].size_name = index;
+    return {Size::Step::name, static_cast<int64_t>(index)};
   }
 
   size_t index_of(std::vector<std::string>& names, const std::string& wanted, size_t start) {
@@ -266,10 +311,12 @@ class Parser {
   }
 
   std::string_view text_;
+  std::string_view subject_;
+  Signature& signature_;
   size_t cursor_ = 0;
+  bool in_extents_ = false;
   bool in_outputs_ = false;
   bool has_input_list_ = false;
-  Signature signature_;
   std::set<std::string> declared_;
   std::set<std::string> bound_dtypes_;
   std::set<size_t> bound_sizes_;
@@ -281,10 +328,13 @@ class Parser {
 }  // namespace
 
 Signature parse_signature(std::string_view text) {
-  if (text.size() > kMaxSignatureBytes) {
-    fail(ErrorKind::value, "a signature may have ", kMaxSignatureBytes, " bytes, got ", text.size());
-  }
-  return Parser(text).parse();
+  Signature signature;
+  Parser(text, "signature", signature).parse_signature();
+  return signature;
+}
+
+std::vector<Extent> parse_extents(Signature& signature, std::string_view text, std::string_view what, bool named) {
+  return Parser(text, what, signature).parse_extents(named);
 }
 
 }  // namespace jitops

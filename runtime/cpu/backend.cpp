@@ -20,7 +20,7 @@ constexpr int64_t kPiecesPerThread = 16;
 
 int CpuBackend::processors() const { return threads_ > 0 ? threads_ : os::processor_count(); }
 
-void CpuBackend::launch(const Variant& variant, Grid /*grid*/, const void* /*params*/) {
+void CpuBackend::launch_with(const Variant& variant, const Grid& /*grid*/, const void* const* /*arguments*/) {
   throw std::logic_error(variant.name() + " cannot run on the CPU");
 }
 

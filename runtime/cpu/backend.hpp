@@ -24,7 +24,7 @@ class CpuBackend final : public HostBackend {
   [[nodiscard]] bool is_cpu() const override { return true; }
   [[nodiscard]] int processors() const override;
   bool offers(const Variant& /*variant*/) override { return false; }
-  void launch(const Variant& variant, Grid grid, const void* params) override;
+  void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
   void run(const Loop& loop, const void* params) override;
 
  private:

@@ -12,24 +12,35 @@
 namespace jitops::cpu {
 namespace {
 
+using kernels::emulator::Extent;
 using kernels::emulator::Machine;
 using kernels::emulator::ThreadEntry;
 using kernels::emulator::Word;
 
 constexpr unsigned kWarpSize = 32;
 
-enum class State : uint8_t { ready, at_barrier, at_exchange, finished };
+enum class State : uint8_t { unstarted, ready, at_barrier, at_exchange, finished };
 
 struct Thread {
-  State state = State::ready;
+  State state = State::unstarted;
+  os::Fiber* fiber = nullptr;
   unsigned partners = 0;  // the lanes that an exchange waits for
   Word offered = 0;
   std::array<Word, kWarpSize> received{};
 };
 
+Extent place_in(Extent extent, uint64_t index) {
+  return {static_cast<unsigned>(index % extent.x), static_cast<unsigned>(index / extent.x % extent.y),
+          static_cast<unsigned>(index / extent.x / extent.y)};
+}
+
+Extent extent_of(int64_t x, int64_t y, int64_t z) {
+  return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
+}
+
 class Scheduler {
  public:
-  void run(ThreadEntry entry, Grid grid, const void* params);
+  void run(ThreadEntry entry, const Grid& grid, const void* const* arguments);
 
   // Parks the running thread until its partners arrive.
   Thread& wait(State state, unsigned partners, Word offered) {
@@ -37,13 +48,22 @@ class Scheduler {
     thread.state = state;
     thread.partners = partners;
     thread.offered = offered;
-    fibers_[running_].yield();
+    thread.fiber->yield();
     return thread;
   }
 
-  void run_thread() {
-    entry_(&machine_, params_);
-    threads_[running_].state = State::finished;
+  // Switching fibers costs system calls, so a thread that finishes hands its own to the next in its warp.
+  void run_threads() {
+    while (true) {
+      entry_(&machine_, arguments_);
+      threads_[running_].state = State::finished;
+      const size_t next = running_ + 1;
+      if (next % kWarpSize == 0 || next == threads_.size() || threads_[next].state != State::unstarted) return;
+      threads_[next].state = State::ready;
+      threads_[next].fiber = threads_[running_].fiber;
+      running_ = next;
+      machine_.thread = place_in(machine_.block_size, running_);
+    }
   }
 
   void trap(const char* reason) {
@@ -58,10 +78,11 @@ class Scheduler {
   bool complete_barrier();
 
   ThreadEntry entry_ = nullptr;
-  const void* params_ = nullptr;
+  const void* const* arguments_ = nullptr;
   Machine machine_{};
   std::deque<os::Fiber> fibers_;
   std::vector<Thread> threads_;
+  int64_t block_ = 0;
   size_t running_ = 0;
   const char* trap_reason_ = nullptr;
 };
@@ -71,29 +92,29 @@ Scheduler& scheduler() {
   return only;
 }
 
-void Scheduler::run(ThreadEntry entry, Grid grid, const void* params) {
+void Scheduler::run(ThreadEntry entry, const Grid& grid, const void* const* arguments) {
   entry_ = entry;
-  params_ = params;
+  arguments_ = arguments;
   trap_reason_ = nullptr;
   machine_ = {
-      .block_size = {static_cast<unsigned>(grid.threads), 1, 1},
-      .grid_size = {static_cast<unsigned>(grid.blocks), 1, 1},
+      .block_size = extent_of(grid.threads, grid.threads_y, grid.threads_z),
+      .grid_size = extent_of(grid.blocks, grid.blocks_y, grid.blocks_z),
       .barrier = [] { scheduler().wait(State::at_barrier, 0, 0); },
       .exchange = [](unsigned lanes, Word value) -> const Word* {
         return scheduler().wait(State::at_exchange, lanes, value).received.data();
       },
       .trap = [](const char* reason) { scheduler().trap(reason); },
   };
-  threads_.resize(grid.threads);
+  threads_.resize(grid.threads * grid.threads_y * grid.threads_z);
   while (fibers_.size() < threads_.size()) fibers_.emplace_back();
-  for (; machine_.block.x < grid.blocks; ++machine_.block.x) run_block();
+  for (block_ = 0; block_ < grid.blocks * grid.blocks_y * grid.blocks_z; ++block_) {
+    machine_.block = place_in(machine_.grid_size, block_);
+    run_block();
+  }
 }
 
 void Scheduler::run_block() {
-  for (size_t index = 0; index < threads_.size(); ++index) {
-    threads_[index].state = State::ready;
-    fibers_[index].restart([] { scheduler().run_thread(); });
-  }
+  for (Thread& thread : threads_) thread.state = State::unstarted;
   // A warp runs as far ahead of the next as barriers allow, which exposes those that are missing.
   do {
     for (size_t first = 0; first < threads_.size(); first += kWarpSize) {
@@ -105,11 +126,17 @@ void Scheduler::run_block() {
 void Scheduler::run_warp(size_t first, size_t last) {
   for (bool released = true; released;) {
     for (running_ = first; running_ < last; ++running_) {
-      if (threads_[running_].state != State::ready) continue;
-      machine_.thread.x = running_;
-      fibers_[running_].resume();
+      Thread& thread = threads_[running_];
+      if (thread.state == State::unstarted) {
+        thread.state = State::ready;
+        thread.fiber = &fibers_[running_];
+        thread.fiber->restart([] { scheduler().run_threads(); });
+      }
+      if (thread.state != State::ready) continue;
+      machine_.thread = place_in(machine_.block_size, running_);
+      thread.fiber->resume();
       if (trap_reason_ != nullptr) {
-        fail(ErrorKind::device, "thread ", running_, " of block ", machine_.block.x, " stopped: ", trap_reason_);
+        fail(ErrorKind::device, "thread ", running_, " of block ", block_, " stopped: ", trap_reason_);
       }
     }
     released = false;
@@ -143,7 +170,7 @@ bool Scheduler::complete_barrier() {
   bool released = false;
   for (size_t index = 0; index < threads_.size(); ++index) {
     if (threads_[index].state == State::at_exchange) {
-      fail(ErrorKind::device, "thread ", index, " of block ", machine_.block.x,
+      fail(ErrorKind::device, "thread ", index, " of block ", block_,
            " waits in a shuffle or ballot that other lanes of its mask never reach");
     }
     if (threads_[index].state != State::at_barrier) continue;
@@ -155,12 +182,12 @@ bool Scheduler::complete_barrier() {
 
 }  // namespace
 
-void run_grid(ThreadEntry entry, Grid grid, const void* params) {
+void run_grid(ThreadEntry entry, const Grid& grid, const void* const* arguments) {
   // One grid at a time, because emulated shared memory is static.
   static std::mutex running;
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(running);
-  scheduler().run(entry, grid, params);
+  scheduler().run(entry, grid, arguments);
 }
 
 }  // namespace jitops::cpu

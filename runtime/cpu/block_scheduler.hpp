@@ -7,6 +7,6 @@
 namespace jitops::cpu {
 
 // Throws a `device` error if the kernel traps or its threads wait for each other in vain.
-void run_grid(kernels::emulator::ThreadEntry entry, Grid grid, const void* params);
+void run_grid(kernels::emulator::ThreadEntry entry, const Grid& grid, const void* const* arguments);
 
 }  // namespace jitops::cpu

@@ -32,12 +32,19 @@ Program emulator_program(const Variant& variant) {
   if (os::process_has_symbol("__asan_init")) {
     options.insert(options.end(), {"-g", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
   }
-  Program program = make_program(variant, std::move(options), "#include \"emulator/builtins.cuh\"\n");
-  program.source +=
-      concat("extern \"C\" [[gnu::visibility(\"default\")]] void jitops_emulate(",
-             "const emulator::Machine* machine, const void* params) {\n", "  emulator::machine = machine;\n  ",
-             program.entry, "(*static_cast<const Kernel::Params*>(params));\n}\n");
+  Program program = make_program(variant, Dialect::emulator, std::move(options));
+  program.source += concat("JITOPS_EMULATE(", program.entry, ")\n");
+  if (program.is_foreign) program.source += concat("JITOPS_DESCRIBE(", program.entry, ")\n");
   return program;
+}
+
+// Without the temporary folder, and without the line numbers beside quoted source, which are not the user's.
+std::string tidied(std::string log, const std::string& folder) {
+  for (size_t at = log.find(folder); at != std::string::npos; at = log.find(folder, at)) log.erase(at, folder.size());
+  return join(split(log, "\n"), "\n", [](std::string_view line) {
+    const size_t bar = line.find_first_not_of(" 0123456789");
+    return bar != std::string_view::npos && line[bar] == '|' ? line.substr(bar + 1) : line;
+  });
 }
 
 std::string compile(const Program& program) {
@@ -48,7 +55,7 @@ std::string compile(const Program& program) {
     os::append_to_file(path, text);
     return path;
   };
-  for (const SourceFile& header : program.headers) write(header.name, header.text);
+  for (const SourceFile& header : program.includable_files()) write(header.name, header.text);
   const std::string library = folder.path() + "/kernel.so";
   const std::string messages = folder.path() + "/messages.txt";
 
@@ -59,7 +66,7 @@ std::string compile(const Program& program) {
   const std::optional<std::string> image = os::read_file(library);
   if (!succeeded || !image) {
     fail(ErrorKind::compile, command[0], " could not compile ", program.name, " for the emulator:\n",
-         os::read_file(messages).value_or(""));
+         program.in_users_terms(tidied(os::read_file(messages).value_or(""), folder.path() + "/")));
   }
   return *image;
 }
@@ -79,7 +86,8 @@ std::string find_or_compile(const Program& program) {
   try {
     entry.image = compile(program);
   } catch (const std::system_error& error) {
-    fail(ErrorKind::unavailable, "the emulator needs a C++20 compiler and a temporary folder (", error.what(),
+    fail(ErrorKind::unavailable,
+         "the emulator needs a C++20 compiler and a temporary folder to run this kernel on the CPU (", error.what(),
          "); install g++, or name a compiler in CXX");
   }
   log("compiled: ", program.name, " for the emulator in ", stopwatch.milliseconds(), " ms");
@@ -87,14 +95,31 @@ std::string find_or_compile(const Program& program) {
   return std::move(entry.image);
 }
 
+LoadedKernel& load(const Variant& variant) {
+  LoadedKernel& row = variant.kernel->row(variant.constants, kEmulatorPlace);
+  load_once(row, [&] {
+    const Program program = emulator_program(variant);
+    const os::Library library = os::Library::from_memory(find_or_compile(program));
+    if (program.is_foreign) {
+      const auto* counted = *static_cast<const uint32_t* const*>(library.symbol("jitops_parameters"));
+      row.parameters.assign(counted + 1, counted + 1 + counted[0]);
+    }
+    return library.symbol("jitops_emulate");
+  });
+  return row;
+}
+
 }  // namespace
 
-void EmulatorBackend::launch(const Variant& variant, Grid grid, const void* params) {
-  if (grid.blocks == 0) return;
-  void* entry = load_once(variant.kernel->row(variant.constants, kEmulatorPlace), [&] {
-    return os::Library::from_memory(find_or_compile(emulator_program(variant))).symbol("jitops_emulate");
-  });
-  run_grid(reinterpret_cast<kernels::emulator::ThreadEntry>(entry), grid, params);
+std::span<const uint32_t> EmulatorBackend::parameters_of(const Variant& variant) { return load(variant).parameters; }
+
+void EmulatorBackend::launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) {
+  if (grid.is_empty()) return;
+  if (grid.shared_bytes > kernels::emulator::kSharedBytes) {
+    fail(ErrorKind::value, "the kernel asks for ", grid.shared_bytes, " bytes of shared memory, and the emulator has ",
+         kernels::emulator::kSharedBytes);
+  }
+  run_grid(reinterpret_cast<kernels::emulator::ThreadEntry>(load(variant).entry.load()), grid, arguments);
 }
 
 }  // namespace jitops::cpu

@@ -11,7 +11,8 @@ class EmulatorBackend final : public HostBackend {
   // Few, so that small tests already make blocks share work.
   [[nodiscard]] int processors() const override { return 3; }
   bool offers(const Variant& /*variant*/) override { return true; }
-  void launch(const Variant& variant, Grid grid, const void* params) override;
+  void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
+  std::span<const uint32_t> parameters_of(const Variant& variant) override;
 };
 
 }  // namespace jitops::cpu

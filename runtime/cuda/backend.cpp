@@ -29,7 +29,9 @@ Function GpuBackend::function(const Variant& variant, LoadedKernel& row) {
       fail(ErrorKind::device, "a CUDA ", gpu_.driver, " driver cannot load kernels during graph capture; ",
            "make the same call once before capturing");
     }
-    return load_function(driver_, gpu_, device_program(variant));
+    LoadedFunction loaded = load_function(driver_, gpu_, device_program(variant));
+    row.parameters = std::move(loaded.parameters);
+    return loaded.function;
   }));
 }
 
@@ -47,26 +49,44 @@ bool GpuBackend::offers(const Variant& variant) {
   }
 }
 
-void GpuBackend::launch(const Variant& variant, Grid grid, const void* params) {
-  if (grid.blocks == 0) return;
+std::span<const uint32_t> GpuBackend::parameters_of(const Variant& variant) {
+  LoadedKernel& row = variant.kernel->row(variant.constants, device_);
+  function(variant, row);
+  return row.parameters;
+}
+
+// A kernel may use 48 KiB in all unless it has asked for more.
+void GpuBackend::allow_shared_memory(LoadedKernel& row, int64_t bytes) const {
+  auto* entry = static_cast<Function>(row.entry.load());
+  int declared = 0;
+  driver_.check(driver_.cuFuncGetAttribute(&declared, kStaticSharedBytes, entry), "asking about shared memory");
+  const int room = gpu_.shared_bytes - declared;
+  if (bytes > room) {
+    fail(ErrorKind::value, "the kernel asks for ", bytes + declared, " bytes of shared memory, and a block of the ",
+         gpu_.name, " has ", gpu_.shared_bytes);
+  }
+  if (row.may_use_all_shared_memory) return;
+  driver_.check(driver_.cuFuncSetAttribute(entry, kMaxDynamicSharedBytes, room), "asking for shared memory");
+  row.may_use_all_shared_memory = true;
+}
+
+void GpuBackend::launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) {
+  if (grid.is_empty()) return;
   if (grid.blocks > std::numeric_limits<int32_t>::max()) {
     fail(ErrorKind::value, "the call needs ", grid.blocks, " blocks, more than a grid holds");
   }
-  Function entry = function(variant, variant.kernel->row(variant.constants, device_));
-  void* argument = const_cast<void*>(params);
-  Result result = driver_.cuLaunchKernel(entry, grid.blocks, 1, 1, grid.threads, 1, 1, 0, stream_, &argument, nullptr);
+  LoadedKernel& row = variant.kernel->row(variant.constants, device_);
+  Function entry = function(variant, row);
+  if (grid.shared_bytes > 0) allow_shared_memory(row, grid.shared_bytes);
+  Result result =
+      driver_.cuLaunchKernel(entry, grid.blocks, grid.blocks_y, grid.blocks_z, grid.threads, grid.threads_y,
+                             grid.threads_z, grid.shared_bytes, stream_, const_cast<void**>(arguments), nullptr);
   if (result == kSuccess && settings().debug && !is_capturing()) result = driver_.cuStreamSynchronize(stream_);
   if (result != kSuccess) driver_.check(result, "running " + variant.name());
 }
 
 void GpuBackend::zero(void* memory, size_t bytes) {
   if (bytes > 0) driver_.check(driver_.cuMemsetD8Async(address_of(memory), 0, bytes, stream_), "clearing memory");
-}
-
-void GpuBackend::expect_read() {
-  if (is_capturing()) {
-    fail(ErrorKind::value, "the size of the result depends on the data, so a CUDA graph cannot capture this call");
-  }
 }
 
 int64_t GpuBackend::read(const void* number) {

@@ -12,13 +12,15 @@ class GpuBackend final : public Backend {
 
   [[nodiscard]] int processors() const override { return gpu_.multiprocessors; }
   bool offers(const Variant& variant) override;
-  void launch(const Variant& variant, Grid grid, const void* params) override;
+  void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
+  std::span<const uint32_t> parameters_of(const Variant& variant) override;
   void zero(void* memory, size_t bytes) override;
-  void expect_read() override;
+  [[nodiscard]] bool can_read() const override { return !is_capturing(); }
   int64_t read(const void* number) override;
 
  private:
   Function function(const Variant& variant, LoadedKernel& row);
+  void allow_shared_memory(LoadedKernel& row, int64_t bytes) const;
   [[nodiscard]] bool is_capturing() const;
 
   const Driver& driver_;

@@ -37,6 +37,10 @@ inline constexpr Result kLaunchFailed = 719;
 inline constexpr int kMultiprocessorCount = 16;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
+inline constexpr int kMaxSharedBytesPerBlock = 97;
+
+inline constexpr int kStaticSharedBytes = 1;
+inline constexpr int kMaxDynamicSharedBytes = 8;
 
 inline constexpr int kCaptureModeRelaxed = 2;
 inline constexpr int kCaptureStatusNone = 0;
@@ -56,6 +60,8 @@ struct DriverApi {
   Result (*cuCtxPopCurrent_v2)(Context* context);
   Result (*cuModuleLoadData)(Module* module, const void* image);
   Result (*cuModuleGetFunction)(Function* function, Module module, const char* name);
+  Result (*cuFuncGetAttribute)(int* value, int attribute, Function function);
+  Result (*cuFuncSetAttribute)(Function function, int attribute, int value);
   Result (*cuLaunchKernel)(Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                            unsigned block_y, unsigned block_z, unsigned shared_bytes, Stream stream, void** arguments,
                            void** extra);
@@ -81,6 +87,8 @@ struct DriverApi {
     visit(cuCtxPopCurrent_v2, "cuCtxPopCurrent_v2");
     visit(cuModuleLoadData, "cuModuleLoadData");
     visit(cuModuleGetFunction, "cuModuleGetFunction");
+    visit(cuFuncGetAttribute, "cuFuncGetAttribute");
+    visit(cuFuncSetAttribute, "cuFuncSetAttribute");
     visit(cuLaunchKernel, "cuLaunchKernel");
     visit(cuMemsetD8Async, "cuMemsetD8Async");
     visit(cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2");

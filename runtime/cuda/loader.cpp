@@ -9,13 +9,13 @@ namespace jitops::cuda {
 namespace {
 
 // Modules are never unloaded: a CUDA graph may still refer to them.
-Result load_image(const Driver& driver, const CacheEntry& entry, const Program& program, Function& function) {
+Result load_image(const Driver& driver, const CacheEntry& entry, Function& function) {
   // In the default mode, loading would invalidate any capture in progress.
   int mode = kCaptureModeRelaxed;
   driver.cuThreadExchangeStreamCaptureMode(&mode);
   Module module = nullptr;
   Result result = driver.cuModuleLoadData(&module, entry.image.c_str());
-  if (result == kSuccess) result = driver.cuModuleGetFunction(&function, module, program.entry.c_str());
+  if (result == kSuccess) result = driver.cuModuleGetFunction(&function, module, entry.symbol.c_str());
   driver.cuThreadExchangeStreamCaptureMode(&mode);
   return result;
 }
@@ -25,7 +25,7 @@ bool blames_image(Result result) {
          result == kUnsupportedPtxVersion;
 }
 
-Function load_cached(const Driver& driver, const Gpu& gpu, const Program& program) {
+std::optional<LoadedFunction> load_cached(const Driver& driver, const Gpu& gpu, const Program& program) {
   const std::vector<FoundEntry> entries = find_entries(program.identity());
   for (const Target target : acceptable_targets(gpu)) {
     for (const FoundEntry& found : entries) {
@@ -33,23 +33,23 @@ Function load_cached(const Driver& driver, const Gpu& gpu, const Program& progra
       if (target_named(found.entry.target) != target || !compiler) continue;
       if (!driver_accepts(gpu.driver, target, *compiler)) continue;
       Function function = nullptr;
-      const Result result = load_image(driver, found.entry, program, function);
+      const Result result = load_image(driver, found.entry, function);
       if (blames_image(result)) {
         log("the driver refused ", found.path, " with error ", result);
         continue;
       }
       driver.check(result, "loading " + program.name);
       note_use(found);
-      return function;
+      return LoadedFunction{function, found.entry.parameters};
     }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace
 
-Function load_function(const Driver& driver, const Gpu& gpu, const Program& program) {
-  if (Function function = load_cached(driver, gpu, program)) return function;
+LoadedFunction load_function(const Driver& driver, const Gpu& gpu, const Program& program) {
+  if (std::optional<LoadedFunction> cached = load_cached(driver, gpu, program)) return std::move(*cached);
   if (!settings().compile) {
     fail(ErrorKind::unavailable, "the cache has no ", program.name, " for sm_", gpu.arch, " and JITOPS_COMPILE is 0; ",
          "run jitops prebuild --arch ", gpu.arch / 10, ".", gpu.arch % 10,
@@ -60,8 +60,8 @@ Function load_function(const Driver& driver, const Gpu& gpu, const Program& prog
   store_entry_or_warn(entry);
   // From memory: on a network filesystem, the file may not be visible even to its writer.
   Function function = nullptr;
-  driver.check(load_image(driver, entry, program, function), "loading " + program.name);
-  return function;
+  driver.check(load_image(driver, entry, function), "loading " + program.name);
+  return {function, entry.parameters};
 }
 
 }  // namespace jitops::cuda

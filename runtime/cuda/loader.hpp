@@ -6,8 +6,13 @@
 
 namespace jitops::cuda {
 
+struct LoadedFunction {
+  Function function = nullptr;
+  std::vector<uint32_t> parameters;
+};
+
 // The device's context must be current. Throws an `unavailable` error if the cache has no usable image
 // and compiling is off or impossible.
-Function load_function(const Driver& driver, const Gpu& gpu, const Program& program);
+LoadedFunction load_function(const Driver& driver, const Gpu& gpu, const Program& program);
 
 }  // namespace jitops::cuda

@@ -1,6 +1,7 @@
 #include "cuda/nvrtc.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <memory>
 
@@ -29,11 +30,24 @@ std::string exact_version(std::string_view ptx, Version version) {
   return concat(version, ".", take_until(ptx, '\n'));
 }
 
+// The numbers among a mangled name's template arguments, which are written Lj<digits>E.
+std::vector<uint32_t> numbers_in(std::string_view mangled) {
+  std::vector<uint32_t> numbers;
+  for (size_t at = mangled.find("Lj"); at != std::string_view::npos; at = mangled.find("Lj")) {
+    mangled.remove_prefix(at + 2);
+    numbers.push_back(parse_number<uint32_t>(take_until(mangled, 'E')).value_or(0));
+  }
+  return numbers;
+}
+
 }  // namespace
 
 Program device_program(const Variant& variant) {
-  // Fusing is off so that CPU and GPU round alike; where speed matters, kernels call multiply_add().
-  return make_program(variant, {"--std=c++20", "--device-as-default-execution-space", "--fmad=false"});
+  // Our kernels call multiply_add() where they want fusing, so that CPU and GPU round alike. Users expect nvcc's way.
+  const bool is_ours = variant.kernel->author() == nullptr;
+  return make_program(
+      variant, Dialect::cuda,
+      {"--std=c++20", "--device-as-default-execution-space", is_ours ? "--fmad=false" : "--disable-warnings"});
 }
 
 std::optional<Version> nvrtc_version_of(const CacheEntry& entry) {
@@ -79,7 +93,7 @@ std::vector<std::string> Nvrtc::options_for(const Program& program, Target targe
 CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
   std::vector<const char*> header_texts;
   std::vector<const char*> header_names;
-  for (const SourceFile& header : program.headers) {
+  for (const SourceFile& header : program.includable_files()) {
     header_texts.push_back(header.text.data());  // NOLINT(*-stringview-data-usage): ends in a NUL
     header_names.push_back(header.name.data());  // NOLINT(*-stringview-data-usage)
   }
@@ -95,13 +109,26 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
     return bytes;
   };
 
+  // The second of these is an empty kernel, in whose mangled name the compiler spells out the first one's parameters.
+  const std::array expressions{
+      program.entry, concat("jitops::kernels::spell<jitops::kernels::CodesOf<decltype(&", program.entry, ")>>")};
+  for (const std::string& expression : expressions) {
+    if (program.is_foreign) check(api_.nvrtcAddNameExpression(handle, expression.c_str()));
+  }
+  const auto mangled = [&](const std::string& expression) -> std::string {
+    const char* name = nullptr;
+    check(api_.nvrtcGetLoweredName(handle, expression.c_str(), &name));
+    return name;
+  };
+
   const std::vector<std::string> options = options_for(program, target);
   std::vector<const char*> option_texts(options.size());
   std::ranges::transform(options, option_texts.begin(), &std::string::c_str);
   if (const int result = api_.nvrtcCompileProgram(handle, static_cast<int>(options.size()), option_texts.data())) {
     const std::string messages = fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog);
     fail(ErrorKind::compile, "NVRTC ", version_, " could not compile ", program.name, " for ", target, " (",
-         api_.nvrtcGetErrorString(result), "):\n", trim(messages.substr(0, messages.find('\0'))));
+         api_.nvrtcGetErrorString(result), "):\n",
+         program.in_users_terms(trim(messages.substr(0, messages.find('\0')))));
   }
 
   const std::string ptx = fetch(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
@@ -110,6 +137,8 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
       .kernel = program.name,
       .target = to_text(target),
       .compiler = "nvrtc " + exact_version(ptx, version_),
+      .symbol = program.is_foreign ? mangled(expressions[0]) : program.entry,
+      .parameters = program.is_foreign ? numbers_in(mangled(expressions[1])) : std::vector<uint32_t>(),
       .image = target.is_ptx ? ptx : fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN),
   };
 }

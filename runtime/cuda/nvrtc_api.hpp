@@ -17,6 +17,8 @@ struct NvrtcApi {
   int (*nvrtcCreateProgram)(NvrtcProgram* program, const char* source, const char* name, int header_count,
                             const char* const* headers, const char* const* header_names);
   int (*nvrtcDestroyProgram)(NvrtcProgram* program);
+  int (*nvrtcAddNameExpression)(NvrtcProgram program, const char* expression);
+  int (*nvrtcGetLoweredName)(NvrtcProgram program, const char* expression, const char** name);
   int (*nvrtcCompileProgram)(NvrtcProgram program, int option_count, const char* const* options);
   int (*nvrtcGetProgramLogSize)(NvrtcProgram program, size_t* size);
   int (*nvrtcGetProgramLog)(NvrtcProgram program, char* log);
@@ -34,6 +36,8 @@ struct NvrtcApi {
     visit(nvrtcGetSupportedArchs, "nvrtcGetSupportedArchs");
     visit(nvrtcCreateProgram, "nvrtcCreateProgram");
     visit(nvrtcDestroyProgram, "nvrtcDestroyProgram");
+    visit(nvrtcAddNameExpression, "nvrtcAddNameExpression");
+    visit(nvrtcGetLoweredName, "nvrtcGetLoweredName");
     visit(nvrtcCompileProgram, "nvrtcCompileProgram");
     visit(nvrtcGetProgramLogSize, "nvrtcGetProgramLogSize");
     visit(nvrtcGetProgramLog, "nvrtcGetProgramLog");

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "jit/kernel.hpp"
 
@@ -11,6 +12,13 @@ namespace jitops {
 struct Grid {
   int64_t blocks;
   int threads;
+  int64_t blocks_y = 1;
+  int64_t blocks_z = 1;
+  int threads_y = 1;
+  int threads_z = 1;
+  int64_t shared_bytes = 0;  // for `extern __shared__`
+
+  [[nodiscard]] bool is_empty() const { return blocks == 0 || blocks_y == 0 || blocks_z == 0; }
 };
 
 // Runs items [first, last) of a generic kernel that was compiled into the library.
@@ -41,12 +49,24 @@ class Backend {
   // Loads a tuned variant. If this returns false, the operator must use its generic kernel.
   virtual bool offers(const Variant& variant) = 0;
 
-  virtual void launch(const Variant& variant, Grid grid, const void* params) = 0;
+  void launch(const Variant& variant, const Grid& grid, const void* params) { launch_with(variant, grid, &params); }
+
+  // `arguments` points at each of the entry point's.
+  virtual void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) = 0;
+
+  // Loads a foreign entry point, and returns the codes of its parameters.
+  virtual std::span<const uint32_t> parameters_of(const Variant& /*variant*/) { return {}; }
+
   virtual void run(const Loop& loop, const void* params);
+
+  // For a kernel whose threads stride over the items, so that any number of them fits.
+  [[nodiscard]] Grid grid_for(int64_t items) const;
+
   virtual void zero(void* memory, size_t bytes) = 0;
 
   // Call before queueing work whose result will be read: it throws if waiting is impossible.
-  virtual void expect_read() {}
+  void expect_read() const;
+  [[nodiscard]] virtual bool can_read() const { return true; }
   virtual int64_t read(const void* number) = 0;
 };
 

@@ -22,7 +22,8 @@ std::string CacheEntry::file_name() const {
 
 std::string CacheEntry::encode() const {
   const std::string checked = concat("identity ", identity, "\nkernel ", kernel, "\ntarget ", target, "\ncompiler ",
-                                     compiler, "\nprebuilt ", prebuilt, "\nlength ", image.size(), "\n", image);
+                                     compiler, "\nprebuilt ", prebuilt, "\nsymbol ", symbol, "\nparameters ",
+                                     join(parameters, " "), "\nlength ", image.size(), "\n", image);
   return concat("jitops-cache ", kCacheFormat, "\nchecksum ", hash_text(checked), "\n", checked);
 }
 
@@ -36,7 +37,12 @@ std::optional<CacheEntry> CacheEntry::decode(std::string_view bytes) {
       .target = take_field(bytes, "target"),
       .compiler = take_field(bytes, "compiler"),
       .prebuilt = take_field(bytes, "prebuilt") == "1",
+      .symbol = take_field(bytes, "symbol"),
   };
+  const std::string parameters = take_field(bytes, "parameters");
+  for (const std::string_view code : split(parameters, " ")) {
+    entry.parameters.push_back(parse_number<uint32_t>(code).value_or(0));
+  }
   const std::string length = take_field(bytes, "length");
   if (length != to_text(bytes.size())) return std::nullopt;
   entry.image = bytes;

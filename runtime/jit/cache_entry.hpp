@@ -1,9 +1,11 @@
 // The format of one file in the cache: a few lines of text, then the compiled code.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace jitops {
 
@@ -15,6 +17,8 @@ struct CacheEntry {
   std::string target;    // sm_90, compute_80 or emulator
   std::string compiler;  // its name and exact version: nvrtc 13.0.88
   bool prebuilt = false;
+  std::string symbol;                // of the entry point
+  std::vector<uint32_t> parameters;  // see LoadedKernel
   std::string image;
 
   // One file per target and compiler major version: sm_90.nvrtc13.kernel

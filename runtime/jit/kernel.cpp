@@ -7,15 +7,16 @@
 
 namespace jitops {
 
+std::string Constant::text() const {
+  if (kind == Kind::dtype) return std::string(info(static_cast<Dtype>(value)).kernel_name);
+  if (kind == Kind::boolean) return value != 0 ? "true" : "false";
+  return kind == Kind::real ? to_text(std::bit_cast<double>(value)) : to_text(value);
+}
+
 std::string Variant::name() const {
   std::vector<std::string> arguments;
   for (const Constant& constant : constants) {
-    switch (constant.kind) {
-      case Constant::Kind::dtype: arguments.emplace_back(info(static_cast<Dtype>(constant.value)).kernel_name); break;
-      case Constant::Kind::integer: arguments.push_back(to_text(constant.value)); break;
-      case Constant::Kind::boolean: arguments.emplace_back(constant.value != 0 ? "true" : "false"); break;
-      case Constant::Kind::absent: break;
-    }
+    if (constant.kind != Constant::Kind::absent) arguments.push_back(constant.text());
   }
   return arguments.empty() ? std::string(kernel->type()) : concat(kernel->type(), "<", join(arguments, ", "), ">");
 }

@@ -3,10 +3,12 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/dtype.hpp"
 #include "core/os/uninterrupted.hpp"
@@ -15,16 +17,21 @@ namespace jitops {
 
 // A template argument of a kernel.
 struct Constant {
-  enum class Kind : uint8_t { absent, dtype, integer, boolean };
+  enum class Kind : uint8_t { absent, dtype, integer, real, boolean };
 
   constexpr Constant() = default;
   constexpr Constant(Dtype dtype) : kind(Kind::dtype), value(static_cast<int>(dtype)) {}
   constexpr Constant(int number) : kind(Kind::integer), value(number) {}
+  constexpr Constant(int64_t number) : kind(Kind::integer), value(number) {}
+  constexpr Constant(double number) : kind(Kind::real), value(std::bit_cast<int64_t>(number)) {}
   constexpr Constant(bool truth) : kind(Kind::boolean), value(truth ? 1 : 0) {}
   bool operator==(const Constant&) const = default;
 
+  // As C++ spells it.
+  [[nodiscard]] std::string text() const;
+
   Kind kind = Kind::absent;
-  int value = 0;
+  int64_t value = 0;
 };
 
 using Constants = std::array<Constant, 14>;
@@ -37,11 +44,15 @@ struct LoadedKernel {
   int place;
   LoadedKernel* next = nullptr;
   std::atomic<void*> entry = nullptr;
+  std::vector<uint32_t>
+      parameters;  // of a foreign entry point, as authoring/parameters.cuh codes them; set before `entry`
   std::atomic<bool> unavailable = false;
+  std::atomic<bool> may_use_all_shared_memory = false;
   std::mutex loading;
 };
 
 class Kernel;
+class Author;
 
 // A kernel with its template arguments.
 struct Variant {
@@ -53,10 +64,11 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
-// A struct template in kernels_src/. docs/architecture.md describes what it must contain.
+// A struct template in kernels_src/, as docs/architecture.md describes it, or a user's kernel.
 class Kernel {
  public:
   constexpr Kernel(std::string_view file, std::string_view type) : file_(file), type_(type) {}
+  Kernel(const Author& author, std::string_view name) : type_(name), author_(&author) {}
 
   template <class... Arguments>
   Variant operator()(Arguments... arguments) {
@@ -65,6 +77,7 @@ class Kernel {
 
   [[nodiscard]] std::string_view file() const { return file_; }
   [[nodiscard]] std::string_view type() const { return type_; }
+  [[nodiscard]] const Author* author() const { return author_; }
 
   // `place` is a device's index, or any other number that a backend keeps to itself.
   LoadedKernel& row(const Constants& constants, int place);
@@ -72,6 +85,7 @@ class Kernel {
  private:
   std::string_view file_;
   std::string_view type_;
+  const Author* author_ = nullptr;
   std::atomic<LoadedKernel*> rows_ = nullptr;
 };
 

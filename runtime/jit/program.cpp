@@ -16,7 +16,7 @@ void collect_headers(std::string_view text, std::vector<SourceFile>& headers) {
     if (!line.starts_with(kDirective)) continue;
     line.remove_prefix(kDirective.size());
     const std::string_view name = take_until(line, '"');
-    if (std::ranges::find(headers, name, &SourceFile::name) != headers.end()) continue;
+    if (name.starts_with(kUserFolder) || std::ranges::find(headers, name, &SourceFile::name) != headers.end()) continue;
     const auto sources = embedded_sources();
     const auto file = std::ranges::find(sources, name, &SourceFile::name);
     if (file == sources.end()) fail(ErrorKind::compile, "no kernel source is named ", name);
@@ -28,14 +28,27 @@ void collect_headers(std::string_view text, std::vector<SourceFile>& headers) {
 // Profilers show this name: roi_align::Forward becomes jitops_roi_align_Forward.
 std::string entry_name(std::string_view type) { return "jitops_" + join(split(type, ":"), "_"); }
 
+Program builtin_program(const Variant& variant) {
+  const std::string entry = entry_name(variant.kernel->type());
+  return {.entry = entry,
+          .source = concat("#include \"", variant.kernel->file(), "\"\n",
+                           "#include \"common/entry.cuh\"\n"
+                           "using namespace jitops::kernels;\n"
+                           "using Kernel = Launchable<",
+                           variant.name(), ">;\n",
+                           "extern \"C\" __global__ void __launch_bounds__(Kernel::kThreads, kMinBlocks<Kernel>)\n",
+                           entry, "(const JITOPS_GRID_CONSTANT Kernel::Params params) { Kernel::run(params); }\n")};
+}
+
 }  // namespace
 
 std::string Program::identity() const {
   // Lengths keep the pieces apart, so that moving text from one to the next changes the hash.
   std::string bytes = to_text(kCacheFormat);
   const auto add = [&](std::string_view piece) { bytes += concat(" ", piece.size(), ":", piece); };
+  add(entry);
   add(source);
-  for (const SourceFile& header : headers) {
+  for (const SourceFile& header : includable_files()) {
     add(header.name);
     add(header.text);
   }
@@ -43,15 +56,39 @@ std::string Program::identity() const {
   return hash_text(bytes);
 }
 
-Program make_program(const Variant& variant, std::vector<std::string> options, std::string_view prologue) {
-  Program program{.name = variant.name(), .entry = entry_name(variant.kernel->type()), .options = std::move(options)};
-  program.source = concat(
-      prologue, "#include \"", variant.kernel->file(), "\"\n",
-      "#include \"common/entry.cuh\"\n"
-      "using namespace jitops::kernels;\n"
-      "using Kernel = Launchable<",
-      program.name, ">;\n", "extern \"C\" __global__ void __launch_bounds__(Kernel::kThreads, kMinBlocks<Kernel>)\n",
-      program.entry, "(const JITOPS_GRID_CONSTANT Kernel::Params params) { Kernel::run(params); }\n");
+std::vector<SourceFile> Program::includable_files() const {
+  std::vector<SourceFile> files = headers;
+  for (const UserFile& file : user_files) files.push_back({file.name, file.text});
+  return files;
+}
+
+// NVRTC writes name(line), and host compilers name:line.
+std::string Program::in_users_terms(std::string_view log) const {
+  std::string result;
+  for (size_t at = log.find(kUserFolder); at != std::string_view::npos; at = log.find(kUserFolder)) {
+    result += log.substr(0, at);
+    log.remove_prefix(at);
+    const auto file =
+        std::ranges::find_if(user_files, [&](const UserFile& each) { return log.starts_with(each.name); });
+    const bool is_known = file != user_files.end();
+    result += is_known ? file->shown_as : std::string(kUserFolder);
+    log.remove_prefix(is_known ? file->name.size() : kUserFolder.size());
+    if (!is_known || log.empty()) continue;
+    const std::string_view digits = log.substr(1, log.find_first_not_of("0123456789", 1) - 1);
+    if (const std::optional<int64_t> line = parse_number<int>(digits)) {
+      result += concat(log.substr(0, 1), *line + file->first_line - 1);
+      log.remove_prefix(1 + digits.size());
+    }
+  }
+  return concat(result, log);
+}
+
+Program make_program(const Variant& variant, Dialect dialect, std::vector<std::string> options) {
+  const Author* author = variant.kernel->author();
+  Program program = author != nullptr ? author->write(variant.constants, dialect) : builtin_program(variant);
+  program.name = variant.name();
+  program.options = std::move(options);
+  if (dialect == Dialect::emulator) program.source.insert(0, "#include \"emulator/builtins.cuh\"\n");
   collect_headers(program.source, program.headers);
   if (settings().debug) program.options.emplace_back("-DJITOPS_DEBUG");
   return program;

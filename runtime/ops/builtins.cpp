@@ -1,5 +1,5 @@
 // The one list of built-in operators.
-#include "core/error.hpp"
+
 #include "ops/grid_sample.hpp"
 #include "ops/lane_interp.hpp"
 #include "ops/nms.hpp"
@@ -32,13 +32,6 @@ const std::vector<Operator>& builtin_operators() {
       rroi_align_backward_operator(),
   };
   return operators;
-}
-
-const Operator& find_operator(std::string_view name) {
-  for (const Operator& candidate : builtin_operators()) {
-    if (candidate.signature.name == name) return candidate;
-  }
-  fail(ErrorKind::value, "no operator is named '", name, "'");
 }
 
 }  // namespace jitops

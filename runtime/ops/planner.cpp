@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
+
 namespace jitops {
 namespace {
 
@@ -10,7 +12,7 @@ class DryRun final : public Backend, public Memory {
  public:
   [[nodiscard]] int processors() const override { return 1; }
   bool offers(const Variant& /*variant*/) override { return true; }
-  void launch(const Variant& variant, Grid /*grid*/, const void* /*params*/) override {
+  void launch_with(const Variant& variant, const Grid& /*grid*/, const void* const* /*arguments*/) override {
     if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
   }
   void zero(void* /*memory*/, size_t /*bytes*/) override {}
@@ -34,7 +36,11 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
   DryRun dry_run;
   for (const bool generic_only : {true, !call.tuned}) {
     for (const bool deterministic : {false, true}) {
-      op.execute(arguments, outputs, dry_run, dry_run, {deterministic, generic_only});
+      try {
+        op.execute(arguments, outputs, dry_run, dry_run, {deterministic, generic_only});
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::nondeterministic) throw;
+      }
     }
   }
   return std::move(dry_run.variants);

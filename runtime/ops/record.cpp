@@ -94,6 +94,12 @@ std::optional<Value> parse_value(const Parameter& parameter, std::string_view te
   return lowercase(text) == "true";
 }
 
+bool is_users_name(std::string_view name) {
+  if (name.ends_with("_backward")) name = name.substr(0, name.rfind('_'));
+  const std::string_view hash = name.substr(name.rfind('_') + 1);
+  return hash.size() == kNameHashDigits && hash.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 // Arguments go by name, so that a later release may add more, with defaults.
 RecordedCall parse_call(std::span<const std::string_view> words) {
   RecordedCall recorded{.op = &find_operator(words[0])};
@@ -128,6 +134,7 @@ std::string kind_of(const Operator& op, const Values& values) {
 struct Recorder {
   std::mutex mutex;
   std::set<std::string> kinds;
+  std::set<std::string> undefined;
   bool opened = false;
   bool failed = false;
 
@@ -138,7 +145,9 @@ struct Recorder {
       os::append_to_file(path, concat(kHeading, " ", kFormat, "\n"));
       return;
     }
-    for (const RecordedCall& earlier : read_record(path)) kinds.insert(kind_of(*earlier.op, earlier.call.values));
+    Record record = read_record(path);
+    undefined = std::move(record.undefined);
+    for (const RecordedCall& earlier : record.calls) kinds.insert(kind_of(*earlier.op, earlier.call.values));
     if (!os::read_file(path).value_or("").ends_with('\n')) os::append_to_file(path, "\n");
   }
 };
@@ -151,7 +160,7 @@ void record_call(const std::string& path, const Operator& op, const Values& valu
   const std::scoped_lock lock(recorder.mutex);
   if (recorder.failed) return;
   try {
-    if (!recorder.opened) recorder.open(path);
+    if (!recorder.opened || recorder.undefined.contains(op.signature.name)) recorder.open(path);
     if (recorder.kinds.insert(kind_of(op, values)).second) os::append_to_file(path, format_call(op, values));
   } catch (const std::runtime_error& error) {
     recorder.failed = true;
@@ -159,7 +168,7 @@ void record_call(const std::string& path, const Operator& op, const Values& valu
   }
 }
 
-std::vector<RecordedCall> read_record(const std::string& path) {
+Record read_record(const std::string& path) {
   const std::optional<std::string> contents = os::read_file(path);
   if (!contents) fail(ErrorKind::value, "cannot read the record ", path);
   if (contents->starts_with("\xFF\xFE") || contents->starts_with("\xFE\xFF")) {
@@ -168,7 +177,7 @@ std::vector<RecordedCall> read_record(const std::string& path) {
   std::string_view text = *contents;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
 
-  std::vector<RecordedCall> calls;
+  Record record;
   bool has_heading = false;
   for (int number = 1; !text.empty(); ++number) {
     std::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -182,8 +191,10 @@ std::vector<RecordedCall> read_record(const std::string& path) {
           fail(ErrorKind::value, "this jitops reads records of version ", kFormat, "; upgrade it");
         }
         has_heading = true;
+      } else if (has_heading && is_users_name(words[0]) && look_up_operator(words[0]) == nullptr) {
+        record.undefined.emplace(words[0]);
       } else if (has_heading) {
-        calls.push_back(parse_call(words));
+        record.calls.push_back(parse_call(words));
       } else {
         fail(ErrorKind::value, "a record starts with '", kHeading, " ", kFormat, "'");
       }
@@ -192,7 +203,7 @@ std::vector<RecordedCall> read_record(const std::string& path) {
     }
   }
   if (!has_heading) fail(ErrorKind::value, path, " is empty; run the program with JITOPS_RECORD set to fill it");
-  return calls;
+  return record;
 }
 
 }  // namespace jitops

@@ -1,6 +1,7 @@
 // JITOPS_RECORD: a text file of a run's distinct kinds of call. docs/deployment.md has the format.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,12 @@ struct RecordedCall {
   SampleCall call;
 };
 
+struct Record {
+  std::vector<RecordedCall> calls;
+  std::set<std::string> undefined;  // users' operators that this process has not defined
+};
+
 // Throws a value error that names the file and the line.
-std::vector<RecordedCall> read_record(const std::string& path);
+Record read_record(const std::string& path);
 
 }  // namespace jitops

@@ -40,6 +40,8 @@ SAME(DriverApi, cuCtxPushCurrent_v2);
 SAME(DriverApi, cuCtxPopCurrent_v2);
 SAME(DriverApi, cuModuleLoadData);
 SAME(DriverApi, cuModuleGetFunction);
+SAME(DriverApi, cuFuncGetAttribute);
+SAME(DriverApi, cuFuncSetAttribute);
 SAME(DriverApi, cuLaunchKernel);
 SAME(DriverApi, cuMemsetD8Async);
 SAME(DriverApi, cuMemcpyDtoHAsync_v2);
@@ -53,6 +55,8 @@ SAME(NvrtcApi, nvrtcGetNumSupportedArchs);
 SAME(NvrtcApi, nvrtcGetSupportedArchs);
 SAME(NvrtcApi, nvrtcCreateProgram);
 SAME(NvrtcApi, nvrtcDestroyProgram);
+SAME(NvrtcApi, nvrtcAddNameExpression);
+SAME(NvrtcApi, nvrtcGetLoweredName);
 SAME(NvrtcApi, nvrtcCompileProgram);
 SAME(NvrtcApi, nvrtcGetProgramLogSize);
 SAME(NvrtcApi, nvrtcGetProgramLog);
@@ -62,8 +66,8 @@ SAME(NvrtcApi, nvrtcGetCUBINSize);
 SAME(NvrtcApi, nvrtcGetCUBIN);
 
 // No function was left out above.
-static_assert(sizeof(jitops::cuda::DriverApi) == 19 * sizeof(void*));
-static_assert(sizeof(jitops::cuda::NvrtcApi) == 13 * sizeof(void*));
+static_assert(sizeof(jitops::cuda::DriverApi) == 21 * sizeof(void*));
+static_assert(sizeof(jitops::cuda::NvrtcApi) == 15 * sizeof(void*));
 
 using namespace jitops::cuda;
 static_assert(kSuccess == CUDA_SUCCESS);
@@ -83,6 +87,9 @@ static_assert(kLaunchFailed == CUDA_ERROR_LAUNCH_FAILED);
 static_assert(kMultiprocessorCount == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 static_assert(kComputeCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 static_assert(kComputeCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+static_assert(kMaxSharedBytesPerBlock == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+static_assert(kStaticSharedBytes == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+static_assert(kMaxDynamicSharedBytes == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 static_assert(kCaptureModeRelaxed == CU_STREAM_CAPTURE_MODE_RELAXED);
 static_assert(kCaptureStatusNone == CU_STREAM_CAPTURE_STATUS_NONE);
 

@@ -88,7 +88,7 @@ Result cuDeviceGetName(char* name, int length, int device) {
 Result cuDeviceGetAttribute(int* value, int attribute, int device) {
   if (attribute == kComputeCapabilityMajor) return answer(value, architectures()[device] / 10);
   if (attribute == kComputeCapabilityMinor) return answer(value, architectures()[device] % 10);
-  return answer(value, 4);
+  return answer(value, attribute == kMaxSharedBytesPerBlock ? 100'000 : 4);
 }
 
 Result cuDevicePrimaryCtxRetain(Context* context, int device) { return answer(context, &contexts.at(device)); }
@@ -115,6 +115,11 @@ Result cuModuleLoadData(Module* module, const void* image) {
 
 Result cuModuleGetFunction(Function* function, Module module, const char* name) {
   return answer(function, new CUfunc_st{module->owner, name});
+}
+
+Result cuFuncGetAttribute(int* value, int /*attribute*/, Function /*function*/) { return answer(value, 0); }
+Result cuFuncSetAttribute(Function /*function*/, int /*attribute*/, int /*value*/) {
+  return note("cuFuncSetAttribute");
 }
 
 Result cuLaunchKernel(Function function, unsigned /*x*/, unsigned /*y*/, unsigned /*z*/, unsigned /*block_x*/,

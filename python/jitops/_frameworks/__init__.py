@@ -12,9 +12,9 @@ from jitops._frameworks.import_hook import when_imported
 class Derivative(NamedTuple):
     """An operator's backward pass, for libraries with autograd.
 
-    `save` takes the operator's arguments, and returns what `backward` needs by name. `backward` takes
-    the outputs' gradients, then those names, and returns the inputs' gradients by name. If it has a parameter
-    `wanted`, that gets the names of the inputs whose gradients are needed.
+    `save` takes the operator's arguments, and its result if it has a parameter `output`; it returns what `backward`
+    needs, by name. `backward` takes the outputs' gradients, then those names, and returns the inputs' gradients by
+    name. If it has a parameter `wanted`, that gets the names of the inputs whose gradients are needed.
     """
 
     save: Callable[..., dict[str, Any]]
@@ -24,25 +24,27 @@ class Derivative(NamedTuple):
 class Operator:
     """One of the runtime's operators. It takes its signature's arguments, in order."""
 
-    def __init__(self, name: str, derivative: Derivative | None = None) -> None:
-        self.name = name
-        self.native = _native.Operator(name)
+    def __init__(self, native: str | _native.Operator, derivative: Derivative | None = None) -> None:
+        self.native = _native.Operator(native) if isinstance(native, str) else native
+        self.name: str = self.native.description["label"]
         self.derivative = derivative
         self.starts_with_list: bool = self.native.description["inputs"][0]["list"]
+        inputs = enumerate(self.native.description["inputs"])
+        self.leading = next(index for index, each in inputs if each["kind"] == "tensor" and not each["optional"])
         self.torch_op: Any = None
         _operators.append(self)
         if _torch is not None:
             _torch.register(self)
 
     def __call__(self, *arguments: Any) -> Any:
-        first = arguments[0][0] if self.starts_with_list else arguments[0]
+        first = arguments[0][0] if self.starts_with_list else arguments[self.leading]
         if _torch is not None and isinstance(first, _torch.TENSOR_TYPES):
             return _torch.call(self, arguments)
         return self.native.call(arrays.library_of(self.name, first).framework, arguments, False)
 
 
 def library_of(operator: str, array: object) -> Any:
-    """The adapter of an array's library, with `TENSOR_TYPES`, `with_batch_column` and `as_int64`."""
+    """The adapter of an array's library, with `TENSOR_TYPES`, `framework`, `with_batch_column` and `as_int64`."""
     if _torch is not None and isinstance(array, _torch.TENSOR_TYPES):
         return _torch
     return arrays.library_of(operator, array)

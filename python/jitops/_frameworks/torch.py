@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 TENSOR_TYPES = (torch.Tensor, torch.fx.Proxy)
 
 
-_FRAMEWORK = _native.Torch(torch, {getattr(torch, name): numbers for name, numbers in DTYPES.items()})
+framework = _native.Torch(torch, {getattr(torch, name): numbers for name, numbers in DTYPES.items()})
 
 
 def register(operator: "Operator") -> None:
     def kernel(*arguments: Any) -> Any:
-        return operator.native.call(_FRAMEWORK, arguments, True)
+        return operator.native.call(framework, arguments, True)
 
     operator.torch_op = torch_library.define(operator.native.description, kernel, operator.derivative)
 
@@ -33,7 +33,13 @@ def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
         return operator.torch_op(*arguments)
     if forward_ad._current_level >= 0:
         _refuse_tangents(operator, arguments)
-    result = operator.native.call(_FRAMEWORK, arguments, False)
+    try:
+        result = operator.native.call(framework, arguments, False)
+    except TypeError:
+        # Autocast, which only the dispatcher applies, may reconcile the dtypes.
+        if not torch._C._is_any_autocast_enabled():
+            raise
+        result = NotImplemented
     return operator.torch_op(*arguments) if result is NotImplemented else result
 
 

@@ -14,6 +14,9 @@ Description = dict[str, Any]
 
 _LIBRARY = torch.library.Library("jitops", "FRAGMENT")
 _TYPES = {"tensor": "Tensor", "int": "SymInt", "float": "float", "bool": "bool"}
+_AUTOCAST_KEYS = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU) | torch._C.DispatchKeySet(
+    torch._C.DispatchKey.AutocastCUDA
+)
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv}
 
 
@@ -24,6 +27,7 @@ def define(signature: Description, kernel: Callable[..., Any], derivative: "Deri
         _LIBRARY.impl(name, kernel, backend)
     torch.library.register_fake(f"jitops::{name}", lambda *arguments: _fake(signature, arguments), lib=_LIBRARY)
     _register_autograd(signature, derivative)
+    _register_autocast(signature)
     return getattr(torch.ops.jitops, name).default
 
 
@@ -56,7 +60,7 @@ def _fake(signature: Description, arguments: tuple[Any, ...]) -> Any:
 
     first, device = tensors[0][0]["name"], tensors[0][1].device
     for parameter, tensor in tensors:
-        subject = f"{signature['name']}: {parameter['name']}"
+        subject = f"{signature['label']}: {parameter['name']}"
         if tensor.device != device:
             raise ValueError(f"{subject} must be on the same device as {first} ({device}), got {tensor.device}")
         if tensor.ndim != len(parameter["sizes"]):
@@ -77,12 +81,11 @@ def _fake(signature: Description, arguments: tuple[Any, ...]) -> Any:
 
 
 def _fake_output(output: Description, names: dict[str, Any], device: torch.device) -> torch.Tensor:
-    shape = [_evaluate(size, names) for size in output["sizes"]]
-    if output["optional"] and not names[f"want_{output['name']}"]:
-        shape[:1] = [0]
+    wanted = not output["optional"] or names[f"want_{output['name']}"]
+    shape = [_evaluate(size, names) for size in output["sizes"]] if wanted else [0] * max(len(output["sizes"]), 1)
     if output["shrinks"]:
         shape[0] = torch.library.get_ctx().new_dynamic_size()
-    dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"])
+    dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"], torch.float32)
     layout = torch.channels_last if len(shape) == 4 and names.get("channels_last") else torch.contiguous_format
     return torch.empty(shape, dtype=dtype, device=device, memory_format=layout)
 
@@ -100,6 +103,34 @@ def _evaluate(postfix: list[int | str], names: dict[str, Any]) -> Any:
     return stack[0]
 
 
+def _register_autocast(signature: Description) -> None:
+    """Under autocast, tensors that must share a dtype are brought to the widest among them."""
+    variables = [each["dtype"] if each.get("dtype", "")[:1].isupper() else None for each in signature["inputs"]]
+    if not any(
+        name and (variables.count(name) > 1 or each["list"])
+        for name, each in zip(variables, signature["inputs"], strict=True)
+    ):
+        return
+
+    def kernel(*arguments: Any) -> Any:
+        widest: dict[str, torch.dtype] = {}
+        for name, argument in zip(variables, arguments, strict=False):
+            for tensor in argument if isinstance(argument, list) else [argument]:
+                if name and tensor is not None and tensor.is_floating_point():
+                    widest[name] = torch.promote_types(widest.get(name, tensor.dtype), tensor.dtype)
+
+        def cast(name: str | None, value: Any) -> Any:
+            if isinstance(value, list):
+                return [cast(name, item) for item in value]
+            return value.to(widest[name]) if name and value is not None and value.is_floating_point() else value
+
+        with torch._C._ExcludeDispatchKeyGuard(_AUTOCAST_KEYS):
+            return getattr(torch.ops.jitops, signature["name"]).default(*map(cast, variables, arguments))
+
+    for key in ("AutocastCPU", "AutocastCUDA"):
+        _LIBRARY.impl(signature["name"], kernel, key)
+
+
 def _register_autograd(signature: Description, derivative: "Derivative | None") -> None:
     name = signature["name"]
     if all(output["dtype"].startswith(("int", "uint", "bool")) for output in signature["outputs"]):
@@ -107,10 +138,11 @@ def _register_autograd(signature: Description, derivative: "Derivative | None") 
         return
 
     input_names = [parameter["name"] for parameter in signature["inputs"]]
+    saves_output = derivative is not None and "output" in inspect.signature(derivative.save).parameters
     asks_what_is_wanted = derivative is not None and "wanted" in inspect.signature(derivative.backward).parameters
 
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        saved = derivative.save(*inputs) if derivative else {}
+        saved = derivative.save(*inputs, **({"output": output} if saves_output else {})) if derivative else {}
         ctx.tensor_names = [key for key, value in saved.items() if isinstance(value, torch.Tensor)]
         ctx.save_for_backward(*[saved.pop(key) for key in ctx.tensor_names])
         ctx.constants = saved
@@ -118,7 +150,7 @@ def _register_autograd(signature: Description, derivative: "Derivative | None") 
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         # Without this, torch would only warn, and leave the gradient empty.
         if derivative is None:
-            raise NotImplementedError(f"{name}: this operator has no derivative")
+            raise NotImplementedError(f"{signature['label']}: this operator has no derivative")
         saved = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True)) | ctx.constants
         # torch leaves out trailing arguments that have their default values.
         needs = dict(zip(input_names, ctx.needs_input_grad, strict=False))

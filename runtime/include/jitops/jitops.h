@@ -23,7 +23,9 @@ typedef enum jitops_status {
   JITOPS_UNAVAILABLE_ERROR = 4, /* no driver, GPU or compiler can serve the call */
   JITOPS_DEVICE_ERROR = 5,
   JITOPS_MEMORY_ERROR = 6,
-  JITOPS_INTERNAL_ERROR = 7
+  JITOPS_INTERNAL_ERROR = 7,
+  JITOPS_INDEX_ERROR = 8,           /* a checked accessor went out of bounds */
+  JITOPS_NONDETERMINISTIC_ERROR = 9 /* JITOPS_DETERMINISTIC is set, and the call cannot honour it */
 } jitops_status;
 
 /* These numbers, and the three structs below, are DLPack's: a DLTensor is a jitops_tensor. */
@@ -111,6 +113,41 @@ JITOPS_API const char* jitops_last_error(void);
 
 /* Finds a built-in operator. The handle is valid for good. */
 JITOPS_API jitops_status jitops_find(const char* name, const jitops_op** op);
+
+/* Source code for jitops_define. Set `text`, or else `path`. */
+typedef struct jitops_source {
+  const char* text;
+  const char* path;   /* the file to read; with `text`, only where errors say that it came from */
+  int32_t first_line; /* of `text` within `path`; 0 means 1 */
+} jitops_source;
+
+/* One pass of an operator. Sizes are lists of the signature's size expressions, such as "(N + 255) // 256, C". */
+typedef struct jitops_pass {
+  size_t size; /* sizeof(jitops_pass) */
+  jitops_source body;
+  const char* over; /* one thread for each combination of these indices... */
+  const char* grid; /* ...or a launch of the caller's own choosing */
+  const char* block;
+  const char* shared_memory;
+} jitops_pass;
+
+/* An operator of the caller's own. Zero it, then set `size`, `signature` and `forward`. */
+typedef struct jitops_definition {
+  size_t size; /* sizeof(jitops_definition) */
+  const char* signature;
+  const jitops_pass* forward;
+  const jitops_pass* backward; /* launched as `forward` is, unless it says otherwise */
+  const jitops_source* helpers;
+  size_t helper_count;
+} jitops_definition;
+
+/* Makes an operator, which compiles at its first call. The handles are valid for good.
+ *
+ * `backward`, if not NULL, gets the operator of the backward pass or NULL. It takes the inputs; then grad_NAME for each
+ * float output; the outputs that its body reads; and a bool for each gradient that its body writes, saying whether to
+ * compute it. It returns those gradients. */
+JITOPS_API jitops_status jitops_define(const jitops_definition* definition, const jitops_op** forward,
+                                       const jitops_op** backward);
 
 /* Checks the values against the operator's signature, and queues its work on the stream.
  *

@@ -1,0 +1,192 @@
+// The tensors in the body of a user's operator: x(i, j) reads, y(i, j) = v stores, and y.add(i, j, v) adds atomically.
+#pragma once
+
+#include "authoring/fault.cuh"
+#include "authoring/parameters.cuh"
+#include "common/divisor.cuh"
+
+namespace jitops::kernels {
+
+#if defined(JITOPS_DEBUG) || defined(JITOPS_EMULATOR)
+inline constexpr bool kChecksBounds = true;
+#else
+inline constexpr bool kChecksBounds = false;
+#endif
+
+// What reading a T gives.
+template <class T>
+using Arithmetic = Choose<Integer<T>, T, Wide<T>>;
+
+template <class T>
+Arithmetic<T> from_stored(T value) {
+  if constexpr (Integer<T>) {
+    return value;
+  } else {
+    return widen(value);
+  }
+}
+
+template <class T>
+T to_stored(Arithmetic<T> value) {
+  if constexpr (Integer<T>) {
+    return value;
+  } else {
+    return narrow<T>(value);
+  }
+}
+
+// Lets the compiler move a load past stores.
+template <class T>
+T load_constant(const T* address) {
+#ifdef __CUDA_ARCH__
+  using Word = Choose<sizeof(T) == 8, uint64, Choose<sizeof(T) == 4, uint32, Choose<sizeof(T) == 2, uint16, uint8>>>;
+  return bit_cast<T>(__ldg(reinterpret_cast<const Word*>(address)));
+#else
+  return *address;
+#endif
+}
+
+// The host passes a tensor as words: its address, its sizes, then its strides. Offset is int if all of them fit.
+template <class T, int kRank, class Offset>
+class Accessor {
+ public:
+  Accessor(const int64* words, bool present, int number, Fault* fault)
+      : words_(words), present_(present), number_(number), fault_(fault) {}
+
+  explicit operator bool() const { return present_; }
+  [[nodiscard]] T* data() const { return bit_cast<T*>(words_[0]); }
+  [[nodiscard]] int64 size(int dimension) const { return words_[1 + dimension]; }
+  [[nodiscard]] int64 stride(int dimension) const { return words_[1 + kRank + dimension]; }
+
+ protected:
+  struct Element {
+    T* address;
+    bool exists;
+  };
+
+  template <class... Indices>
+  [[nodiscard]] Element find(Indices... indices) const {
+    static_assert(sizeof...(indices) == kRank, "a tensor takes one index for each of its dimensions");
+    static_assert((Integer<Indices> && ...), "an index must be an integer");
+    const int64 index[]{static_cast<int64>(indices)..., 0};
+    return find_at(index);
+  }
+
+  [[nodiscard]] Element find_at(const int64* index) const {
+    Offset offset = 0;
+#pragma unroll
+    for (int dimension = 0; dimension < kRank; ++dimension) {
+      if (kChecksBounds && present_ && static_cast<uint64>(index[dimension]) >= static_cast<uint64>(size(dimension))) {
+        report(dimension, index[dimension]);
+        return {};
+      }
+      offset += static_cast<Offset>(index[dimension]) * static_cast<Offset>(stride(dimension));
+    }
+    T* address = data() + offset;
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(address));
+#endif
+    return {address, present_};
+  }
+
+ private:
+  // A CUDA graph gives the host no chance to read a fault.
+  void report(int dimension, int64 index) const {
+#if defined(__CUDA_ARCH__) && defined(JITOPS_DEBUG)
+    if (fault_ == nullptr) {
+      printf("jitops: tensor %d: index %ld is out of bounds for size %ld\n", number_, index, size(dimension));
+      __trap();
+    }
+    if (atomicCAS(reinterpret_cast<uint32*>(&fault_->tensor), 0U, static_cast<uint32>(number_)) != 0) return;
+#else
+    if (fault_->tensor != 0) return;
+#endif
+    *fault_ = {static_cast<uint64>(number_), dimension, index, size(dimension)};
+  }
+
+  const int64* words_;
+  bool present_;
+  int number_;
+  Fault* fault_;
+};
+
+// An absent tensor reads as 0.
+template <class T, int kRank, class Offset>
+struct Input : Accessor<const T, kRank, Offset> {
+  using Accessor<const T, kRank, Offset>::Accessor;
+
+  template <class... Indices>
+  Arithmetic<T> operator()(Indices... indices) const {
+    const auto element = this->find(indices...);
+    return element.exists ? from_stored(load_constant(element.address)) : 0;
+  }
+};
+
+// A gradient that is not wanted ignores stores, and the compiler drops the work that led to them.
+template <class T, int kRank, class Offset>
+class Output : public Accessor<T, kRank, Offset> {
+  using Value = Arithmetic<T>;
+  using Element = typename Accessor<T, kRank, Offset>::Element;
+
+ public:
+  using Accessor<T, kRank, Offset>::Accessor;
+
+  // NOLINTBEGIN(*-unconventional-assign-operator, *-unhandled-self-assignment): it stands for an element
+  struct Reference {
+    Element element;
+
+    operator Value() const { return element.exists ? from_stored(*element.address) : 0; }
+    Value operator=(Value value) const {
+      if (element.exists) *element.address = to_stored<T>(value);
+      return value;
+    }
+    Value operator=(const Reference& other) const { return *this = Value{other}; }
+    Value operator+=(Value value) const { return *this = *this + value; }
+    Value operator-=(Value value) const { return *this = *this - value; }
+    Value operator*=(Value value) const { return *this = *this * value; }
+    Value operator/=(Value value) const { return *this = *this / value; }
+  };
+  // NOLINTEND(*-unconventional-assign-operator, *-unhandled-self-assignment)
+
+  template <class... Indices>
+  Reference operator()(Indices... indices) const {
+    return {this->find(indices...)};
+  }
+
+  template <class... Arguments>
+  void add(Arguments... arguments) const {
+    static_assert(sizeof...(arguments) == kRank + 1, "add takes one index for each dimension, and then a value");
+    static_assert(sizeof(T) >= 4, "add needs a float, int32 or int64 tensor");
+    int64 index[sizeof...(arguments)];
+    take(index, arguments...);
+  }
+
+ private:
+  template <class Amount>
+  void add_with(const int64* index, Amount amount) const {
+    using Atom = Choose<Integer<T> && sizeof(T) == 8, unsigned long long, T>;
+    const Element element = this->find_at(index);
+    if (element.exists) atomicAdd(reinterpret_cast<Atom*>(element.address), static_cast<Atom>(static_cast<T>(amount)));
+  }
+
+  template <int kTaken = 0, class First, class... Rest>
+  void take(int64* index, First first, Rest... rest) const {
+    if constexpr (sizeof...(rest) == 0) {
+      add_with(index, first);
+    } else {
+      static_assert(Integer<First>, "an index must be an integer");
+      index[kTaken] = first;
+      take<kTaken + 1>(index, rest...);
+    }
+  }
+};
+
+// The fastest-changing index of an item. The host passes an extent as two words: the number, and its Divisor's rest.
+inline int64 peel_extent(uint32& item, const int64* words) {
+  return Divisor{static_cast<uint32>(words[0]), static_cast<uint32>(words[1]), static_cast<int>(words[1] >> 32)}.peel(
+      item);
+}
+
+inline int64 peel_extent(uint64& item, const int64* words) { return peel(item, words[0]); }
+
+}  // namespace jitops::kernels

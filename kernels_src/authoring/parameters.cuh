@@ -1,0 +1,107 @@
+// What a foreign kernel's parameters are, as numbers that the compiler works out and the runtime checks arguments by.
+#pragma once
+
+#include "common/floats.cuh"
+
+namespace jitops::kernels {
+
+struct ParameterCode {
+  enum Kind : uint8 { unsupported, scalar, pointer, accessor32, accessor64 };
+  enum Number : uint8 { opaque, signed_integer, unsigned_integer, floating, bfloat, boolean };
+
+  Kind kind;
+  Number number;
+  uint8 bytes;   // of a number
+  uint8 detail;  // a pointer's alignment, or an accessor's rank
+
+  [[nodiscard]] constexpr uint32 encode() const {
+    return kind | (number << 8) | (bytes << 16) | (uint32{detail} << 24);
+  }
+
+  static constexpr ParameterCode decode(uint32 code) {
+    return {static_cast<Kind>(code & 255), static_cast<Number>((code >> 8) & 255), static_cast<uint8>(code >> 16),
+            static_cast<uint8>(code >> 24)};
+  }
+};
+
+template <class T>
+concept Integer = !__is_class(T) && requires(T value) { value << 1; };
+
+template <class T>
+concept Floating = !__is_class(T) && !Integer<T> && requires(T value) { value * value; };
+
+template <class T>
+constexpr ParameterCode number_code() {
+  using enum ParameterCode::Number;
+  if constexpr (__is_enum(T)) {
+    return number_code<__underlying_type(T)>();
+  } else if constexpr (Integer<T>) {
+    if (static_cast<T>(2) == static_cast<T>(1)) return {ParameterCode::scalar, boolean, 1};
+    return {ParameterCode::scalar, static_cast<T>(-1) < 0 ? signed_integer : unsigned_integer, sizeof(T)};
+  } else if constexpr (Floating<T>) {
+    return {ParameterCode::scalar, floating, sizeof(T)};
+  } else {
+    return {};
+  }
+}
+
+template <class T>
+inline constexpr ParameterCode kCodeOf = number_code<T>();
+
+template <class T>
+inline constexpr ParameterCode kCodeOf<const T> = kCodeOf<T>;
+
+// A pointer to vectors, such as float4, takes a tensor of their members; one to anything else takes any tensor.
+template <class T>
+constexpr ParameterCode pointer_code() {
+  ParameterCode code{.detail = 1};
+  if constexpr (requires { sizeof(T); }) {
+    code = kCodeOf<T>;
+    if constexpr (requires(T vector) {
+                    vector.y;
+                    vector.x;
+                  }) {
+      constexpr ParameterCode kMember = kCodeOf<decltype(T::x)>;
+      if (kMember.kind == ParameterCode::scalar && sizeof(T) <= 4 * kMember.bytes) code = kMember;
+    }
+    code.detail = smaller<int>(alignof(T), 128);
+  }
+  if (code.kind != ParameterCode::scalar) code.number = ParameterCode::opaque;
+  code.kind = ParameterCode::pointer;
+  return code;
+}
+
+template <class T>
+struct Unqualified {
+  using Type = T;
+};
+template <class T>
+struct Unqualified<const T> : Unqualified<T> {};
+template <class T>
+struct Unqualified<volatile T> : Unqualified<T> {};
+template <class T>
+struct Unqualified<const volatile T> : Unqualified<T> {};
+
+template <class T>
+inline constexpr ParameterCode kCodeOf<T*> = pointer_code<typename Unqualified<T>::Type>();
+
+template <class T>
+inline constexpr ParameterCode kCodeOf<T**> = {};
+
+template <uint32... kCodes>
+struct Codes {
+  static constexpr uint32 kCounted[]{sizeof...(kCodes), kCodes...};
+};
+
+template <class... Parameters>
+Codes<kCodeOf<Parameters>.encode()...> codes_of(void (*)(Parameters...));
+
+template <class Function>
+using CodesOf = decltype(codes_of(Function{}));
+
+#ifdef __CUDA_ARCH__
+template <class List>
+__global__ void spell() {}
+#endif
+
+}  // namespace jitops::kernels

@@ -1,0 +1,1 @@
+"""Users' own kernels: jitops.op and jitops.load."""

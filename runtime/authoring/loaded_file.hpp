@@ -1,0 +1,35 @@
+// An existing .cu file, and the kernels taken from it.
+#pragma once
+
+#include <map>
+
+#include "authoring/foreign_kernel.hpp"
+#include "core/json.hpp"
+
+namespace jitops::authoring {
+
+class LoadedFile {
+ public:
+  // Reads the file afresh. The result lasts for good, and is an earlier one if nothing has changed since.
+  // A define is NAME or NAME=VALUE. Throws a value error.
+  static LoadedFile& load(const std::string& path, const std::vector<std::string>& include_folders,
+                          const std::vector<std::string>& defines);
+
+  // Of every kernel that has been taken from any file.
+  static std::vector<Variant> all_variants();
+
+  LoadedFile(const std::string& path, const std::vector<std::string>& include_folders,
+             const std::vector<std::string>& defines);
+
+  // The kernels, with their namespaces and template parameters.
+  [[nodiscard]] Json describe() const;
+
+  ForeignKernel& kernel(const std::string& name, const std::vector<std::optional<std::string>>& template_arguments);
+
+ private:
+  SourceTree tree_;
+  std::vector<size_t> top_files_;
+  std::map<std::pair<std::string, std::vector<std::optional<std::string>>>, ForeignKernel> kernels_;
+};
+
+}  // namespace jitops::authoring

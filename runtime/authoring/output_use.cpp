@@ -1,0 +1,74 @@
+#include "authoring/output_use.hpp"
+
+#include <algorithm>
+
+namespace jitops::authoring {
+namespace {
+
+class Mention {
+ public:
+  Mention(std::span<const Token> body, size_t at) : body_(body), at_(at) {}
+
+  [[nodiscard]] bool is_own_name() const { return near(-1) != "." && near(-1) != "::"; }
+  [[nodiscard]] bool adds() const { return near(1) == "." && near(2) == "add"; }
+
+  // To a function, say, rather than indexed or tested.
+  [[nodiscard]] bool is_passed_on() const {
+    const bool is_tested = near(-1) == "!" || near(-2) == "if" || near(1) == "&" || near(1) == "|" || near(1) == "?";
+    return near(1) != "(" && near(1) != "." && !is_tested;
+  }
+
+  // As in y(i) += 1.
+  [[nodiscard]] bool updates() const {
+    constexpr int kLongestIndices = 256;
+    int step = 1;
+    for (int depth = 0; step == 1 || (depth > 0 && step < kLongestIndices); ++step) {
+      depth += (near(step) == "(" ? 1 : 0) - (near(step) == ")" ? 1 : 0);
+    }
+    return near(1) == "(" && near(step).find_first_of("+-*/") == 0 && near(step + 1) == "=";
+  }
+
+  // Whether it opens the statement `y(i, j) = ...`.
+  [[nodiscard]] bool assigns(std::span<const std::string> indices) const {
+    if ((!near(-1).empty() && near(-1) != ";" && near(-1) != "}") || near(1) != "(") return false;
+    int step = 2;
+    for (const std::string& index : indices) {
+      if ((step > 2 && near(step++) != ",") || near(step++) != index) return false;
+    }
+    return near(step) == ")" && near(step + 1) == "=" && near(step + 2) != "=";
+  }
+
+ private:
+  [[nodiscard]] std::string_view near(int step) const {
+    return at_ + step < body_.size() ? body_[at_ + step].text : "";
+  }
+
+  std::span<const Token> body_;
+  size_t at_;
+};
+
+}  // namespace
+
+OutputUse OutputUse::of(std::string_view output, std::span<const Token> body, const Names& names,
+                        std::span<const std::string> indices) {
+  OutputUse use;
+  int mentions = 0;
+  int depth = 0;
+  bool may_skip = names.contains("goto");
+  for (size_t at = 0; at < body.size(); ++at) {
+    const Token& token = body[at];
+    depth += (token == "(" || token == "{" ? 1 : 0) - (token == ")" || token == "}" ? 1 : 0);
+    may_skip |= token == "return" || token.kind == Token::Kind::directive;
+    const Mention mention(body, at);
+    if (token != output || !mention.is_own_name()) continue;
+    ++mentions;
+    use.is_atomic |= mention.adds() || (mention.is_passed_on() && names.contains("add"));
+    use.accumulates |= mention.adds() || mention.is_passed_on() || mention.updates();
+    use.is_stored_by_every_thread = mentions == 1 && depth == 0 && !may_skip && mention.assigns(indices);
+  }
+
+  use.is_atomic |= names.contains("atomicAdd") || names.contains("gpuAtomicAdd");
+  return use;
+}
+
+}  // namespace jitops::authoring

@@ -1,0 +1,18 @@
+// What a body's text shows about how it treats an output. When in doubt, the answer is the slower and safe one.
+#pragma once
+
+#include "authoring/declarations.hpp"
+
+namespace jitops::authoring {
+
+struct OutputUse {
+  bool accumulates = false;  // so a half must be summed in float32, and rounded afterwards
+  bool is_atomic = false;
+  bool is_stored_by_every_thread = false;  // at exactly its indices, so nothing need be zeroed if those span it
+
+  // `names` are all that the body and its helpers use.
+  static OutputUse of(std::string_view output, std::span<const Token> body, const Names& names,
+                      std::span<const std::string> indices);
+};
+
+}  // namespace jitops::authoring

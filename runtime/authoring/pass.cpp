@@ -1,0 +1,236 @@
+#include "authoring/pass.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "authoring/user_program.hpp"
+#include "common/divisor.cuh"
+#include "common/loop.cuh"
+#include "core/error.hpp"
+#include "core/log.hpp"
+
+namespace jitops::authoring {
+namespace {
+
+int64_t bits_of(const Value& scalar) {
+  if (const auto* real = std::get_if<double>(&scalar)) return std::bit_cast<int64_t>(*real);
+  if (const auto* truth = std::get_if<bool>(&scalar)) return *truth ? 1 : 0;
+  return std::get<int64_t>(scalar);
+}
+
+Constant constant_of(const Value& scalar) {
+  if (const auto* real = std::get_if<double>(&scalar)) return *real;
+  if (const auto* truth = std::get_if<bool>(&scalar)) return *truth;
+  return std::get<int64_t>(scalar);
+}
+
+void put_tensor(int64_t* words, const Tensor* tensor, size_t rank) {
+  std::fill_n(words, 2 + (2 * rank), 0);
+  if (tensor == nullptr) return;
+  words[0] = 1;
+  words[1] = reinterpret_cast<int64_t>(tensor->data);
+  std::copy_n(tensor->sizes.begin(), rank, words + 2);
+  std::copy_n(tensor->strides.begin(), rank, words + 2 + rank);
+}
+
+// Returns the number of items.
+int64_t put_extents(int64_t* words, std::span<const Extent> over, const Arguments& arguments) {
+  int64_t items = 1;
+  for (const Extent& index : over) {
+    const int64_t extent = arguments.evaluate(index.size);
+    if (extent < 0 || __builtin_mul_overflow(items, extent, &items)) {
+      fail(ErrorKind::value, "the index ", index.name, " cannot span ", extent, " (", index.size.text, ")");
+    }
+    const auto divisor = kernels::Divisor::of(std::clamp<int64_t>(extent, 1, std::numeric_limits<int32_t>::max()));
+    *words++ = extent;
+    *words++ = divisor.multiplier | (int64_t{divisor.shift} << 32);
+  }
+  return items;
+}
+
+Grid explicit_grid(const Threads& threads, const Arguments& arguments) {
+  const auto evaluate = [&](std::span<const Extent> extents, int64_t otherwise) {
+    std::array<int64_t, 3> sizes{otherwise, otherwise, otherwise};
+    std::ranges::transform(extents, sizes.begin(), [&](const Extent& each) { return arguments.evaluate(each.size); });
+    return sizes;
+  };
+  return checked_grid(evaluate(threads.grid, 1), evaluate(threads.block, 1), evaluate(threads.shared_memory, 0)[0]);
+}
+
+bool is_wanted(const Parameter& output, const Arguments& arguments) {
+  return !output.optional || std::get<bool>(arguments.value_at(output.wanted_by));
+}
+
+// GradientSums takes four dimensions, and cares for nothing but where the elements are.
+Tensor flattened(Tensor dense) {
+  dense.sizes = {1, 1, 1, dense.elements()};
+  dense.rank = 4;
+  dense.lay_out(Layout::contiguous);
+  return dense;
+}
+
+}  // namespace
+
+PassSource::PassSource(const SourceText& text, std::span<const SourceText> helpers) : body_file(tree.add(text, true)) {
+  for (const SourceText& helper : helpers) helper_files.push_back(tree.add(helper, false));
+  selection = tree.select({});
+}
+
+Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSource> source)
+    : signature_(std::move(signature)),
+      threads_(std::move(threads)),
+      source_(std::move(source)),
+      kernel_(*this, signature_.label) {
+  if (!threads_.is_explicit() && source_->mentions("__syncthreads")) {
+    fail(ErrorKind::value,
+         "__syncthreads() needs a grid and a block: with `over`, a block's threads run unequally often");
+  }
+  std::vector<std::string> indices;
+  for (const Extent& index : threads_.over) indices.push_back(index.name);
+  const std::span<const Token> body = source_->tree.files()[source_->body_file].tokens;
+  for (const Parameter& output : signature_.outputs) {
+    uses_.push_back(OutputUse::of(output.name, body, source_->selection.names, indices));
+    // A macro may hide a return, or another mention.
+    if (source_->tree.has_macros()) uses_.back().is_stored_by_every_thread = false;
+  }
+
+  words_.sizes = words_.extents + (2 * threads_.over.size());
+  words_.count = words_.sizes + signature_.size_names.size();
+  const auto place = [&](const Parameter& each) {
+    return std::exchange(words_.count,
+                         words_.count + (each.kind == Parameter::Kind::tensor ? 2 + (2 * each.sizes.size()) : 1));
+  };
+  std::ranges::transform(signature_.inputs, std::back_inserter(words_.inputs), place);
+  std::ranges::transform(signature_.outputs, std::back_inserter(words_.outputs), place);
+  if (words_.count > kMaxWords)
+    fail(ErrorKind::value, "the tensors' sizes and strides exceed a kernel's 4096 bytes of parameters");
+  if (constant_count() >= Constants().size()) {
+    fail(ErrorKind::value, "dtype variables and const scalars may number ", Constants().size() - 1, " together");
+  }
+}
+
+size_t Pass::constant_count() const {
+  return signature_.dtype_names.size() + std::ranges::count(signature_.inputs, true, &Parameter::constant);
+}
+
+bool Pass::needs_zeros(size_t output) const {
+  const auto same_size = [](const Size& size, const Extent& index) { return size.terms == index.size.terms; };
+  return threads_.is_explicit() || !uses_[output].is_stored_by_every_thread ||
+         !std::ranges::equal(signature_.outputs[output].sizes, threads_.over, same_size);
+}
+
+Variant Pass::choose_variant(const Call& call, int64_t items) {
+  Variant variant{&kernel_};
+  Constant* constant = variant.constants.data();
+  for (size_t index = 0; index < signature_.dtype_names.size(); ++index) *constant++ = call.arguments.dtype_at(index);
+  bool fits = items <= std::numeric_limits<int32_t>::max() && std::ranges::all_of(call.outputs, is_small);
+  for (size_t index = 0; index < signature_.inputs.size(); ++index) {
+    const Value& value = call.arguments.value_at(index);
+    if (signature_.inputs[index].constant) *constant++ = constant_of(value);
+    fits &= std::ranges::all_of(tensors_in(value), is_small);
+  }
+  int wanted = 0;
+  for (size_t index = 0; index < call.outputs.size(); ++index) {
+    wanted |= is_wanted(signature_.outputs[index], call.arguments) ? 1 << index : 0;
+  }
+  *constant = wanted;
+  if (!fits || !call.can_use(variant)) *constant = kAnyCall;
+  return variant;
+}
+
+// Zeroes what needs it, and returns the sums that must be rounded afterwards.
+std::vector<GradientSums> Pass::prepare_outputs(const Call& call, int64_t* words) const {
+  std::vector<GradientSums> sums;
+  for (size_t index = 0; index < call.outputs.size(); ++index) {
+    const Parameter& parameter = signature_.outputs[index];
+    const bool wanted = is_wanted(parameter, call.arguments);
+    Tensor output = call.outputs[index];
+    if (wanted && uses_[index].is_atomic && is_float(output.dtype) && output.device.is_cuda &&
+        call.options.deterministic) {
+      fail(ErrorKind::nondeterministic, parameter.name, " is added to atomically, which is not deterministic on a GPU");
+    }
+    if (wanted && output.elements() > 0 && needs_zeros(index)) {
+      if (!output.is_dense(Layout::contiguous) && !output.is_dense(Layout::channels_last)) {
+        fail(ErrorKind::value, parameter.name, " must be contiguous, since it starts at zero");
+      }
+      if (uses_[index].accumulates && is_float(output.dtype)) {
+        output.data = sums.emplace_back(call, flattened(output)).tensor().data;
+      } else {
+        call.backend.zero(output.data, output.bytes());
+      }
+    }
+    put_tensor(words + words_.outputs[index], wanted ? &output : nullptr, parameter.sizes.size());
+  }
+  return sums;
+}
+
+void Pass::report_fault(const Call& call, const kernels::Fault* fault) const {
+  const auto number = static_cast<size_t>(call.backend.read(&fault->tensor));
+  if (number == 0) return;
+  const size_t inputs = signature_.inputs.size();
+  fail(ErrorKind::index, "index ", call.backend.read(&fault->index), " is out of bounds for dimension ",
+       call.backend.read(&fault->dimension), " of ",
+       number <= inputs ? signature_.inputs[number - 1].name : signature_.outputs.at(number - 1 - inputs).name,
+       ", which has size ", call.backend.read(&fault->size));
+}
+
+void Pass::run(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  std::array<int64_t, kMaxWords> words;
+  const int64_t items = words[kItemsWord] = put_extents(&words[words_.extents], threads_.over, arguments);
+  const Grid grid = threads_.is_explicit() ? explicit_grid(threads_, arguments) : call.backend.grid_for(items);
+  for (size_t index = 0; index < signature_.size_names.size(); ++index)
+    words[words_.sizes + index] = arguments.size_at(index);
+  for (size_t index = 0; index < signature_.inputs.size(); ++index) {
+    const Parameter& input = signature_.inputs[index];
+    if (input.kind == Parameter::Kind::tensor) {
+      put_tensor(&words[words_.inputs[index]], std::get_if<Tensor>(&arguments.value_at(index)), input.sizes.size());
+    } else {
+      words[words_.inputs[index]] = bits_of(arguments.value_at(index));
+    }
+  }
+  const std::vector<GradientSums> sums = prepare_outputs(call, words.data());
+
+  const bool checks = !arguments.device().is_cuda || (settings().debug && call.backend.can_read());
+  void* fault = checks ? call.workspaces(sizeof(kernels::Fault))[0] : nullptr;
+  if (checks) call.backend.zero(fault, sizeof(kernels::Fault));
+  words[kFaultWord] = reinterpret_cast<int64_t>(fault);
+  if (!grid.is_empty()) call.backend.launch(choose_variant(call, items), grid, words.data());
+  if (checks) report_fault(call, static_cast<const kernels::Fault*>(fault));
+  for (const GradientSums& each : sums) each.finish(call);
+}
+
+std::vector<Variant> Pass::common_variants() {
+  // Beyond this many dtype variables, the rest are float32: every combination would be hundreds of kernels.
+  constexpr size_t kVaried = 3;
+  const size_t variables = signature_.dtype_names.size();
+  Variant variant{&kernel_};
+  Constant* constant = std::fill_n(variant.constants.data(), variables, Dtype::float32);
+  for (const Parameter& input : signature_.inputs) {
+    if (input.constant && !input.default_value) {
+      warn("not building ", signature_.label, " in general, since its const ", input.name,
+           " has no default; use --from");
+      return {};
+    }
+    if (input.constant) *constant++ = std::visit([](auto value) { return Constant(value); }, *input.default_value);
+  }
+  std::vector<Variant> variants;
+  const size_t varied = std::min(variables, kVaried);
+  for (size_t choice = 0; choice < size_t{1} << (2 * varied); ++choice) {
+    for (size_t index = 0; index < varied; ++index)
+      variant.constants[index] = kFloatDtypes[(choice >> (2 * index)) & 3];
+    *constant = kAnyCall;
+    variants.push_back(variant);
+    const auto is_usual = [&](const Constant& dtype) {
+      return dtype == variant.constants[0] || dtype == Dtype::float32;
+    };
+    *constant = (1 << signature_.outputs.size()) - 1;
+    if (std::all_of(variant.constants.begin(), variant.constants.begin() + varied, is_usual))
+      variants.push_back(variant);
+  }
+  return variants;
+}
+
+}  // namespace jitops::authoring

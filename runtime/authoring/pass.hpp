@@ -1,0 +1,81 @@
+// The forward or the backward pass of a user's operator. pass_source.cpp writes its kernel, and pass.cpp launches it.
+#pragma once
+
+#include <memory>
+
+#include "authoring/fault.cuh"
+#include "authoring/output_use.hpp"
+#include "authoring/source_tree.hpp"
+#include "ops/gradient_sums.hpp"
+
+namespace jitops::authoring {
+
+// Either `over` or the rest.
+struct Threads {
+  std::vector<Extent> over;
+  std::vector<Extent> grid;
+  std::vector<Extent> block;
+  std::vector<Extent> shared_memory;
+
+  [[nodiscard]] bool is_explicit() const { return !grid.empty(); }
+};
+
+// A pass's body with its helpers.
+struct PassSource {
+  PassSource(const SourceText& text, std::span<const SourceText> helpers);
+
+  [[nodiscard]] bool mentions(std::string_view name) const { return selection.names.contains(name); }
+
+  SourceTree tree{SourceTree::Unmarked::device, {}};
+  std::vector<size_t> helper_files;
+  size_t body_file;
+  SourceTree::Selection selection;
+};
+
+// A variant's constants are the dtype variables, the `const` scalars, and last a mode. That is kAnyCall, or else the
+// bits of the outputs that are wanted, in a kernel that also counts on every index and offset fitting in 32 bits.
+class Pass final : public Author {
+ public:
+  static constexpr int kAnyCall = -1;
+
+  // Throws a value error if the kernel would be beyond the limits.
+  Pass(Signature signature, Threads threads, std::unique_ptr<const PassSource> source);
+
+  [[nodiscard]] const Signature& signature() const { return signature_; }
+  [[nodiscard]] Program write(const Constants& constants, Dialect dialect) const override;
+  void run(const Call& call);
+
+  // Those for every dtype, with each `const` at its default.
+  std::vector<Variant> common_variants();
+
+ private:
+  // The kernel's one parameter is an array of 64-bit words. These say where things are in it.
+  static constexpr size_t kItemsWord = 0;
+  static constexpr size_t kFaultWord = 1;
+  static constexpr size_t kMaxWords = 512;
+  struct Words {
+    size_t extents = 2;  // two each
+    size_t sizes = 0;
+    std::vector<size_t> inputs;  // a tensor has whether it is present, then an accessor's words
+    std::vector<size_t> outputs;
+    size_t count = 0;
+  };
+
+  [[nodiscard]] size_t constant_count() const;
+  [[nodiscard]] int64_t mode_of(const Constants& constants) const { return constants[constant_count()].value; }
+  [[nodiscard]] std::string declarations(const Constants& constants) const;
+  [[nodiscard]] std::string entry_point(const std::string& name, bool is_small) const;
+  [[nodiscard]] Variant choose_variant(const Call& call, int64_t items);
+  [[nodiscard]] bool needs_zeros(size_t output) const;
+  [[nodiscard]] std::vector<GradientSums> prepare_outputs(const Call& call, int64_t* words) const;
+  void report_fault(const Call& call, const kernels::Fault* fault) const;
+
+  Signature signature_;
+  Threads threads_;
+  std::unique_ptr<const PassSource> source_;
+  std::vector<OutputUse> uses_;
+  Words words_;
+  Kernel kernel_;
+};
+
+}  // namespace jitops::authoring

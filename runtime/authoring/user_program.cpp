@@ -1,0 +1,105 @@
+#include "authoring/user_program.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "core/error.hpp"
+
+namespace jitops::authoring {
+namespace {
+
+constexpr int64_t kMaxThreads = 1024;
+
+// Each stand-in includes the smaller ones, and costs the compiler time.
+std::string_view stand_in_for(const Names& names) {
+  const auto uses = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(names, [&](std::string_view name) {
+      return std::ranges::any_of(parts,
+                                 [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+    });
+  };
+  const bool uses_torch = names.contains("at") || names.contains("c10") || names.contains("torch");
+  if (uses_torch || uses({"C10_", "THC", "gpuAtomic", "CUDA_KERNEL_ASSERT"})) return "torch";
+  if (uses({"half", "bfloat16"})) return "halves";
+  return names.contains("std") ? "std" : "cuda";
+}
+
+// `extern __shared__ T name[];` becomes a pointer to the emulator's buffer.
+std::string with_emulated_shared_memory(const std::string& text) {
+  const std::vector<Token> tokens = tokenize(text);
+  const auto start_of = [&](size_t at) -> size_t { return tokens[at].text.data() - text.data(); };
+  std::string result;
+  size_t copied = 0;
+  for (size_t first = 0; first < tokens.size(); ++first) {
+    if (tokens[first] != "extern" && tokens[first] != "__shared__") continue;
+    size_t end = first;
+    while (end < tokens.size() && tokens[end] != ";" && tokens[end] != "[" && tokens[end] != "{") ++end;
+    const std::span words = std::span(tokens).subspan(first, end - first);
+    const auto has = [&](std::string_view word) { return std::ranges::count(words, word, &Token::text) > 0; };
+    if (end + 1 < tokens.size() && tokens[end + 1] == "]" && has("extern") && has("__shared__")) {
+      result.append(text, copied, start_of(first) - copied);
+      for (const Token& word : words.first(words.size() - 1)) {
+        if (word != "extern" && word != "__shared__") result += concat(word.text, " ");
+      }
+      const std::string_view name = words.back().text;
+      result += concat("*const ", name, " = (decltype(", name, "))::jitops::kernels::emulator::dynamic_shared");
+      copied = start_of(end + 1) + 1;
+      result.append(std::count(&text[start_of(first)], &text[copied], '\n'), '\n');
+    }
+    first = end;
+  }
+  return result.append(text, copied);
+}
+
+void refuse_what_cannot_be_emulated(const Names& names) {
+  const auto refuse = [](std::string_view what) {
+    fail(ErrorKind::unavailable, "the emulator cannot run ", what, ", so this kernel needs CUDA tensors");
+  };
+  if (names.contains("asm") || names.contains("__asm__")) refuse("inline PTX");
+  if (names.contains("__activemask")) refuse("__activemask()");
+  if (names.contains("volatile") && names.contains("__shared__") && !names.contains("__syncwarp")) {
+    refuse("code that counts on a warp's lanes keeping step (volatile shared memory, with no __syncwarp)");
+  }
+}
+
+}  // namespace
+
+Program begin_program(SourceTree::Selection selection, Dialect dialect) {
+  Program program{.source = concat("#include \"stand_ins/", stand_in_for(selection.names), ".cuh\"\n"),
+                  .user_files = std::move(selection.files)};
+  if (dialect == Dialect::emulator) {
+    refuse_what_cannot_be_emulated(selection.names);
+    for (UserFile& file : program.user_files) file.text = with_emulated_shared_memory(file.text);
+  }
+  return program;
+}
+
+Grid checked_grid(const std::array<int64_t, 3>& blocks, const std::array<int64_t, 3>& threads, int64_t shared_bytes) {
+  const auto within = [](const std::array<int64_t, 3>& sizes, int64_t least, const std::array<int64_t, 3>& most) {
+    return std::ranges::equal(sizes, most, [&](int64_t size, int64_t limit) { return size >= least && size <= limit; });
+  };
+  constexpr std::array<int64_t, 3> kMostBlocks{std::numeric_limits<int32_t>::max(), 65535, 65535};
+  if (!within(blocks, 0, kMostBlocks)) {
+    fail(ErrorKind::value, "the grid must be between 0 and ", shape_text(kMostBlocks), " blocks, got ",
+         shape_text(blocks));
+  }
+  if (!within(threads, 1, {kMaxThreads, kMaxThreads, 64}) || threads[0] * threads[1] * threads[2] > kMaxThreads) {
+    fail(ErrorKind::value, "a block must have between 1 and ", kMaxThreads,
+         " threads, at most 64 of them along z, got ", shape_text(threads));
+  }
+  if (shared_bytes < 0) fail(ErrorKind::value, "shared memory cannot be negative, got ", shared_bytes, " bytes");
+  const auto narrow = [](int64_t count) { return static_cast<int>(count); };
+  return {blocks[0], narrow(threads[0]), blocks[1], blocks[2], narrow(threads[1]), narrow(threads[2]), shared_bytes};
+}
+
+bool is_small(const Tensor& tensor) {
+  double span = 0;
+  for (int dimension = 0; dimension < tensor.rank; ++dimension) {
+    span += static_cast<double>(tensor.sizes[dimension]) *
+            std::max(std::abs(static_cast<double>(tensor.strides[dimension])), 1.0);
+  }
+  return span < std::numeric_limits<int32_t>::max();
+}
+
+}  // namespace jitops::authoring
