@@ -16,6 +16,8 @@ jitops_self_contained(jitops "jitops_*")
 target_include_directories(jitops PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE . "${kernels}")
 target_include_directories(jitops SYSTEM PRIVATE "${JITOPS_XXHASH_INCLUDE_DIR}")
 set_source_files_properties(api/boundary.cpp PROPERTIES COMPILE_DEFINITIONS "JITOPS_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(api/demangle.cpp PROPERTIES
+  COMPILE_DEFINITIONS "JITOPS_STATIC_LIBSTDCXX=$<BOOL:${JITOPS_HAS_STATIC_LIBSTDCXX}>")
 
 # Kernels must round on the CPU as they do on a GPU, and they view memory through several types.
 target_compile_options(jitops PRIVATE -ffp-contract=off -fno-math-errno -fno-strict-aliasing)

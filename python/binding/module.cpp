@@ -50,6 +50,7 @@ void bind_all(py::module_& module) {
              [](const std::string& text) { return ask_runtime(jitops_private_parse_signature, text.c_str()); });
   module.def("report", [](const std::string& topic) { return ask_runtime(jitops_private_report, topic.c_str()); });
   module.def("clear_cache", [] { return ask_runtime(jitops_private_clear_cache); });
+  module.def("demangle", [](const std::string& name) { return ask_runtime(jitops_private_demangle, name.c_str()); });
   py::class_<PrebuildPlan>(module, "PrebuildPlan")
       .def(py::init<const std::string&, const std::string&, bool>())
       .def_property_readonly("summary", &PrebuildPlan::summary)

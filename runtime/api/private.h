@@ -21,6 +21,9 @@ JITOPS_API jitops_status jitops_private_report(const char* topic, const char** j
 /* Removes the first cache folder's entries. */
 JITOPS_API jitops_status jitops_private_clear_cache(const char** json);
 
+/* The C++ name of a mangled symbol, or an empty string. */
+JITOPS_API jitops_status jitops_private_demangle(const char* symbol, const char** json);
+
 /* A .cu file and its kernels, whose handles are valid for good. A NULL template argument follows a tensor. */
 typedef struct jitops_private_file jitops_private_file;
 typedef struct jitops_private_kernel jitops_private_kernel;
