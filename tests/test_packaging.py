@@ -72,7 +72,7 @@ def test_it_holds_no_device_code(path, elf):
 
 
 def test_torch_is_not_a_requirement():
-    assert [each for each in importlib.metadata.requires("jitops") if "extra" not in each] == ["tqdm"]
+    assert [each for each in importlib.metadata.requires("jitops") if "extra" not in each] == ["pyelftools", "tqdm"]
 
 
 def test_a_runtime_folder_includes_only_those_below_it():
