@@ -6,6 +6,7 @@
 // Row 0 and column 0 of the map count as zero: trained weights depend on it.
 #pragma once
 
+#include "common/rotation.cuh"
 #include "pooling/loops.cuh"
 
 namespace jitops::kernels::rroi_align {
@@ -24,31 +25,14 @@ Real without_whole_turns(Real degrees) {
 #endif
 }
 
-// Our own series, since the last bit decides a rounding and the maths libraries of CPU and GPU differ in it.
-// It is exact at right angles.
+// Exact at right angles.
 template <class Real>
-struct Rotation {
-  Real cosine;
-  Real sine;
-
-  static Rotation by(Real degrees) {
-    const Real turn = without_whole_turns(degrees);
-    const Real quarters = round_to_nearest(turn * static_cast<Real>(1.0 / 90));
-    const Real radians = (turn - (90 * quarters)) * static_cast<Real>(0.017453292519943295);  // NOLINT(*-std-numbers)
-    const Real square = radians * radians;
-    Real cosine = 1;
-    Real sine = 1;
-#pragma unroll
-    for (int power = sizeof(Real) == 8 ? 16 : 10; power > 0; power -= 2) {
-      cosine = 1 - (cosine * square * static_cast<Real>(1.0 / (power * (power - 1))));
-      sine = 1 - (sine * square * static_cast<Real>(1.0 / (power * (power + 1))));
-    }
-    sine *= radians;
-    const auto quadrant = static_cast<uint32>(static_cast<int>(quarters));
-    const Rotation half_turn = quadrant % 2 == 0 ? Rotation{cosine, sine} : Rotation{-sine, cosine};
-    return quadrant % 4 < 2 ? half_turn : Rotation{-half_turn.cosine, -half_turn.sine};
-  }
-};
+Rotation<Real> rotation_by(Real degrees) {
+  const Real turn = without_whole_turns(degrees);
+  const Real quarters = round_to_nearest(turn * static_cast<Real>(1.0 / 90));
+  const Real radians = (turn - (90 * quarters)) * static_cast<Real>(0.017453292519943295);  // NOLINT(*-std-numbers)
+  return Rotation<Real>::by_parts(static_cast<int>(quarters), radians);
+}
 
 // A sample lies on a pixel or midway between two, so along an axis it has up to two taps of equal weight.
 struct Taps {
@@ -91,7 +75,7 @@ struct Lattice {
       : centre_x(box[1] * static_cast<Real>(problem.scale)),
         centre_y(box[2] * static_cast<Real>(problem.scale)),
         rows(static_cast<Real>(static_cast<int>(problem.pooled.size[2]))),
-        rotation(Rotation<Real>::by(box[5])) {
+        rotation(rotation_by(box[5])) {
     side = box[3] * static_cast<Real>(problem.scale) / rows;
     columns = box[3] > 0 && box[4] > 0 ? rows * box[4] / box[3] : -1;
   }
