@@ -10,8 +10,8 @@ namespace jitops::kernels::roi_align {
 inline constexpr int kChannelGroup = 8;
 
 // The bin's mean in channels [first, first + kCount). Channels past the end repeat the last.
-template <class T, int kCount, class Real>
-Vector<Wide<T>, kCount> average_bin(const Roi<Real>& roi, const View<4>& map, int64 first, int row, int column) {
+template <class T, int kCount, class Real, template <class> class AnyRoi>
+Vector<Wide<T>, kCount> average_bin(const AnyRoi<Real>& roi, const View<4>& map, int64 first, int row, int column) {
   Vector<Wide<T>, kCount> sums{};
   int64 planes[kCount];
 #pragma unroll

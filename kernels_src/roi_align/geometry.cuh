@@ -37,6 +37,16 @@ struct Sample {
   int low;
   int high;
   Real fraction;
+
+  // A sample up to one pixel outside the map is clamped to its edge; any further out counts as zero.
+  static Sample at(Real position, int size) {
+    const bool inside = position >= -1 && position <= static_cast<Real>(size);
+    if (!inside) return {};
+    const Real clamped = larger<Real>(position, 0);
+    const int low = static_cast<int>(clamped);
+    if (low >= size - 1) return {true, size - 1, size - 1, 0};
+    return {true, low, low + 1, clamped - static_cast<Real>(low)};
+  }
 };
 
 // `first` is a float because an adaptive count has no upper bound.
@@ -89,12 +99,14 @@ struct Axis {
 
   [[nodiscard]] bool has_samples() const { return is_finite(bin_size) && samples > 0 && size > 0; }
 
+  [[nodiscard]] bool has_few_samples() const { return !adaptive || samples <= 8; }
+
   [[nodiscard]] Real bin_start(int bin) const { return start + (static_cast<Real>(bin) * bin_size); }
 
   // The samples of a bin that can touch the pixels, and a few on either side.
   // Adaptive samples are over half a pixel apart, so the map bounds the work however large the box.
   [[nodiscard]] SampleRange<Real> samples_near(int bin, Span pixels) const {
-    if (!adaptive || samples <= 8) return {0, static_cast<int>(samples)};
+    if (has_few_samples()) return {0, static_cast<int>(samples)};
     const Real spacing = bin_size / samples;
     const auto sample_at = [&](int pixel) { return round_down((static_cast<Real>(pixel) - bin_start(bin)) / spacing); };
     const Real first = clamp<Real>(sample_at(pixels.first - 1) - 2, 0, samples);
@@ -105,16 +117,12 @@ struct Axis {
 
   [[nodiscard]] SampleRange<Real> samples_of(int bin) const { return samples_near(bin, {0, size}); }
 
-  // A sample up to one pixel outside the map is clamped to its edge; any further out counts as zero.
+  [[nodiscard]] Real position(int bin, Real number) const {
+    return bin_start(bin) + ((number + Real{0.5}) * bin_size / samples);
+  }
+
   [[nodiscard]] Sample<Real> sample(int bin, SampleRange<Real> range, int index) const {
-    const Real number = range.first + static_cast<Real>(index);
-    const Real position = bin_start(bin) + ((number + Real{0.5}) * bin_size / samples);
-    const bool inside = position >= -1 && position <= static_cast<Real>(size);
-    if (!inside) return {};
-    const Real clamped = larger<Real>(position, 0);
-    const int low = static_cast<int>(clamped);
-    if (low >= size - 1) return {true, size - 1, size - 1, 0};
-    return {true, low, low + 1, clamped - static_cast<Real>(low)};
+    return Sample<Real>::at(position(bin, range.first + static_cast<Real>(index)), size);
   }
 };
 
