@@ -71,6 +71,14 @@ struct AnyFloatView : View<kRank> {
     read_run(this->offset(row, 0), values);
   }
 
+  template <class Real, class... Indices>
+  void write(Real value, Indices... indices) const {
+    if (type == FloatType::float32) return this->template store<float>(static_cast<float>(value), indices...);
+    if (type == FloatType::float64) return this->template store<double>(value, indices...);
+    if (type == FloatType::float16) return this->template store<Half>(static_cast<float>(value), indices...);
+    this->template store<BFloat16>(static_cast<float>(value), indices...);
+  }
+
  private:
   // Reads along the last dimension. The branch is outside the loop so that the loads overlap.
   template <class Real, int kCount>
