@@ -1,0 +1,38 @@
+from typing import Any, Literal
+
+from jitops._frameworks import Derivative, Operator
+from jitops.ops._arguments import Array
+
+
+def box_iou_rotated(
+    boxes1: Array, boxes2: Array, mode: Literal["iou", "iof"] = "iou", aligned: bool = False, clockwise: bool = True
+) -> Array:
+    """How much rotated boxes overlap, within 1e-4 of exact geometry. The arguments are mmcv's.
+
+    Args:
+        boxes1: `[M, 5]`, as (cx, cy, width, height, radians).
+        boxes2: `[K, 5]`, of any float dtype.
+        mode: The shared area is divided by the union, or with "iof" by the area of the box from `boxes1`.
+        aligned: Compares each box only with the one in the same row. This form is differentiable.
+        clockwise: Whether a positive angle turns clockwise on screen, where y points down.
+
+    Returns:
+        `[M, K]`, or `[M]` if aligned, in the dtype of `boxes1`. Every value is in [0, 1].
+    """
+    if mode not in ("iou", "iof"):
+        raise ValueError(f"box_iou_rotated: mode must be 'iou' or 'iof', got {mode!r}")
+    output: Array = (_ALIGNED if aligned else _ALL_PAIRS)(boxes1, boxes2, mode == "iof", clockwise)
+    return output
+
+
+def _save(boxes1: Any, boxes2: Any, *settings: bool) -> dict[str, Any]:
+    return {"boxes1": boxes1, "boxes2": boxes2, "settings": settings}
+
+
+def _backward(grad: Any, boxes1: Any, boxes2: Any, settings: tuple[bool, ...]) -> dict[str, Any]:
+    return dict(zip(("boxes1", "boxes2"), _ALIGNED_BACKWARD(grad, boxes1, boxes2, *settings), strict=True))
+
+
+_ALL_PAIRS = Operator("box_iou_rotated")
+_ALIGNED = Operator("box_iou_rotated_aligned", Derivative(_save, _backward))
+_ALIGNED_BACKWARD = Operator("box_iou_rotated_aligned_backward")
