@@ -2,7 +2,7 @@
 // loop both decide here, and so always agree.
 #pragma once
 
-#include "common/view.cuh"
+#include "nms/boxes.cuh"
 
 namespace jitops::kernels::nms {
 
@@ -19,50 +19,26 @@ KeyOf<Score> sort_key(Score score) {
   return (bits & kSign) != 0 ? bits : kSign - 1 - bits;
 }
 
-struct Rule {
-  double threshold;
-  int offset;  // added to widths and heights
-};
-
-template <class Real>
-struct alignas(16) Box {
-  Real x1, y1, x2, y2;
-
-  static Box read(const AnyFloatView<2>& boxes, int64 index) {
-    Real row[4];
-    boxes.read_row(index, row);
-    return {row[0], row[1], row[2], row[3]};
-  }
-
-  [[nodiscard]] Real area(Real offset) const { return (x2 - x1 + offset) * (y2 - y1 + offset); }
-};
-
 // A box that earlier boxes may suppress.
-template <class Real>
+template <class Box>
 class Candidate {
  public:
-  Candidate(const Box<Real>& box, int64 label, const Rule& rule)
+  using Real = typename Box::Real;
+
+  Candidate(const Box& box, int64 label, const Rule& rule)
       : box_(box),
         label_(label),
         threshold_(static_cast<Real>(rule.threshold)),
-        offset_(static_cast<Real>(rule.offset)) {
-    const Real across = margin(box.x2 - box.x1 + offset_);
-    const Real down = margin(box.y2 - box.y1 + offset_);
-    reach_ = {box.x1 - across, box.y1 - down, box.x2 + across, box.y2 + down};
-  }
+        offset_(static_cast<Real>(rule.offset)),
+        reach_(box, threshold_, offset_) {}
 
   // A bit for each of up to 32 boxes that suppresses this one; `labels` is null if there are none. Nearly all
-  // pairs are far apart, so four comparisons without a branch come first, and the division is left for the rest.
-  [[nodiscard]] uint32 suppressors(const Box<Real>* others, const int64* labels, int count) const {
+  // pairs are far apart, so the quick test comes first, and the exact ratio is left for the rest.
+  [[nodiscard]] uint32 suppressors(const Box* others, const int64* labels, int count) const {
     uint32 near = 0;
-    const auto note = [&](int index) {
-      const Box<Real> other = others[index];
-      const bool apart =
-          (other.x1 > reach_.x2) | (other.x2 < reach_.x1) | (other.y1 > reach_.y2) | (other.y2 < reach_.y1);
-      near |= apart ? 0 : 1U << index;
-    };
+    const auto note = [&](int index) { near |= reach_.excludes(others[index]) ? 0 : 1U << index; };
     if (count == kWarpSize) {
-#pragma unroll
+#pragma unroll 16  // any more would spill
       for (int index = 0; index < kWarpSize; ++index) note(index);
     } else {
       for (int index = 0; index < count; ++index) note(index);
@@ -70,34 +46,18 @@ class Candidate {
     uint32 found = 0;
     for (; near != 0; near &= near - 1) {
       const int index = lowest_bit(near);
-      if ((labels == nullptr || labels[index] == label_) && overlap(others[index]) > threshold_) found |= 1U << index;
+      if (labels != nullptr && labels[index] != label_) continue;
+      if (box_.iou(others[index], offset_) > threshold_) found |= 1U << index;
     }
     return found;
   }
 
  private:
-  // How far outside an edge a suppressor may stop. It is negative as a rule: to pass a threshold t, a box
-  // must cover that share of each of this one's sides. Both terms leave room for rounding.
-  [[nodiscard]] Real margin(Real side) const {
-    if (threshold_ < 0) return infinity<Real>();  // even boxes that do not meet suppress each other
-    const Real area = box_.area(offset_);
-    const bool is_ordinary = side > 0 && area > static_cast<Real>(1e-30) && is_finite(area);
-    return (offset_ * static_cast<Real>(1.01)) - (is_ordinary ? threshold_ * side * static_cast<Real>(0.99) : 0);
-  }
-
-  // NaN for two empty boxes or a NaN coordinate, and NaN exceeds no threshold.
-  [[nodiscard]] Real overlap(const Box<Real> other) const {
-    const Real width = larger<Real>(smaller(box_.x2, other.x2) - larger(box_.x1, other.x1) + offset_, 0);
-    const Real height = larger<Real>(smaller(box_.y2, other.y2) - larger(box_.y1, other.y1) + offset_, 0);
-    const Real shared = width * height;
-    return shared / (other.area(offset_) + box_.area(offset_) - shared);
-  }
-
-  Box<Real> box_;
+  Box box_;
   int64 label_;
-  Box<Real> reach_{};
   Real threshold_;
   Real offset_;
+  typename Box::Reach reach_;
 };
 
 }  // namespace jitops::kernels::nms

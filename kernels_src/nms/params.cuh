@@ -1,7 +1,7 @@
 // What the host passes to the GPU's two stages: rank.cuh sorts the boxes, and sweep.cuh suppresses them.
 #pragma once
 
-#include "nms/boxes.cuh"
+#include "nms/candidate.cuh"
 
 namespace jitops::kernels::nms {
 
@@ -26,9 +26,9 @@ struct BoxList {
   void* boxes;
   int64* labels;
 
-  template <class Real>
-  void put(int64 position, const Box<Real>& box, int64 label) const {
-    static_cast<Box<Real>*>(boxes)[position] = box;
+  template <class Box>
+  void put(int64 position, const Box& box, int64 label) const {
+    static_cast<Box*>(boxes)[position] = box;
     if (labels != nullptr) labels[position] = label;
   }
 };
@@ -37,6 +37,7 @@ struct RankParams {
   AnyFloatView<2> boxes;
   View<1> labels;
   AnyFloatView<1> scores;
+  Rule rule;
   int count;
   int run_length;  // of the runs that this pass makes
   Runs from;

@@ -10,9 +10,10 @@
 
 namespace jitops::kernels::nms {
 
-template <class Real, class Score, bool kMerge>
+template <class Real, bool kRotated, class Score, bool kMerge>
 struct Rank {
   using Params = RankParams;
+  using Box = BoxOf<Real, kRotated>;
   using Key = KeyOf<Score>;
   static constexpr int kThreads = kBlockThreads;
 
@@ -60,7 +61,7 @@ struct Rank {
     // Loaded now, so that the wait for them hides behind the counting.
     const bool is_last_pass = params.run_length >= params.count;
     const uint32 index = kMerge ? params.from.indices[position] : position;
-    const Box<Real> box = is_last_pass && warp_index() == 0 ? Box<Real>::read(params.boxes, index) : Box<Real>{};
+    const Box box = is_last_pass && warp_index() == 0 ? Box::read(params.boxes, index, params.rule) : Box{};
 
     counts[warp_index()][lane_index()] =
         kMerge ? count_by_search(params, key, position, first, end) : count_directly(params, key, position, first, end);

@@ -1,9 +1,11 @@
 #include "ops/nms.hpp"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/error.hpp"
+#include "nms/ascending.cuh"
 #include "nms/pad.cuh"
 #include "nms/params.cuh"
 #include "ops/kernel_arguments.hpp"
@@ -16,10 +18,11 @@ using namespace kernels::nms;
 using kernels::ceil_div;
 using kernels::kWarpSize;
 
-// These depend on precision alone, so they have no generic form to fall back to, and need none.
+// These depend on precision and the kind of box alone, so they have no generic form to fall back to, and need none.
 constinit Kernel rank{"nms/rank.cuh", "nms::Rank"};
 constinit Kernel sweep{"nms/sweep.cuh", "nms::Sweep"};
 constinit Kernel pad{"nms/pad.cuh", "nms::Pad"};
+constinit Kernel ascending{"nms/ascending.cuh", "nms::Ascending"};
 
 // With this limit, every position and run length fits in an int.
 constexpr int64_t kMaxBoxes = int64_t{1} << 27;
@@ -32,6 +35,16 @@ struct Problem {
   kernels::View<1> keep;
 
   [[nodiscard]] int count() const { return static_cast<int>(boxes.sizes[0]); }
+  [[nodiscard]] bool is_rotated() const { return boxes.sizes[1] == 5; }
+
+  // Calls visit.operator()<Box>().
+  template <class Visit>
+  auto with_box_type(const Visit& visit) const {
+    const auto in = [&]<class Real>(Real) {
+      return is_rotated() ? visit.template operator()<Rotated<Real>>() : visit.template operator()<Upright<Real>>();
+    };
+    return boxes.dtype == Dtype::float64 ? in(double{}) : in(float{});
+  }
 };
 
 template <class Score>
@@ -45,17 +58,17 @@ std::vector<int> visiting_order(const Problem& problem) {
   return order;
 }
 
-template <class Real>
+template <class Box>
 int64_t suppress_on_cpu(const Problem& problem) {
   const auto boxes = any_float_view_of<2>(problem.boxes);
   const bool wide_scores = problem.scores.dtype == Dtype::float64;
-  std::vector<Box<Real>> kept;
+  std::vector<Box> kept;
   std::vector<int64_t> labels;
   for (const int index : wide_scores ? visiting_order<double>(problem) : visiting_order<float>(problem)) {
     if (std::ssize(kept) == problem.keep.size[0]) break;
-    const auto box = Box<Real>::read(boxes, index);
+    const auto box = Box::read(boxes, index, problem.rule);
     const int64_t label = problem.labels != nullptr ? *view_of<1>(*problem.labels).address<int64_t>(index) : 0;
-    const Candidate<Real> candidate(box, label, problem.rule);
+    const Candidate<Box> candidate(box, label, problem.rule);
     bool suppressed = false;
     for (size_t start = 0; start < kept.size() && !suppressed; start += kWarpSize) {
       suppressed = candidate.suppressors(&kept[start], &labels[start],
@@ -79,8 +92,9 @@ int first_run_length(int count) {
 const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
   const int count = problem.count();
   const Dtype real = widened(problem.boxes.dtype);
+  const bool rotated = problem.is_rotated();
   const Dtype score = widened(problem.scores.dtype);
-  const size_t box_bytes = size_t{4} * count * info(real).bytes;
+  const size_t box_bytes = count * problem.with_box_type([]<class Box>() { return sizeof(Box); });
   const size_t key_bytes = size_t{1} * count * info(score).bytes;
   const size_t index_bytes = count * sizeof(uint32_t);
   const size_t label_bytes = problem.labels != nullptr ? count * sizeof(int64_t) : 0;
@@ -97,6 +111,7 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       .boxes = any_float_view_of<2>(problem.boxes),
       .labels = problem.labels != nullptr ? view_of<1>(*problem.labels) : kernels::View<1>{},
       .scores = any_float_view_of<1>(problem.scores),
+      .rule = problem.rule,
       .count = count,
       .run_length = first_run_length(count),
       .from = {spare_keys, static_cast<uint32_t*>(spare_indices)},
@@ -105,11 +120,11 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       .progress = static_cast<Progress*>(progress),
   };
   const Grid sorting_grid{ceil_div(count, kWarpSize), kBlockThreads};
-  call.backend.launch(rank(real, score, false), sorting_grid, &sorting);
+  call.backend.launch(rank(real, rotated, score, false), sorting_grid, &sorting);
   while (sorting.run_length < count) {
     sorting.run_length *= kMergeWays;
     std::swap(sorting.from, sorting.to);
-    call.backend.launch(rank(real, score, true), sorting_grid, &sorting);
+    call.backend.launch(rank(real, rotated, score, true), sorting_grid, &sorting);
   }
 
   SweepParams sweeping{
@@ -124,7 +139,8 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
   for (; sweeping.first < count; sweeping.first += kChunk) {
     sweeping.count = std::min(kChunk, count - sweeping.first);
     const int most_slices = ceil_div(sweeping.first + sweeping.count, kWarpSize);
-    call.backend.launch(sweep(real), {std::min(most_slices, call.backend.processors()), kBlockThreads}, &sweeping);
+    call.backend.launch(sweep(real, rotated), {std::min(most_slices, call.backend.processors()), kBlockThreads},
+                        &sweeping);
   }
   return &sorting.progress->kept;
 }
@@ -145,33 +161,59 @@ Problem problem_of(const Call& call, const Tensor* labels, int64_t offset = 0) {
           view_of<1>(call.outputs[0])};
 }
 
-int64_t count_kept_on_cpu(const Problem& problem) {
-  return problem.boxes.dtype == Dtype::float64 ? suppress_on_cpu<double>(problem) : suppress_on_cpu<float>(problem);
+// Returns where the number of boxes kept will be: on the CPU, in `on_cpu`.
+const int64_t* suppress(const Call& call, const Problem& problem, int64_t& on_cpu) {
+  if (!call.backend.is_cpu()) return suppress_on_gpu(call, problem);
+  on_cpu = problem.with_box_type([&]<class Box>() { return suppress_on_cpu<Box>(problem); });
+  return &on_cpu;
 }
 
 void suppress_and_shrink(const Call& call, const Problem& problem) {
   if (problem.count() == 0) return;
   call.backend.expect_read();
-  call.memory.shrink_output(
-      0, call.backend.is_cpu() ? count_kept_on_cpu(problem) : call.backend.read(suppress_on_gpu(call, problem)));
+  int64_t on_cpu = 0;
+  call.memory.shrink_output(0, call.backend.read(suppress(call, problem, on_cpu)));
 }
 
 void suppress_and_pad(const Call& call) {
   const Problem problem = problem_of(call, call.arguments.optional_tensor("idxs"));
-  const int64_t on_cpu = call.backend.is_cpu() ? count_kept_on_cpu(problem) : 0;
-  const int64_t* kept = call.backend.is_cpu() ? &on_cpu : suppress_on_gpu(call, problem);
+  int64_t on_cpu = 0;
+  const int64_t* kept = suppress(call, problem, on_cpu);
   run_loop<Pad>(call, pad(), {kept, problem.keep, static_cast<int64_t*>(call.outputs[1].data)},
                 problem.keep.size[0] + 1, 1);
 }
 
-// Those of nms_padded, which cover the other two.
-std::vector<SampleCall> common_calls() {
+// To reach a threshold is to exceed the number just below it.
+double just_below(double threshold, Dtype boxes) {
+  constexpr float kDown = -std::numeric_limits<float>::infinity();
+  if (boxes == Dtype::float64) return std::nextafter(threshold, double{kDown});
+  return std::nextafter(static_cast<float>(threshold), kDown);
+}
+
+void suppress_as_legacy(const Call& call) {
+  Problem problem = problem_of(call, nullptr, 1);
+  if (problem.count() == 0) return;
+  if (call.arguments.flag("inclusive"))
+    problem.rule.threshold = just_below(problem.rule.threshold, problem.boxes.dtype);
+  call.backend.expect_read();
+  const kernels::View<1> keep = problem.keep;
+  auto* const by_score = static_cast<int64_t*>(call.workspaces(problem.count() * sizeof(int64_t))[0]);
+  problem.keep = {by_score, {problem.count()}, {1}};
+  int64_t on_cpu = 0;
+  const int64_t* kept = suppress(call, problem, on_cpu);
+  run_loop<Ascending>(call, ascending(), {kept, by_score, keep}, problem.count(), on_cpu);
+  call.memory.shrink_output(0, call.backend.read(kept));
+}
+
+// Calls that need every kernel for boxes of that many columns. `rest` follows the threshold.
+template <class... Rest>
+std::vector<SampleCall> common_calls(int64_t columns, Rest... rest) {
   constexpr int64_t kEnoughToMerge = 10'000;
   std::vector<SampleCall> calls;
   for (const Dtype boxes : {Dtype::float32, Dtype::float64}) {
     for (const Dtype scores : {Dtype::float32, Dtype::float64}) {
       calls.push_back(
-          {{sample_tensor(boxes, {kEnoughToMerge, 4}), sample_tensor(scores, {kEnoughToMerge}), 0.5, int64_t{100}}});
+          {{sample_tensor(boxes, {kEnoughToMerge, columns}), sample_tensor(scores, {kEnoughToMerge}), 0.5, rest...}});
     }
   }
   return calls;
@@ -214,7 +256,34 @@ Operator nms_padded_operator() {
             arguments.require_range("max_output", 0, kMaxBoxes);
           },
       .run = suppress_and_pad,
-      .common_calls = common_calls,
+      .common_calls = [] { return common_calls(4, int64_t{100}); },  // these cover nms and batched_nms
+  };
+}
+
+Operator nms_rotated_operator() {
+  return {
+      .signature = parse_signature("nms_rotated(boxes: T[N, 5], scores: S[N], iou_threshold: float, labels: int64[N]?,"
+                                   " clockwise: bool = true) -> (keep: int64[<=N])"),
+      .check = check,
+      .run =
+          [](const Call& call) {
+            Problem problem = problem_of(call, call.arguments.optional_tensor("labels"));
+            problem.rule.clockwise = call.arguments.flag("clockwise");
+            suppress_and_shrink(call, problem);
+          },
+      .common_calls = [] { return common_calls(5); },
+  };
+}
+
+// mmdetection 1.x's: sides gain a pixel, and the result is in index order. `inclusive` also suppresses at the
+// threshold itself, as its CPU module does.
+Operator nms_legacy_operator() {
+  return {
+      .signature = parse_signature("nms_legacy(boxes: T[N, 4], scores: S[N], iou_threshold: float,"
+                                   " inclusive: bool = false) -> (keep: int64[<=N])"),
+      .check = check,
+      .run = suppress_as_legacy,
+      .common_calls = [] { return common_calls(4); },
   };
 }
 

@@ -4,6 +4,7 @@ from jitops.ops._arguments import Array
 _NMS = Operator("nms")
 _BATCHED_NMS = Operator("batched_nms")
 _NMS_PADDED = Operator("nms_padded")
+_NMS_ROTATED = Operator("nms_rotated")
 
 
 def nms(boxes: Array, scores: Array, iou_threshold: float, *, offset: int = 0) -> Array:
@@ -48,3 +49,23 @@ def nms_padded(
     labels = None if idxs is None else library_of("nms_padded", idxs).as_int64(idxs)
     keep, count = _NMS_PADDED(boxes, scores, iou_threshold, max_output, labels)
     return keep, count
+
+
+def nms_rotated(
+    boxes: Array, scores: Array, iou_threshold: float, *, labels: Array | None = None, clockwise: bool = True
+) -> Array:
+    """`nms` for rotated boxes, with the overlap that `box_iou_rotated` gives.
+
+    Args:
+        boxes: `[N, 5]`, as (cx, cy, width, height, radians).
+        scores: `[N]`.
+        iou_threshold: A box is dropped if its intersection over union with a kept box is greater than this.
+        labels: `[N]` integers. Only boxes with equal labels suppress each other.
+        clockwise: Whether a positive angle turns clockwise on screen, where y points down.
+
+    Returns:
+        The int64 indices of the boxes kept, best first.
+    """
+    classes = None if labels is None else library_of("nms_rotated", labels).as_int64(labels)
+    keep: Array = _NMS_ROTATED(boxes, scores, iou_threshold, classes, clockwise)
+    return keep
