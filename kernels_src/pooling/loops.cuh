@@ -21,6 +21,8 @@ struct Problem {
   int sampling_ratio;
   int channel_group;  // how many of the pooled channels share one pass over a bin's geometry
   bool ordered;       // whether the backward pass must do without atomics
+  bool aligned;
+  bool clockwise;
 
   [[nodiscard]] int64 channel_groups() const { return ceil_div(pooled.size[1], channel_group); }
 };

@@ -1,4 +1,4 @@
-"""The rules that rroi_align, roi_pool, ps_roi_align and ps_roi_pool have in common."""
+"""The rules that roi_align_rotated, rroi_align, roi_pool, ps_roi_align and ps_roi_pool have in common."""
 
 import math
 from dataclasses import dataclass
@@ -19,16 +19,27 @@ class Pooler:
 
     name: str
 
+    @property
+    def is_rotated(self):
+        return self.name in ("roi_align_rotated", "rroi_align")
+
     def __call__(self, input, boxes, *settings):
         return getattr(ops, self.name)(input, boxes, *(settings or [2]))
 
     def rois(self, rows):
         """From rows of (image, x1, y1, x2, y2)."""
         rois = torch.as_tensor(rows, dtype=torch.float32).view(-1, 5)
-        if self.name != "rroi_align":
+        if not self.is_rotated:
             return rois
         image, x1, y1, x2, y2 = rois.T
-        return torch.stack([image, (x1 + x2) / 2, (y1 + y2) / 2, y2 - y1, x2 - x1, torch.full_like(x1, 10)], 1)
+        *sides, angle = (y2 - y1, x2 - x1, 10) if self.name == "rroi_align" else (x2 - x1, y2 - y1, 0.2)
+        return torch.stack([image, (x1 + x2) / 2, (y1 + y2) / 2, *sides, torch.full_like(x1, angle)], 1)
+
+    def upright_rois(self, rows):
+        """Their samples fall on round numbers, wherever they are."""
+        rois = self.rois(rows)
+        rois[:, 5:] = 0
+        return rois
 
     def random_rois(self, count, images, side):
         corner = torch.rand(count, 2) * side * 0.7
@@ -44,7 +55,7 @@ class Pooler:
         )
 
 
-@pytest.fixture(params=["rroi_align", "roi_pool", "ps_roi_align", "ps_roi_pool"])
+@pytest.fixture(params=["roi_align_rotated", "rroi_align", "roi_pool", "ps_roi_align", "ps_roi_pool"])
 def pooler(request):
     return Pooler(request.param)
 
@@ -75,7 +86,10 @@ def test_enormous_boxes_cost_no_more_than_the_map(backend, pooler, reach, scale)
 
 @pytest.mark.parametrize("index", [-1, 2, 1e20, NAN, INF])
 def test_bad_image_index(backend, pooler, index):
-    input, rois = backend(torch.ones(2, 8, 8, 8)), backend(pooler.rois([[1.9, 2, 2, 6, 6], [index, 2, 2, 6, 6]]))
+    input, rois = (
+        backend(torch.ones(2, 8, 8, 8)),
+        backend(pooler.upright_rois([[1.9, 2, 2, 6, 6], [index, 2, 2, 6, 6]])),
+    )
     if backend.is_cpu:
         with pytest.raises(ValueError, match=f"{pooler.name}: row 1 of boxes has batch index"):
             pooler(input, rois)
@@ -112,7 +126,7 @@ def test_boxes_keep_their_own_precision(device, pooler, dtype, nudge):
     """Any narrower, the two boxes would be the same."""
     input = ((torch.arange(4096) - 4000) * 1000.0).clamp(-9000, 9000).expand(1, 1, 8, 4096).half().to(device)
     rois = pooler.rois([[0, 3999.5, 2, 4001.5, 4]] * 2).to(dtype)
-    if pooler.name == "rroi_align":
+    if pooler.is_rotated:
         rois[:, 5] = 0
         rois[1, 1] -= nudge
     else:
@@ -201,7 +215,10 @@ def test_large_inputs(pooler, shape):
     input = torch.zeros(shape, dtype=torch.float16, device="cuda")
     input[-1:, :, -8:, -8:] = patch = torch.randn(1, shape[1], 8, 8).half()
     corners = torch.tensor([0, 2.25, 2.25, 6.25, 6.25])
-    near, far = pooler.rois(corners), pooler.rois(corners + torch.tensor([shape[0] - 1] + [shape[2] - 8] * 4))
+    near, far = (
+        pooler.upright_rois(corners),
+        pooler.upright_rois(corners + torch.tensor([shape[0] - 1] + [shape[2] - 8] * 4)),
+    )
     grad = torch.randn(pooler.grad_shape(input, near)).half()
     exact = pooler.both_passes(patch.double(), near, grad.double())
     output, grad_input = pooler.both_passes(input, far.cuda(), grad.cuda())
