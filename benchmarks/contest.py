@@ -19,6 +19,8 @@ class Contest:
     ours: Implementation
     # By the names in targets.csv. Without the row's peer, results are checked against the generic kernel.
     peers: dict[str, Implementation] = field(default_factory=dict)
+    # Checks them instead, for an operator that has no generic kernel.
+    reference: Implementation | None = None
     # The arguments that take a row's dtype and layout.
     features: tuple[str, ...] = ()
     # The arguments whose gradients a backward row computes.

@@ -57,7 +57,7 @@ def checked_work(row: Row, contest: Contest) -> Work:
 
     # In float32, since the peers round coordinates to float16 and would be the ones in error.
     exact = _cast(arguments, contest.features, torch.float32)
-    if peer := contest.peers.get(row["peer"]):
+    if peer := contest.peers.get(row["peer"], contest.reference):
         expected = _work(peer, exact, row, contest)()
     else:
         with _generic_kernels():

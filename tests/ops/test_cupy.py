@@ -30,4 +30,11 @@ def test_cupy_arrays_on_cupys_stream_without_torch(machine):
             for destination, source in zip(late, arrays):
                 destination[...] = source
             np.testing.assert_allclose(head(*late).get(), head(*host), rtol=1e-5)
+
+        def rotated_head(input, boxes, scores):
+            kept = boxes[ops.nms_rotated(boxes, scores, 0.25)]
+            return ops.roi_align_rotated(input, [kept], 2).sum((1, 2, 3)) + ops.box_iou_rotated(kept, boxes).sum(1)
+
+        host[1] = random.random((40, 5), "f4") * 8
+        np.testing.assert_allclose(rotated_head(*map(cupy.asarray, host)).get(), rotated_head(*host), rtol=1e-5)
     """)

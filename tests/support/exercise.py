@@ -5,8 +5,10 @@ import sys
 import torch
 
 from jitops import _native, ops
+from jitops._frameworks import Operator
 
 NAN = float("nan")
+NMS_LEGACY, SOFT_NMS, SORT_VERTICES = Operator("nms_legacy"), Operator("soft_nms"), Operator("sort_vertices")
 
 
 def awkward_rois(device):
@@ -38,6 +40,23 @@ def other_poolers(device):
         pool(input, rotated if pool is ops.rroi_align else rois, (3, 5)).sum().backward()
 
 
+def rotated(device):
+    rois = torch.nn.functional.pad(awkward_rois(device), (0, 1), value=0.7)
+    rois = torch.cat([rois, rois.new_tensor([[0, 90, 5, 170, 9, 0]])])
+    for dtype, layout, ratio in [(torch.float32, torch.contiguous_format, 0), (torch.float16, torch.channels_last, 2)]:
+        input = torch.randn(2, 12, 11, 150, device=device).to(dtype, memory_format=layout).requires_grad_()
+        output = ops.roi_align_rotated(input, rois, (5, 14), 1.0, ratio, channels_last=dtype == torch.float16)
+        output.backward(torch.ones_like(output))
+    boxes = torch.cat([rois[:, 1:], torch.rand(130, 5, device=device) ** 3 * 20])
+    ops.box_iou_rotated(boxes[:35], boxes)
+    ops.box_iou_rotated(boxes.requires_grad_(), boxes.flip(0), aligned=True).sum().backward()
+
+
+def sort_vertices(device):
+    mask = torch.rand(2, 9, 24, device=device) < torch.linspace(0, 1, 9, device=device)[:, None]
+    SORT_VERTICES(torch.randn(2, 9, 24, 2, device=device).log(), mask)
+
+
 def lane_interp(device):
     for count in (0, 1, 7):
         ops.lane_interp(torch.randn(2, 3, count, 2, device=device), torch.rand(50, device=device), 0)
@@ -63,6 +82,9 @@ def nms(device):
         boxes, scores = torch.cat([corner, corner + 20], 1), torch.rand(count, device=device)
         ops.nms(boxes, scores, 0.5)
         ops.nms_padded(boxes, scores, 0.5, 70, idxs=torch.arange(count, device=device) % 3)
+        ops.nms_rotated(torch.cat([boxes, scores[:, None]], 1), scores, 0.5)
+        NMS_LEGACY(boxes, scores, 0.5)
+        SOFT_NMS(boxes[:50], scores[:50])
 
 
 def main(where):
@@ -76,8 +98,8 @@ def main(where):
         torch.cuda.synchronize()
 
 
-WITH_GENERIC_KERNELS = [roi_align, other_poolers, grid_sample]
-EXERCISES = [*WITH_GENERIC_KERNELS, lane_interp, nms]
+WITH_GENERIC_KERNELS = [roi_align, other_poolers, rotated, grid_sample]
+EXERCISES = [*WITH_GENERIC_KERNELS, lane_interp, nms, sort_vertices]
 
 if __name__ == "__main__":
     main(sys.argv[1])

@@ -2,26 +2,31 @@
 
 from typing import TYPE_CHECKING
 
+from jitops.ops._box_iou_rotated import box_iou_rotated
 from jitops.ops._grid_sample import grid_sample
 from jitops.ops._lane_interp import lane_interp
 from jitops.ops._multiscale_roi_align import multiscale_roi_align
-from jitops.ops._nms import batched_nms, nms, nms_padded
+from jitops.ops._nms import batched_nms, nms, nms_padded, nms_rotated
 from jitops.ops._position_sensitive import ps_roi_align, ps_roi_pool
 from jitops.ops._roi_align import roi_align
+from jitops.ops._roi_align_rotated import roi_align_rotated
 from jitops.ops._roi_pool import roi_pool
 from jitops.ops._rroi_align import rroi_align
 
 # Without the nn.Module forms, or `import *` would need torch.
 __all__ = [
     "batched_nms",
+    "box_iou_rotated",
     "grid_sample",
     "lane_interp",
     "multiscale_roi_align",
     "nms",
     "nms_padded",
+    "nms_rotated",
     "ps_roi_align",
     "ps_roi_pool",
     "roi_align",
+    "roi_align_rotated",
     "roi_pool",
     "rroi_align",
 ]
