@@ -13,7 +13,7 @@ struct ChainedBackward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = 4;  // any more would spill registers
+  static constexpr int kBlocksPerProcessor = 4;
   static constexpr int kSlab = kBackwardCells * kCellChannels<T>;
   static constexpr int kCellsPerThread = 2;  // that share one walk along a chain
 

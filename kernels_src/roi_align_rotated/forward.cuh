@@ -12,7 +12,7 @@ struct StagedForward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = 4;  // any more would spill registers
+  static constexpr int kBlocksPerProcessor = 4;  // more leave each too few registers
   static constexpr int kSlab = kForwardCells * kCellChannels<T>;
   static constexpr int kCells = 1792;  // what leaves room for four blocks, and for loads in flight
   static_assert(kCells >= pitch_of(kMaxTaps));
@@ -63,6 +63,7 @@ struct StagedForward {
       map.stage(shared.cells, shared.footprint.offsets, taps.pixels);
       __syncthreads();
       for (int item = thread_index(); item < output.groups() * batch.bins; item += kThreads) {
+        // Lanes that share a bin read the same pixels, in different banks.
         const auto [group, bin] = Spot::of<true>(item, output.groups(), batch.bins);
         output.store(group, shared.bin_offsets[bin], average(shared, batch, bin, shared.cells + (group * pitch)));
       }

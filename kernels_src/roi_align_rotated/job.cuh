@@ -58,8 +58,9 @@ template <class Visit>
 void for_each_element(const View<4>& pooled, const Slab& slab, const Visit& visit) {
   const auto rows = static_cast<int>(pooled.size[2]);
   const auto columns = static_cast<int>(pooled.size[3]);
+  const uint32 items = slab.channels * rows * columns;
 #pragma unroll 1
-  for (uint32 item = threadIdx.x; item < slab.channels * rows * columns; item += kBlockThreads) {
+  for (uint32 item = threadIdx.x; item < items; item += kBlockThreads) {
     uint32 rest = item;
     const int column = peel(rest, columns);
     const int row = peel(rest, rows);

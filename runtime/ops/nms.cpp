@@ -39,7 +39,7 @@ struct Problem {
 
   // Calls visit.operator()<Box>().
   template <class Visit>
-  auto with_box_type(const Visit& visit) const {
+  [[nodiscard]] auto with_box_type(const Visit& visit) const {
     const auto in = [&]<class Real>(Real) {
       return is_rotated() ? visit.template operator()<Rotated<Real>>() : visit.template operator()<Upright<Real>>();
     };

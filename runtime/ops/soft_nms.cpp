@@ -33,7 +33,8 @@ void run(const Call& call) {
   if (boxes.sizes[0] == 0) return;
   call.backend.expect_read();
   const Precision precision = Precision::of(boxes, scores);
-  const int64_t count = precision.with_types([&]<class, class Real>() {
+  int64_t count = 0;
+  precision.with_types([&]<class, class Real>() {
     const auto [kept, remaining] =
         call.workspaces(sizeof(int64_t), boxes.sizes[0] * sizeof(typename Soft<Real>::Entry));
     const SoftParams params{
@@ -49,7 +50,7 @@ void run(const Call& call) {
         .detections = any_float_view_of<2>(call.outputs[1]),
     };
     run_loop<Soft<Real>>(call, soft(precision.coordinates), params, 1, 1);
-    return call.backend.read(kept);
+    count = call.backend.read(kept);
   });
   call.memory.shrink_output(0, count);
   call.memory.shrink_output(1, count);
