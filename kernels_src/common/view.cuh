@@ -25,13 +25,19 @@ struct View {
 
   template <class... Indices>
   [[nodiscard]] int64 offset(Indices... indices) const {
+    return offset_as<int64>(indices...);
+  }
+
+  // In 32 bits, where the host has checked that they suffice, each dimension is one instruction instead of five.
+  template <class Index, class... Indices>
+  [[nodiscard]] Index offset_as(Indices... indices) const {
     static_assert(sizeof...(indices) == kRank);
-    const int64 index[]{static_cast<int64>(indices)...};
-    int64 total = 0;
+    const Index index[]{static_cast<Index>(indices)...};
+    Index total = 0;
 #pragma unroll
     for (int dimension = 0; dimension < kRank; ++dimension) {
       check_index(index[dimension], size[dimension]);
-      total += index[dimension] * stride[dimension];
+      total += index[dimension] * static_cast<Index>(stride[dimension]);
     }
     return total;
   }
@@ -73,25 +79,37 @@ struct AnyFloatView : View<kRank> {
 
   template <class Real, class... Indices>
   void write(Real value, Indices... indices) const {
-    if (type == FloatType::float32) return this->template store<float>(static_cast<float>(value), indices...);
-    if (type == FloatType::float64) return this->template store<double>(value, indices...);
-    if (type == FloatType::float16) return this->template store<Half>(static_cast<float>(value), indices...);
-    this->template store<BFloat16>(static_cast<float>(value), indices...);
+    write_at(value, this->offset(indices...));
+  }
+
+  template <class Real, class Index>
+  [[nodiscard]] Real read_at(Index offset) const {
+    return with_data([&](const auto* first) { return static_cast<Real>(widen(first[offset])); });
+  }
+
+  template <class Real, class Index>
+  void write_at(Real value, Index offset) const {
+    with_data([&]<class T>(T* first) { first[offset] = narrow<T>(static_cast<Wide<T>>(value)); });
+  }
+
+  // Returns visit(data), with the pointer's true type.
+  template <class Visit>
+  auto with_data(const Visit& visit) const {  // NOLINT(*-use-nodiscard): a visitor may return nothing
+    if (type == FloatType::float32) return visit(static_cast<float*>(this->data));
+    if (type == FloatType::float64) return visit(static_cast<double*>(this->data));
+    if (type == FloatType::float16) return visit(static_cast<Half*>(this->data));
+    return visit(static_cast<BFloat16*>(this->data));
   }
 
  private:
   // Reads along the last dimension. The branch is outside the loop so that the loads overlap.
   template <class Real, int kCount>
   void read_run(int64 start, Real (&values)[kCount]) const {
-    const auto read_as = [&]<class T>(const T* first) {
+    with_data([&](const auto* first) {
 #pragma unroll
       for (int index = 0; index < kCount; ++index)
-        values[index] = static_cast<Real>(widen(first[index * this->stride[kRank - 1]]));
-    };
-    if (type == FloatType::float32) return read_as(static_cast<const float*>(this->data) + start);
-    if (type == FloatType::float64) return read_as(static_cast<const double*>(this->data) + start);
-    if (type == FloatType::float16) return read_as(static_cast<const Half*>(this->data) + start);
-    read_as(static_cast<const BFloat16*>(this->data) + start);
+        values[index] = static_cast<Real>(widen(first[start + (index * this->stride[kRank - 1])]));
+    });
   }
 };
 

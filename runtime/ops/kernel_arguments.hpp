@@ -25,6 +25,12 @@ kernels::AnyFloatView<kRank> any_float_view_of(const Tensor& tensor) {
   return {view_of<kRank>(tensor), static_cast<kernels::FloatType>(tensor.dtype)};
 }
 
+// Has no data if the tensor is absent.
+template <int kRank>
+kernels::AnyFloatView<kRank> any_float_view_of(const Tensor* tensor) {
+  return tensor != nullptr ? any_float_view_of<kRank>(*tensor) : kernels::AnyFloatView<kRank>{};
+}
+
 // Calls visit.operator()<T>() with the kernels' type for a float dtype.
 template <class Visit>
 auto with_float_type(Dtype dtype, const Visit& visit) {

@@ -1,9 +1,9 @@
-import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array, is_channels_last
+from jitops.ops._determinism import may_add_in_any_order
 
 _MODES = {"bilinear": 0, "nearest": 1, "bicubic": 2}
 _PADDINGS = {"zeros": 0, "border": 1, "reflection": 2}
@@ -42,19 +42,6 @@ def grid_sample(
     return output
 
 
-def _any_order(grad: Any) -> bool:
-    """Refuses, as torch's own operators do, to add atomically in deterministic mode, unless it only warns."""
-    import torch
-
-    if not (grad.is_cuda and torch.are_deterministic_algorithms_enabled()):
-        return False
-    problem = "grid_sample: the input's gradient does not have a deterministic implementation on a GPU"
-    if not torch.is_deterministic_algorithms_warn_only_enabled():
-        raise RuntimeError(f"{problem}; pass warn_only=True to torch.use_deterministic_algorithms, or detach the input")
-    warnings.warn(problem, stacklevel=2)
-    return True
-
-
 def _refuse_third_derivative(direction: Any) -> None:
     if direction is not None:
         raise NotImplementedError("grid_sample: derivatives beyond the second are not supported")
@@ -77,7 +64,7 @@ def _gradients(
 ) -> tuple[Any, Any]:
     """The input's and the grid's, or None for one that is not wanted."""
     wants_input, wants_grid = wants
-    any_order = wants_input and _any_order(grad)
+    any_order = wants_input and may_add_in_any_order("grid_sample", "input", grad)
     found = _SPREAD(grad, grid, input, *size, wants_input, wants_grid, *settings, any_order, along)
     return found[0] if wants_input else None, found[1] if wants_grid else None
 
