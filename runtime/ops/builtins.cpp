@@ -1,7 +1,10 @@
 // The one list of built-in operators.
 #include "ops/box_iou_rotated.hpp"
+#include "ops/deform_conv2d.hpp"
+#include "ops/focal_loss.hpp"
 #include "ops/grid_sample.hpp"
 #include "ops/lane_interp.hpp"
+#include "ops/ms_deform_attn.hpp"
 #include "ops/nms.hpp"
 #include "ops/position_sensitive.hpp"
 #include "ops/roi_align.hpp"
@@ -18,9 +21,13 @@ const std::vector<Operator>& builtin_operators() {
       box_iou_rotated_operator(),
       box_iou_rotated_aligned_operator(),
       box_iou_rotated_aligned_backward_operator(),
+      deform_conv2d_operator(),
+      deform_conv2d_backward_operator(),
       grid_sample_operator(),
       grid_sample_backward_operator(),
       lane_interp_operator(),
+      ms_deform_attn_operator(),
+      ms_deform_attn_backward_operator(),
       multiscale_roi_align_operator(),
       multiscale_roi_align_backward_operator(),
       nms_operator(),
@@ -41,6 +48,8 @@ const std::vector<Operator>& builtin_operators() {
       rroi_align_backward_operator(),
       soft_nms_operator(),
       sort_vertices_operator(),
+      sigmoid_focal_loss_operator(),
+      sigmoid_focal_loss_backward_operator(),
   };
   return operators;
 }

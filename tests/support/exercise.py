@@ -9,6 +9,7 @@ from jitops._frameworks import Operator
 
 NAN = float("nan")
 NMS_LEGACY, SOFT_NMS, SORT_VERTICES = Operator("nms_legacy"), Operator("soft_nms"), Operator("sort_vertices")
+FOCAL_LOSS = Operator("sigmoid_focal_loss")
 
 
 def awkward_rois(device):
@@ -76,6 +77,35 @@ def grid_sample(device):
         output.backward(torch.ones_like(output))
 
 
+def deformable(device):
+    def spread(output, *leaves):
+        torch.autograd.grad(output, [each for each in leaves if each.requires_grad], torch.ones_like(output))
+
+    def leaf(*shape, dtype=torch.float32, wild=False):
+        tensor = torch.randn(shape, device=device, dtype=dtype)
+        if wild:
+            tensor.view(-1)[:12:3] = torch.tensor([NAN, 1e30, -1e10, float("inf")])
+        return tensor.requires_grad_()
+
+    value, locations, weights = (
+        leaf(2, 50, 3, 24, dtype=torch.float16),
+        leaf(2, 50, 3, 3, 3, 2, wild=True),
+        leaf(2, 50, 3, 3, 3),
+    )
+    value.requires_grad_(device == "cpu" or not torch.are_deterministic_algorithms_enabled())
+    for last in ([2, 3, 44], [2, 3, 45], [-2, -3, 44], [2**40, 2**40, -1]):
+        levels = torch.tensor([[9, 4, 0], [2, 4, 36], last], device=device)
+        spread(ops.ms_deform_attn(value, levels[:, :2], levels[:, 2], locations, weights), value, locations, weights)
+    *tensors, mask = leaf(1, 24, 23, 23), leaf(1, 24, 23, 22, wild=True), leaf(6, 8, 3, 2), leaf(6), leaf(1, 12, 23, 22)
+    if not torch.are_deterministic_algorithms_enabled():  # in which cuBLAS may refuse to run
+        spread(ops.deform_conv2d(*tensors, padding=(1, 0), mask=mask), *tensors, mask)
+
+
+def focal_loss(device):
+    targets = torch.tensor([0, 2, 3, -1, 2**40], device=device)
+    FOCAL_LOSS(torch.randn(5, 3, device=device), targets, torch.rand(3, device=device))
+
+
 def nms(device):
     for count in (1, 1060) if device == "cpu" else (1, 1060, 9000):
         corner = torch.rand(count, 2, device=device) * 50
@@ -98,8 +128,8 @@ def main(where):
         torch.cuda.synchronize()
 
 
-WITH_GENERIC_KERNELS = [roi_align, other_poolers, rotated, grid_sample]
-EXERCISES = [*WITH_GENERIC_KERNELS, lane_interp, nms, sort_vertices]
+WITH_GENERIC_KERNELS = [roi_align, other_poolers, rotated, grid_sample, deformable]
+EXERCISES = [*WITH_GENERIC_KERNELS, lane_interp, focal_loss, nms, sort_vertices]
 
 if __name__ == "__main__":
     main(sys.argv[1])

@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING
 
 from jitops.ops._box_iou_rotated import box_iou_rotated
+from jitops.ops._deform_conv2d import deform_conv2d
 from jitops.ops._grid_sample import grid_sample
 from jitops.ops._lane_interp import lane_interp
+from jitops.ops._ms_deform_attn import ms_deform_attn
 from jitops.ops._multiscale_roi_align import multiscale_roi_align
 from jitops.ops._nms import batched_nms, nms, nms_padded, nms_rotated
 from jitops.ops._position_sensitive import ps_roi_align, ps_roi_pool
@@ -17,8 +19,10 @@ from jitops.ops._rroi_align import rroi_align
 __all__ = [
     "batched_nms",
     "box_iou_rotated",
+    "deform_conv2d",
     "grid_sample",
     "lane_interp",
+    "ms_deform_attn",
     "multiscale_roi_align",
     "nms",
     "nms_padded",
@@ -32,6 +36,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from jitops.ops._modules import DeformConv2d as DeformConv2d
     from jitops.ops._modules import PSRoIAlign as PSRoIAlign
     from jitops.ops._modules import PSRoIPool as PSRoIPool
     from jitops.ops._modules import RoIAlign as RoIAlign
@@ -39,7 +44,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> type:
-        if name not in ("PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool"):
+        if name not in ("DeformConv2d", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from jitops.ops import _modules
 

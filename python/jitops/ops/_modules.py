@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from torch import Tensor, nn
+from torch import Tensor, empty, nn
 
 from jitops import ops
+from jitops.ops._arguments import pair
 
 
 class _Pooler(nn.Module):
@@ -61,3 +62,49 @@ class PSRoIPool(_Pooler):
 
     def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
         return ops.ps_roi_pool(input, rois, self.output_size, self.spatial_scale)
+
+
+class DeformConv2d(nn.Module):
+    """See `deform_conv2d`. The parameters start as `nn.Conv2d`'s do."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: int | Sequence[int],
+        stride: int | Sequence[int] = 1,
+        padding: int | Sequence[int] = 0,
+        dilation: int | Sequence[int] = 1,
+        groups: int = 1,
+        bias: bool = True,
+    ) -> None:
+        super().__init__()
+        if groups < 1 or in_channels % groups or out_channels % groups:
+            raise ValueError(
+                f"DeformConv2d: groups must divide in_channels ({in_channels}) and out_channels ({out_channels}),"
+                f" got {groups}"
+            )
+        self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
+        self.kernel_size = pair("DeformConv2d", "kernel_size", kernel_size)
+        self.stride = pair("DeformConv2d", "stride", stride)
+        self.padding = pair("DeformConv2d", "padding", padding)
+        self.dilation = pair("DeformConv2d", "dilation", dilation)
+        self.weight = nn.Parameter(empty(out_channels, in_channels // groups, *self.kernel_size))
+        self.bias = nn.Parameter(empty(out_channels)) if bias else None
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        bound = self.weight.shape[1:].numel() ** -0.5
+        for parameter in (self.weight, self.bias):
+            if parameter is not None:
+                nn.init.uniform_(parameter, -bound, bound)
+
+    def forward(self, input: Tensor, offset: Tensor, mask: Tensor | None = None) -> Tensor:
+        return ops.deform_conv2d(input, offset, self.weight, self.bias, self.stride, self.padding, self.dilation, mask)
+
+    def extra_repr(self) -> str:
+        shown = f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}"
+        for name, usual in (("padding", (0, 0)), ("dilation", (1, 1)), ("groups", 1)):
+            if getattr(self, name) != usual:
+                shown += f", {name}={getattr(self, name)}"
+        return shown + (", bias=False" if self.bias is None else "")

@@ -1,0 +1,63 @@
+from collections.abc import Sequence
+from typing import Any
+
+from jitops._frameworks import Derivative, Operator
+from jitops.ops._arguments import Array, is_channels_last, pair
+from jitops.ops._determinism import may_add_in_any_order
+
+_TENSORS = ("input", "offset", "weight", "bias", "mask")
+
+
+def deform_conv2d(
+    input: Array,
+    offset: Array,
+    weight: Array,
+    bias: Array | None = None,
+    stride: int | Sequence[int] = (1, 1),
+    padding: int | Sequence[int] = (0, 0),
+    dilation: int | Sequence[int] = (1, 1),
+    mask: Array | None = None,
+) -> Array:
+    """Deformable convolution, as in torchvision: version 2 with a mask, and version 1 without.
+
+    All five arrays get gradients, and may differ in dtype. The matrix product is the array library's own, in
+    the input's dtype.
+
+    Args:
+        input: `[N, C, H, W]`, with any strides.
+        offset: `[N, offset_groups * KH * KW * 2, height, width]`: how far each tap moves, in pixels, as (y, x).
+        weight: `[out_channels, C // groups, KH, KW]`.
+        bias: `[out_channels]`.
+        stride: An int or (height, width), as are `padding` and `dilation`.
+        mask: `[N, offset_groups * KH * KW, height, width]`: a factor for each tap, used as it is.
+
+    Returns:
+        `[N, out_channels, height, width]`, of the input's dtype.
+    """
+    output: Array = _CONVOLVE(
+        input,
+        offset,
+        weight,
+        bias,
+        mask,
+        *pair("deform_conv2d", "stride", stride),
+        *pair("deform_conv2d", "padding", padding),
+        *pair("deform_conv2d", "dilation", dilation),
+    )
+    return output
+
+
+def _save(*arguments: Any) -> dict[str, Any]:
+    return dict(zip(_TENSORS, arguments, strict=False), geometry=arguments[len(_TENSORS) :])
+
+
+def _backward(grad: Any, wanted: set[str], geometry: Sequence[int], **tensors: Any) -> dict[str, Any]:
+    any_order = "input" in wanted and may_add_in_any_order("deform_conv2d", "input", grad)
+    wants = [name in wanted for name in _TENSORS]
+    given = [tensors[name] for name in _TENSORS]
+    found = _SPREAD(grad, *given, *geometry, *wants, is_channels_last(tensors["input"]), any_order)
+    return {name: gradient for name, gradient in zip(_TENSORS, found, strict=True) if name in wanted}
+
+
+_CONVOLVE = Operator("deform_conv2d", Derivative(_save, _backward))
+_SPREAD = Operator("deform_conv2d_backward")

@@ -1,0 +1,100 @@
+#include "ops/ms_deform_attn.hpp"
+
+#include "core/error.hpp"
+#include "ops/deformable_sampler.hpp"
+#include "ops/gradient_sums.hpp"
+#include "ops/kernel_arguments.hpp"
+#include "ops/planner.hpp"
+
+namespace jitops {
+namespace {
+
+using kernels::deformable::attention;
+using kernels::deformable::Extent;
+using kernels::deformable::Levels;
+
+constexpr std::string_view kInputs =
+    "value: T[N, S, M, D], spatial_shapes: int64[L, 2], level_start_index: int64[L],"
+    " sampling_locations: U[N, Q, M, L, P, 2], attention_weights: V[N, Q, M, L, P]";
+
+// Raising on a GPU would cost a synchronisation, so there such a level gives NaN.
+void check_on_the_cpu(const Levels& levels) {
+  for (int64_t level = 0; level < levels.starts.size[0]; ++level) {
+    if (levels.plane(level).is_valid()) continue;
+    fail(ErrorKind::value, "spatial_shapes and level_start_index must place each level within value's ", levels.pixels,
+         " pixels, but level ", level, " has ", levels.side(level, 0), " by ", levels.side(level, 1), " from ",
+         levels.start(level));
+  }
+}
+
+// `merged` is the output or its gradient, [N, Q, M * D].
+DeformableSampler<attention> sampler_of(const Call& call, Tensor merged) {
+  const Arguments& arguments = call.arguments;
+  const Levels levels{view_of<2>(arguments.tensor("spatial_shapes")), view_of<1>(arguments.tensor("level_start_index")),
+                      arguments.tensor("value").sizes[1]};
+  if (call.backend.is_cpu()) check_on_the_cpu(levels);
+  merged.rank = 5;
+  merged.sizes = {merged.sizes[0], merged.sizes[1], 1, 1, merged.sizes[2]};
+  merged.strides = {merged.strides[0], merged.strides[1], 0, 0, merged.strides[2]};
+  const Tensor& weights = arguments.tensor("attention_weights");
+  return {.call = call,
+          .points = {levels, Extent::of(weights.sizes[4]), any_float_view_of<6>(arguments.tensor("sampling_locations")),
+                     any_float_view_of<5>(weights)},
+          .vectors = merged,
+          .samples = weights.sizes[3] * weights.sizes[4],
+          .nearby = weights.sizes[4]};
+}
+
+void run_forward(const Call& call) { sampler_of(call, call.outputs[0]).gather(call.arguments.tensor("value")); }
+
+void run_backward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  auto sampler = sampler_of(call, arguments.tensor("grad_output"));
+  const bool wants_locations = arguments.flag("want_grad_locations");
+  const bool wants_weights = arguments.flag("want_grad_weights");
+  if (wants_locations) sampler.points.grad_positions = any_float_view_of<6>(call.outputs[1]);
+  if (wants_weights) sampler.points.grad_scales = any_float_view_of<5>(call.outputs[2]);
+  if (wants_locations || wants_weights) sampler.differentiate_points(arguments.tensor("value"));
+  if (arguments.flag("want_grad_value")) {
+    const GradientSums sums(call, call.outputs[0]);
+    sampler.scatter(sums.tensor());
+    sums.finish(call);
+  }
+}
+
+// Deformable DETR's sizes, which its descendants keep.
+template <bool kBackward>
+std::vector<SampleCall> common_calls() {
+  std::vector<SampleCall> calls;
+  for (const Dtype dtype : kFloatDtypes) {
+    const Tensor value = sample_tensor(dtype, {2, 1000, 8, 32});
+    const Tensor shapes = sample_tensor(Dtype::int64, {4, 2});
+    const Tensor starts = sample_tensor(Dtype::int64, {4});
+    const Tensor locations = sample_tensor(Dtype::float32, {2, 300, 8, 4, 4, 2});
+    const Tensor weights = sample_tensor(Dtype::float32, {2, 300, 8, 4, 4});
+    calls.push_back({kBackward ? Values{sample_tensor(dtype, {2, 300, 256}), value, shapes, starts, locations, weights}
+                               : Values{value, shapes, starts, locations, weights}});
+  }
+  return calls;
+}
+
+}  // namespace
+
+Operator ms_deform_attn_operator() {
+  return {.signature = parse_signature(concat("ms_deform_attn(", kInputs, ") -> (output: T[N, Q, M * D])")),
+          .run = run_forward,
+          .common_calls = common_calls<false>};
+}
+
+// Under the deterministic flag a GPU fills grad_value in order, which is very slow, unless any_order excuses it.
+Operator ms_deform_attn_backward_operator() {
+  return {.signature = parse_signature(
+              concat("ms_deform_attn_backward(grad_output: T[N, Q, M * D], ", kInputs,
+                     ", want_grad_value: const bool = true, want_grad_locations: const bool = true,"
+                     " want_grad_weights: const bool = true, any_order: bool = false) -> (grad_value: T[N, S, M, D]?,"
+                     " grad_locations: U[N, Q, M, L, P, 2]?, grad_weights: V[N, Q, M, L, P]?)")),
+          .run = run_backward,
+          .common_calls = common_calls<true>};
+}
+
+}  // namespace jitops
