@@ -26,8 +26,8 @@ jitops_tensor export_tensor(const Tensor& tensor) {
 
 class CallerMemory final : public Memory {
  public:
-  CallerMemory(const Signature& signature, jitops_tensor* const* outputs, const jitops_host& host)
-      : signature_(signature), outputs_(outputs), host_(host) {}
+  CallerMemory(const Signature& signature, jitops_tensor* const* outputs, const jitops_host& host, Backend& backend)
+      : signature_(signature), outputs_(outputs), host_(host), backend_(backend) {}
 
   void provide_output(size_t index, Tensor& output) override {
     const Parameter& parameter = signature_.output_at(index);
@@ -54,7 +54,7 @@ class CallerMemory final : public Memory {
   }
 
   void* workspace(size_t bytes, Device device) override {
-    if (host_.allocate_workspace == nullptr) fail(ErrorKind::value, "this call needs the host's allocate_workspace");
+    if (host_.allocate_workspace == nullptr) return backend_.temporary(bytes);
     void* memory = host_.allocate_workspace(host_.context, bytes, export_device(device));
     if (memory == nullptr) fail(ErrorKind::memory, "could not allocate a workspace of ", bytes, " bytes");
     if (reinterpret_cast<uintptr_t>(memory) % kVectorBytes != 0) {
@@ -96,6 +96,7 @@ class CallerMemory final : public Memory {
   const Signature& signature_;
   jitops_tensor* const* outputs_;
   const jitops_host& host_;
+  Backend& backend_;
 };
 
 void call(const Operator& op, std::span<const jitops_value> given, jitops_tensor* const* own_outputs,
@@ -109,8 +110,8 @@ void call(const Operator& op, std::span<const jitops_value> given, jitops_tensor
   auto outputs = op.describe_outputs(arguments);
   if (!settings().record.empty()) record_call(settings().record, op, values);
 
-  CallerMemory memory(op.signature, own_outputs, host);
   const auto execute_on = [&](Backend&& backend) {
+    CallerMemory memory(op.signature, own_outputs, host, backend);
     op.execute(arguments, outputs, backend, memory,
                {(host.flags & JITOPS_DETERMINISTIC) != 0, (host.flags & JITOPS_GENERIC_ONLY) != 0});
   };

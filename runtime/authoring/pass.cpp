@@ -36,9 +36,9 @@ void put_tensor(int64_t* words, const Tensor* tensor, size_t rank) {
 }
 
 // Returns the number of items.
-int64_t put_extents(int64_t* words, std::span<const Extent> over, const Arguments& arguments) {
+int64_t put_extents(int64_t* words, std::span<const NamedSize> over, const Arguments& arguments) {
   int64_t items = 1;
-  for (const Extent& index : over) {
+  for (const NamedSize& index : over) {
     const int64_t extent = arguments.evaluate(index.size);
     if (extent < 0 || __builtin_mul_overflow(items, extent, &items)) {
       fail(ErrorKind::value, "the index ", index.name, " cannot span ", extent, " (", index.size.text, ")");
@@ -51,9 +51,10 @@ int64_t put_extents(int64_t* words, std::span<const Extent> over, const Argument
 }
 
 Grid explicit_grid(const Threads& threads, const Arguments& arguments) {
-  const auto evaluate = [&](std::span<const Extent> extents, int64_t otherwise) {
+  const auto evaluate = [&](std::span<const NamedSize> extents, int64_t otherwise) {
     std::array<int64_t, 3> sizes{otherwise, otherwise, otherwise};
-    std::ranges::transform(extents, sizes.begin(), [&](const Extent& each) { return arguments.evaluate(each.size); });
+    std::ranges::transform(extents, sizes.begin(),
+                           [&](const NamedSize& each) { return arguments.evaluate(each.size); });
     return sizes;
   };
   return checked_grid(evaluate(threads.grid, 1), evaluate(threads.block, 1), evaluate(threads.shared_memory, 0)[0]);
@@ -88,7 +89,7 @@ Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSourc
          "__syncthreads() needs a grid and a block: with `over`, a block's threads run unequally often");
   }
   std::vector<std::string> indices;
-  for (const Extent& index : threads_.over) indices.push_back(index.name);
+  for (const NamedSize& index : threads_.over) indices.push_back(index.name);
   const std::span<const Token> body = source_->tree.files()[source_->body_file].tokens;
   for (const Parameter& output : signature_.outputs) {
     uses_.push_back(OutputUse::of(output.name, body, source_->selection.names, indices));
@@ -116,7 +117,7 @@ size_t Pass::constant_count() const {
 }
 
 bool Pass::needs_zeros(size_t output) const {
-  const auto same_size = [](const Size& size, const Extent& index) { return size.terms == index.size.terms; };
+  const auto same_size = [](const Size& size, const NamedSize& index) { return size.terms == index.size.terms; };
   return threads_.is_explicit() || !uses_[output].is_stored_by_every_thread ||
          !std::ranges::equal(signature_.outputs[output].sizes, threads_.over, same_size);
 }
@@ -147,10 +148,7 @@ std::vector<GradientSums> Pass::prepare_outputs(const Call& call, int64_t* words
     const Parameter& parameter = signature_.outputs[index];
     const bool wanted = is_wanted(parameter, call.arguments);
     Tensor output = call.outputs[index];
-    if (wanted && uses_[index].is_atomic && is_float(output.dtype) && output.device.is_cuda &&
-        call.options.deterministic) {
-      fail(ErrorKind::nondeterministic, parameter.name, " is added to atomically, which is not deterministic on a GPU");
-    }
+    if (wanted && uses_[index].is_atomic && is_float(output.dtype)) call.refuse_if_deterministic(parameter.name);
     if (wanted && output.elements() > 0 && needs_zeros(index)) {
       if (!output.is_dense(Layout::contiguous) && !output.is_dense(Layout::channels_last)) {
         fail(ErrorKind::value, parameter.name, " must be contiguous, since it starts at zero");

@@ -12,10 +12,10 @@ namespace jitops::authoring {
 
 // Either `over` or the rest.
 struct Threads {
-  std::vector<Extent> over;
-  std::vector<Extent> grid;
-  std::vector<Extent> block;
-  std::vector<Extent> shared_memory;
+  std::vector<NamedSize> over;
+  std::vector<NamedSize> grid;
+  std::vector<NamedSize> block;
+  std::vector<NamedSize> shared_memory;
 
   [[nodiscard]] bool is_explicit() const { return !grid.empty(); }
 };

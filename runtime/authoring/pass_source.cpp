@@ -27,7 +27,7 @@ int most_threads(const Threads& threads) {
   if (!threads.is_explicit()) return kernels::kLoopThreads;
   constexpr int64_t kLimit = 1024;
   int64_t product = 1;
-  for (const Extent& extent : threads.block) {
+  for (const NamedSize& extent : threads.block) {
     product *= std::clamp(parse_number<int64_t>(extent.size.text).value_or(kLimit), int64_t{1}, kLimit);
   }
   return static_cast<int>(std::min(product, kLimit));
@@ -115,7 +115,7 @@ Program Pass::write(const Constants& constants, Dialect dialect) const {
   program.source += "#include \"authoring/accessors.cuh\"\n";
   for (const size_t file : source_->helper_files) program.source += SourceTree::include_line(file) + "\n";
   program.source += concat("__device__ __forceinline__ void jitops_body(const long* jitops_words",
-                           join(threads_.over, "", [](const Extent& index) { return ", const long " + index.name; }),
+                           join(threads_.over, "", [](const NamedSize& index) { return ", const long " + index.name; }),
                            ") {\n", declarations(constants), SourceTree::include_line(source_->body_file), "\n}\n",
                            entry_point(program.entry, mode_of(constants) != kAnyCall));
   return program;

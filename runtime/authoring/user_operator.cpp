@@ -55,10 +55,10 @@ std::string default_indices(const Signature& signature) {
   return over;
 }
 
-std::vector<Extent> parse_indices(Signature& signature, const std::string& text) {
-  std::vector<Extent> over = parse_extents(signature, text, "list of indices", true);
+std::vector<NamedSize> parse_indices(Signature& signature, const std::string& text) {
+  std::vector<NamedSize> over = parse_extents(signature, text, "list of indices", true);
   const Parameter& output = signature.outputs[0];
-  const bool all_bare = std::ranges::all_of(over, [](const Extent& index) { return index.size.terms.empty(); });
+  const bool all_bare = std::ranges::all_of(over, [](const NamedSize& index) { return index.size.terms.empty(); });
   for (size_t position = 0; position < over.size(); ++position) {
     check_name(over[position].name);
     if (!over[position].size.terms.empty()) continue;

@@ -84,13 +84,13 @@ struct Signature {
 Signature parse_signature(std::string_view text);
 
 // An item of a list such as "n, i: H // 2" or "N, C * sizeof(T)". Its size has no terms if it is only a name.
-struct Extent {
+struct NamedSize {
   std::string name;
   Size size;
 };
 
 // Parses sizes in a signature's terms; `what` names them in errors. An int argument that they use becomes a size.
-std::vector<Extent> parse_extents(Signature& signature, std::string_view text, std::string_view what, bool named);
+std::vector<NamedSize> parse_extents(Signature& signature, std::string_view text, std::string_view what, bool named);
 
 std::string_view to_text(Parameter::Kind kind);
 

@@ -39,11 +39,11 @@ class Parser {
     resolve_size_names();
   }
 
-  std::vector<Extent> parse_extents(bool named) {
+  std::vector<NamedSize> parse_extents(bool named) {
     in_extents_ = true;
-    std::vector<Extent> extents;
+    std::vector<NamedSize> extents;
     while (position() != text_.size()) {
-      Extent& extent = extents.emplace_back();
+      NamedSize& extent = extents.emplace_back();
       const size_t start = position();
       if (named) extent.name = name("an index's name");
       if (named && (signature_.declares(extent.name) || !declared_.insert(extent.name).second)) {
@@ -333,7 +333,7 @@ Signature parse_signature(std::string_view text) {
   return signature;
 }
 
-std::vector<Extent> parse_extents(Signature& signature, std::string_view text, std::string_view what, bool named) {
+std::vector<NamedSize> parse_extents(Signature& signature, std::string_view text, std::string_view what, bool named) {
   return Parser(text, what, signature).parse_extents(named);
 }
 

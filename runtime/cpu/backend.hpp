@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
+#include <vector>
 
 #include "jit/backend.hpp"
 
@@ -13,6 +15,10 @@ class HostBackend : public Backend {
     if (bytes > 0) std::memset(memory, 0, bytes);
   }
   int64_t read(const void* number) final { return *static_cast<const int64_t*>(number); }
+  void* temporary(size_t bytes) final { return temporaries_.emplace_back(new std::byte[bytes]).get(); }
+
+ private:
+  std::vector<std::unique_ptr<std::byte[]>> temporaries_;
 };
 
 // Runs the generic kernels that were compiled into the library.

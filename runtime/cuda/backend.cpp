@@ -23,6 +23,18 @@ GpuBackend::GpuBackend(int device, void* stream)
       stream_(static_cast<Stream>(stream)),
       context_(driver_, device) {}
 
+GpuBackend::~GpuBackend() {
+  for (const DevicePointer memory : temporaries_) driver_.cuMemFreeAsync(memory, stream_);
+}
+
+void* GpuBackend::temporary(size_t bytes) {
+  temporaries_.reserve(temporaries_.size() + 1);
+  DevicePointer memory = 0;
+  driver_.check(driver_.cuMemAllocAsync(&memory, std::max<size_t>(bytes, 1), stream_),
+                "allocating a workspace, for lack of the host's allocate_workspace,");
+  return reinterpret_cast<void*>(temporaries_.emplace_back(memory));  // NOLINT(*-no-int-to-ptr)
+}
+
 Function GpuBackend::function(const Variant& variant, LoadedKernel& row) {
   return static_cast<Function>(load_once(row, [&] {
     if (gpu_.driver < Version{12, 3} && is_capturing()) {

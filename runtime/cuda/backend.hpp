@@ -9,12 +9,16 @@ namespace jitops::cuda {
 class GpuBackend final : public Backend {
  public:
   GpuBackend(int device, void* stream);
+  ~GpuBackend() override;
+  GpuBackend(const GpuBackend&) = delete;
+  GpuBackend& operator=(const GpuBackend&) = delete;
 
   [[nodiscard]] int processors() const override { return gpu_.multiprocessors; }
   bool offers(const Variant& variant) override;
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
   std::span<const uint32_t> parameters_of(const Variant& variant) override;
   void zero(void* memory, size_t bytes) override;
+  void* temporary(size_t bytes) override;
   [[nodiscard]] bool can_read() const override { return !is_capturing(); }
   int64_t read(const void* number) override;
 
@@ -28,6 +32,7 @@ class GpuBackend final : public Backend {
   int device_;
   Stream stream_;
   ContextScope context_;
+  std::vector<DevicePointer> temporaries_;
 };
 
 }  // namespace jitops::cuda

@@ -65,6 +65,8 @@ struct DriverApi {
   Result (*cuLaunchKernel)(Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                            unsigned block_y, unsigned block_z, unsigned shared_bytes, Stream stream, void** arguments,
                            void** extra);
+  Result (*cuMemAllocAsync)(DevicePointer* memory, size_t bytes, Stream stream);
+  Result (*cuMemFreeAsync)(DevicePointer memory, Stream stream);
   Result (*cuMemsetD8Async)(DevicePointer memory, unsigned char value, size_t bytes, Stream stream);
   Result (*cuMemcpyDtoHAsync_v2)(void* destination, DevicePointer source, size_t bytes, Stream stream);
   Result (*cuStreamSynchronize)(Stream stream);
@@ -90,6 +92,8 @@ struct DriverApi {
     visit(cuFuncGetAttribute, "cuFuncGetAttribute");
     visit(cuFuncSetAttribute, "cuFuncSetAttribute");
     visit(cuLaunchKernel, "cuLaunchKernel");
+    visit(cuMemAllocAsync, "cuMemAllocAsync");
+    visit(cuMemFreeAsync, "cuMemFreeAsync");
     visit(cuMemsetD8Async, "cuMemsetD8Async");
     visit(cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2");
     visit(cuStreamSynchronize, "cuStreamSynchronize");

@@ -64,6 +64,9 @@ class Backend {
 
   virtual void zero(void* memory, size_t bytes) = 0;
 
+  // For callers that lend no memory. It is aligned for any vector, and lasts for the work that this backend queues.
+  virtual void* temporary(size_t bytes) = 0;
+
   // Call before queueing work whose result will be read: it throws if waiting is impossible.
   void expect_read() const;
   [[nodiscard]] virtual bool can_read() const { return true; }

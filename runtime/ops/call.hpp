@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/arguments.hpp"
+#include "core/error.hpp"
 #include "jit/backend.hpp"
 
 namespace jitops {
@@ -41,6 +42,13 @@ struct Call {
 
   // Whether to launch a tuned variant instead of the generic kernel.
   [[nodiscard]] bool can_use(const Variant& tuned) const { return !options.generic_only && backend.offers(tuned); }
+
+  // Call before adding to `what` atomically. Only a GPU does so in no fixed order.
+  void refuse_if_deterministic(std::string_view what) const {
+    if (options.deterministic && arguments.device().is_cuda) {
+      fail(ErrorKind::nondeterministic, what, " does not have a deterministic implementation on a GPU");
+    }
+  }
 
   // The host's product of [B, M, K] and [B, K, N], stored in or added to [B, M, N]. Returns false if it has none.
   [[nodiscard]] bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) const {

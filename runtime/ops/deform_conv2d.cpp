@@ -107,17 +107,20 @@ Operator deform_conv2d_operator() {
 }
 
 // grad_bias and grad_mask take the dtypes of the weight and the offset, since the bias and the mask may be absent.
-// Under the deterministic flag a GPU fills grad_input in order, which is very slow, unless any_order excuses it.
 Operator deform_conv2d_backward_operator() {
   return {.signature = parse_signature(
               concat("deform_conv2d_backward(grad_output: T[N, O, OH, OW], ", kInputs,
                      ", want_grad_input: const bool = true, want_grad_offset: const bool = true,"
                      " want_grad_weight: const bool = true, want_grad_bias: const bool = false,"
-                     " want_grad_mask: const bool = false, channels_last: bool = false, any_order: bool = false)"
+                     " want_grad_mask: const bool = false, channels_last: bool = false)"
                      " -> (grad_input: T[N, C, H, W]?, grad_offset: U[N, J, OH, OW]?, grad_weight: V[O, CG, KH, KW]?,"
                      " grad_bias: V[O]?, grad_mask: U[N, J // 2, OH, OW]?)")),
           .check = check,
-          .run = run_lowered_backward,
+          .run =
+              [](const Call& call) {
+                if (call.arguments.flag("want_grad_input")) call.refuse_if_deterministic("the input's gradient");
+                run_lowered_backward(call);
+              },
           .common_calls = common_calls<true>};
 }
 

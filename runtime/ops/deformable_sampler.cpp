@@ -140,7 +140,7 @@ void DeformableSampler<kKind>::gather(const Tensor& map) const {
 template <int kKind>
 void DeformableSampler<kKind>::scatter(const Tensor& sums) const {
   Sampling<kKind> params = params_of(*this, sums);
-  params.ordered = call.backend.is_cpu() || (call.options.deterministic && !call.arguments.flag("any_order"));
+  params.ordered = call.backend.is_cpu();
   if (!params.ordered && try_sorted(*this, params, sums)) return;
   run_generic<Scatter>(call, generic_scatter, vectors.dtype, params,
                        (params.ordered ? 1 : params.places.size) * ceil_div(params.channels(), params.run));

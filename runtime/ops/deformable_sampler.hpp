@@ -21,7 +21,7 @@ struct DeformableSampler {
   // Fills the vectors.
   void gather(const Tensor& map) const;
 
-  // For these two the vectors are gradients. The sums are added to, in order if the call asks for that.
+  // For these two the vectors are gradients. The sums are added to.
   void scatter(const Tensor& sums) const;
   void differentiate_points(const Tensor& map) const;
 };

@@ -55,7 +55,8 @@ void run_backward(const Call& call) {
                            rules_of(arguments),
                            wants_input ? call.outputs.data() : nullptr,
                            wants_grid ? &call.outputs[1] : nullptr};
-  const bool ordered = call.backend.is_cpu() || (call.options.deterministic && !arguments.flag("any_order"));
+  if (wants_input) call.refuse_if_deterministic("the input's gradient");
+  const bool ordered = call.backend.is_cpu();
   if ((ordered && wants_input) || !try_tiled_backward(call, problem)) run_generic_backward(call, problem, ordered);
 }
 
@@ -115,14 +116,13 @@ Operator grid_sample_operator() {
   };
 }
 
-// Under the deterministic flag a GPU fills grad_input in order, which is very slow, unless any_order excuses it.
 Operator grid_sample_backward_operator() {
   return {
       .signature = parse_signature(
           "grid_sample_backward(grad_output: T[N, C, OH, OW], grid: U[N, OH, OW, 2], input: T[N, C, height, width]?,"
           " height: int, width: int, want_grad_input: const bool, want_grad_grid: const bool, mode: const int = 0,"
           " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false,"
-          " any_order: bool = false, direction: U[N, OH, OW, 2]?)"
+          " direction: U[N, OH, OW, 2]?)"
           " -> (grad_input: T[N, C, height, width]?, grad_grid: U[N, OH, OW, 2]?)"),
       .check = check_backward,
       .run = run_backward,

@@ -49,6 +49,7 @@ void run_forward(const Call& call) { sampler_of(call, call.outputs[0]).gather(ca
 
 void run_backward(const Call& call) {
   const Arguments& arguments = call.arguments;
+  if (arguments.flag("want_grad_value")) call.refuse_if_deterministic("the value's gradient");
   auto sampler = sampler_of(call, arguments.tensor("grad_output"));
   const bool wants_locations = arguments.flag("want_grad_locations");
   const bool wants_weights = arguments.flag("want_grad_weights");
@@ -86,13 +87,12 @@ Operator ms_deform_attn_operator() {
           .common_calls = common_calls<false>};
 }
 
-// Under the deterministic flag a GPU fills grad_value in order, which is very slow, unless any_order excuses it.
 Operator ms_deform_attn_backward_operator() {
-  return {.signature = parse_signature(
-              concat("ms_deform_attn_backward(grad_output: T[N, Q, M * D], ", kInputs,
-                     ", want_grad_value: const bool = true, want_grad_locations: const bool = true,"
-                     " want_grad_weights: const bool = true, any_order: bool = false) -> (grad_value: T[N, S, M, D]?,"
-                     " grad_locations: U[N, Q, M, L, P, 2]?, grad_weights: V[N, Q, M, L, P]?)")),
+  return {.signature =
+              parse_signature(concat("ms_deform_attn_backward(grad_output: T[N, Q, M * D], ", kInputs,
+                                     ", want_grad_value: const bool = true, want_grad_locations: const bool = true,"
+                                     " want_grad_weights: const bool = true) -> (grad_value: T[N, S, M, D]?,"
+                                     " grad_locations: U[N, Q, M, L, P, 2]?, grad_weights: V[N, Q, M, L, P]?)")),
           .run = run_backward,
           .common_calls = common_calls<true>};
 }

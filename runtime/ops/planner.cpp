@@ -16,6 +16,7 @@ class DryRun final : public Backend, public Memory {
     if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
   }
   void zero(void* /*memory*/, size_t /*bytes*/) override {}
+  void* temporary(size_t /*bytes*/) override { return nullptr; }
   int64_t read(const void* /*number*/) override { return 0; }
 
   void provide_output(size_t /*index*/, Tensor& output) override { output.data = sample_address(); }

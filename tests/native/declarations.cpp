@@ -43,6 +43,8 @@ SAME(DriverApi, cuModuleGetFunction);
 SAME(DriverApi, cuFuncGetAttribute);
 SAME(DriverApi, cuFuncSetAttribute);
 SAME(DriverApi, cuLaunchKernel);
+SAME(DriverApi, cuMemAllocAsync);
+SAME(DriverApi, cuMemFreeAsync);
 SAME(DriverApi, cuMemsetD8Async);
 SAME(DriverApi, cuMemcpyDtoHAsync_v2);
 SAME(DriverApi, cuStreamSynchronize);
@@ -66,7 +68,7 @@ SAME(NvrtcApi, nvrtcGetCUBINSize);
 SAME(NvrtcApi, nvrtcGetCUBIN);
 
 // No function was left out above.
-static_assert(sizeof(jitops::cuda::DriverApi) == 21 * sizeof(void*));
+static_assert(sizeof(jitops::cuda::DriverApi) == 23 * sizeof(void*));
 static_assert(sizeof(jitops::cuda::NvrtcApi) == 15 * sizeof(void*));
 
 using namespace jitops::cuda;

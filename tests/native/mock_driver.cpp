@@ -130,6 +130,13 @@ Result cuLaunchKernel(Function function, unsigned /*x*/, unsigned /*y*/, unsigne
                                     " stream=" + std::to_string(reinterpret_cast<size_t>(stream)));
 }
 
+Result cuMemAllocAsync(DevicePointer* memory, size_t /*bytes*/, Stream /*stream*/) {
+  *memory = 1 << 20;
+  return note("cuMemAllocAsync");
+}
+
+Result cuMemFreeAsync(DevicePointer /*memory*/, Stream /*stream*/) { return note("cuMemFreeAsync"); }
+
 Result cuMemsetD8Async(DevicePointer /*memory*/, unsigned char /*value*/, size_t /*bytes*/, Stream /*stream*/) {
   return note("cuMemsetD8Async");
 }

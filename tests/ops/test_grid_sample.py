@@ -270,14 +270,6 @@ def test_the_cpu_gives_the_same_bits_on_any_number_of_threads():
     assert all(torch.equal(a, b) for result in results[1:] for a, b in zip(result, results[0], strict=True))
 
 
-@pytest.mark.usefixtures("deterministic")
-def test_the_runtime_adds_in_order_under_the_deterministic_flag(backend):
-    grad, grid = backend(torch.randn(2, 24, 20, 40)), backend(torch.rand(2, 20, 40, 2) * 2 - 1)
-    got, _ = torch.ops.jitops.grid_sample_backward(grad, grid, None, 3, 4, True, False)
-    want, _ = torch.ops.jitops.grid_sample_backward(grad.cpu(), grid.cpu(), None, 3, 4, True, False)
-    assert torch.equal(got.cpu(), want)
-
-
 @pytest.mark.gpu
 @pytest.mark.usefixtures("deterministic")
 def test_deterministic_mode_refuses_atomics():

@@ -211,16 +211,6 @@ def test_the_second_derivative_is_refused():
         first.sum().backward()
 
 
-@pytest.mark.usefixtures("deterministic")
-def test_the_runtime_adds_in_order_under_the_deterministic_flag(backend):
-    arguments, grad = problem(queries=90)
-    tensors = (grad, *arguments.values())
-    got = torch.ops.jitops.ms_deform_attn_backward(*map(backend, tensors))[0]
-    assert torch.equal(got.cpu(), torch.ops.jitops.ms_deform_attn_backward(*tensors)[0])
-    atomic = torch.ops.jitops.ms_deform_attn_backward(*map(backend, tensors), True, False, False, True)[0]
-    torch.testing.assert_close(atomic, got, rtol=1e-5, atol=1e-4)
-
-
 @pytest.mark.gpu
 @pytest.mark.usefixtures("deterministic")
 def test_deterministic_mode_refuses_atomics():

@@ -58,7 +58,7 @@ NO_MEMORY = c_api.AllocateWorkspace(lambda *_: None)
     [
         (lambda: call("no_such", [], None), VALUE_ERROR, "no operator is named 'no_such'"),
         (lambda: call("nms", [1] * 5, None), TYPE_ERROR, "expected at most 4 arguments"),
-        (lambda: pool_into(view(OUTPUT), size=0), VALUE_ERROR, "set host->size"),
+        (lambda: pool_into(view(OUTPUT), size=0), VALUE_ERROR, "set the size of a jitops_host"),
         (lambda: pool_into(view(OUTPUT[:, :1])), VALUE_ERROR, r"output must have shape \[1, 2, 2, 3\]"),
         (lambda: pool_into(view(HALVES)), TYPE_ERROR, "output must be float32, got float16"),
         (lambda: pool_into(view(np.broadcast_to(OUTPUT[:, :1], OUTPUT.shape))), VALUE_ERROR, "overlaps itself"),

@@ -24,7 +24,7 @@ def test_thirty_two_cold_processes_leave_one_entry(mock):
 COMPILING_THREAD = """
         import os, threading, time
         from jitops import _native
-        plan = _native.PrebuildPlan("9.0", b"")
+        plan = _native.PrebuildPlan("9.0", b"", True)
         threading.Thread(target=lambda: [plan.run(job) for job in range(40)], daemon=True).start()
 """
 

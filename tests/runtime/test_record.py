@@ -25,7 +25,7 @@ canonical_scale=224 canonical_level=4 channels_last=false
 def kernels_beyond_the_common(machine, record, status=0):
     program = f"""
         from jitops._native import PrebuildPlan
-        common, recorded = (set(PrebuildPlan("9.0", name).summary["kernels"]) for name in (b"", {bytes(record)}))
+        common, recorded = (set(PrebuildPlan("9.0", name, True).summary["kernels"]) for name in (b"", {bytes(record)}))
         print(*recorded - common)
     """
     result = machine.python(program, status, JITOPS_NVRTC=nvrtc_path(13))

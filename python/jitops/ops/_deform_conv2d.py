@@ -3,7 +3,6 @@ from typing import Any
 
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array, is_channels_last, pair
-from jitops.ops._determinism import may_add_in_any_order
 
 _TENSORS = ("input", "offset", "weight", "bias", "mask")
 
@@ -52,10 +51,9 @@ def _save(*arguments: Any) -> dict[str, Any]:
 
 
 def _backward(grad: Any, wanted: set[str], geometry: Sequence[int], **tensors: Any) -> dict[str, Any]:
-    any_order = "input" in wanted and may_add_in_any_order("deform_conv2d", "input", grad)
     wants = [name in wanted for name in _TENSORS]
     given = [tensors[name] for name in _TENSORS]
-    found = _SPREAD(grad, *given, *geometry, *wants, is_channels_last(tensors["input"]), any_order)
+    found = _SPREAD(grad, *given, *geometry, *wants, is_channels_last(tensors["input"]))
     return {name: gradient for name, gradient in zip(_TENSORS, found, strict=True) if name in wanted}
 
 

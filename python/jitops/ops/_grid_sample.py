@@ -3,7 +3,6 @@ from typing import Any, Literal
 
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array, is_channels_last
-from jitops.ops._determinism import may_add_in_any_order
 
 _MODES = {"bilinear": 0, "nearest": 1, "bicubic": 2}
 _PADDINGS = {"zeros": 0, "border": 1, "reflection": 2}
@@ -64,8 +63,7 @@ def _gradients(
 ) -> tuple[Any, Any]:
     """The input's and the grid's, or None for one that is not wanted."""
     wants_input, wants_grid = wants
-    any_order = wants_input and may_add_in_any_order("grid_sample", "input", grad)
-    found = _SPREAD(grad, grid, input, *size, wants_input, wants_grid, *settings, any_order, along)
+    found = _SPREAD(grad, grid, input, *size, wants_input, wants_grid, *settings, along)
     return found[0] if wants_input else None, found[1] if wants_grid else None
 
 

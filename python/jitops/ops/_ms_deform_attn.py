@@ -2,7 +2,6 @@ from typing import Any
 
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array
-from jitops.ops._determinism import may_add_in_any_order
 
 _INPUTS = ("value", "spatial_shapes", "level_start_index", "sampling_locations", "attention_weights")
 _DIFFERENTIABLE = ("value", "sampling_locations", "attention_weights")
@@ -34,8 +33,7 @@ def _save(*inputs: Any) -> dict[str, Any]:
 
 
 def _backward(grad: Any, wanted: set[str], **inputs: Any) -> dict[str, Any]:
-    any_order = "value" in wanted and may_add_in_any_order("ms_deform_attn", "value", grad)
-    found = _SPREAD(grad, *(inputs[name] for name in _INPUTS), *(name in wanted for name in _DIFFERENTIABLE), any_order)
+    found = _SPREAD(grad, *(inputs[name] for name in _INPUTS), *(name in wanted for name in _DIFFERENTIABLE))
     return {name: gradient for name, gradient in zip(_DIFFERENTIABLE, found, strict=True) if name in wanted}
 
 

@@ -94,7 +94,8 @@ typedef struct jitops_host {
   /* Says that only the first rows of an allocated output were filled, as with the indices of nms. */
   void (*shrink_output)(void* context, size_t index, int64_t rows);
 
-  /* Returns memory aligned to 16 bytes, or NULL on failure. After the call, free it in stream order. */
+  /* Returns memory aligned to 16 bytes, or NULL on failure. After the call, free it in stream order.
+   * If this is NULL, workspaces come from the heap or from the driver's stream-ordered pool. */
   void* (*allocate_workspace)(void* context, size_t bytes, jitops_device device);
 
   /* Queues a batch of matrix products on the stream: product = a b, or with `accumulate`, product += a b. The shapes
