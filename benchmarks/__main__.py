@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import overheads, rows
+from benchmarks import overheads, rows, startup
 from benchmarks.contest import all_contests
 from benchmarks.report import HEADING, Result, format_row
 
@@ -24,11 +24,10 @@ def main() -> int:
 
     contests = all_contests()
     jobs: dict[str, Callable[[], Result]] = {
-        rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
-        for row in rows.read_rows()
-        if rows.operator_of(row) in contests
+        rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)]) for row in rows.read_rows()
     }
-    jobs |= {name: partial(measure, name) for name, measure in overheads.MEASUREMENTS.items()}
+    for module in (overheads, startup):
+        jobs |= {name: partial(measure, name) for name, measure in module.MEASUREMENTS.items()}
     has_gpu = torch.cuda.is_available()
     chosen = [name for name in jobs if re.search(options.pattern, name) and (has_gpu or name.startswith("cpu"))]
     if not chosen:
@@ -45,8 +44,6 @@ def main() -> int:
 
     short = sum(result.reaches_bar is False for result in results)
     print(f"{short} of {len(results)} rows are short of their bars.")
-    if missing := sorted({rows.operator_of(row) for row in rows.read_rows()} - contests.keys()):
-        print(f"targets.csv also has rows for operators that jitops lacks: {', '.join(missing)}.")
     return 1 if short else 0
 
 

@@ -1,10 +1,5 @@
-"""What jitops costs besides its kernels: a call, a first call, its import, its memory. And the CPU."""
+"""What jitops costs besides its kernels: a call and its memory. And the CPU."""
 
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -12,32 +7,14 @@ from importlib.util import find_spec
 import torch
 import torchvision
 
+from benchmarks import vector_add
 from benchmarks.contest import all_contests
 from benchmarks.report import Result
 from benchmarks.timing import host_time, wall_time
 from benchmarks.workloads import WORKLOADS
 from jitops import ops
 
-RECORDED_CUPY_IMPORT_MS = 141
-
-FIRST_CALL = """
-import time, torch
-from benchmarks.contest import all_contests
-from benchmarks.workloads import WORKLOADS
-call, arguments = all_contests()[{workload!r}.split("/")[0]].ours, WORKLOADS[{workload!r}]("cuda")
-torch.cuda.synchronize()
-start = time.perf_counter()
-call(**arguments)
-torch.cuda.synchronize()
-print((time.perf_counter() - start) * 1e3)
-"""
-
-IMPORT = """
-import time, torch
-start = time.perf_counter()
-{statement}
-print((time.perf_counter() - start) * 1e3)
-"""
+RECORDED_CUPY_CALL_US = 10.5
 
 
 def roi_align_call(name: str) -> Result:
@@ -59,20 +36,16 @@ def grid_sample_call(name: str) -> Result:
     return Result(name, ours, peer="torch", theirs=theirs, least_ratio=1 / 1.15)
 
 
-def first_call(workload: str, name: str) -> Result:
-    with tempfile.TemporaryDirectory() as empty:
-        elapsed = _in_new_process(FIRST_CALL.format(workload=workload), JITOPS_CACHE_DIR=empty, JITOPS_COMPILE="1")
-    return Result(name, elapsed, unit="ms", most=1000)
+def own_op_call(name: str) -> Result:
+    a, b = vector_add.operands()
 
+    def measure(add: vector_add.Add) -> float:
+        torch.testing.assert_close(add(a, b), a + b)
+        return host_time(partial(add, a, b))
 
-def import_time(name: str) -> Result:
-    def measure(statement: str) -> float:
-        return statistics.median(_in_new_process(IMPORT.format(statement=statement)) for _ in range(3))
-
-    peer, theirs = (
-        ("CuPy", measure("import cupy")) if find_spec("cupy") else ("CuPy (recorded)", RECORDED_CUPY_IMPORT_MS)
-    )
-    return Result(name, measure("from jitops import ops"), unit="ms", peer=peer, theirs=theirs, least_ratio=3)
+    has_cupy = find_spec("cupy") is not None
+    peer, theirs = ("CuPy", measure(vector_add.with_cupy())) if has_cupy else ("CuPy (recorded)", RECORDED_CUPY_CALL_US)
+    return Result(name, measure(vector_add.with_jitops()), peer=peer, theirs=theirs, least_ratio=1)
 
 
 def nms_memory(workload: str, limit: float, name: str) -> Result:
@@ -96,19 +69,11 @@ def on_cpu(workload: str, name: str) -> Result:
     return Result(name, ours, unit="ms", peer="torchvision", theirs=theirs, least_ratio=1)
 
 
-def _in_new_process(program: str, **variables: str) -> float:
-    command = [sys.executable, "-c", program]
-    return float(subprocess.run(command, env=os.environ | variables, check=True, stdout=subprocess.PIPE).stdout)
-
-
 # Each takes its own name. Those that start with "cpu" need no GPU.
 MEASUREMENTS: dict[str, Callable[[str], Result]] = {
     "call roi_align": roi_align_call,
     "call grid_sample": grid_sample_call,
-    "first-call roi_align": partial(first_call, "roi_align/box_head"),
-    "first-call nms": partial(first_call, "nms/20k"),
-    "first-call grid_sample": partial(first_call, "grid_sample/features"),
-    "import jitops.ops": import_time,
+    "call jitops.op": own_op_call,
     "memory nms/20k": partial(nms_memory, "nms/20k", 64 / 5),
     "memory nms/100k": partial(nms_memory, "nms/100k", 64),
     "cpu roi_align/box_head": partial(on_cpu, "roi_align/box_head"),

@@ -48,6 +48,12 @@ def device(request):
 
 
 @pytest.fixture
+def gpu_or_compiler():
+    if not torch.cuda.is_available() and not shutil.which("c++"):
+        pytest.skip("no GPU and no C++ compiler")
+
+
+@pytest.fixture
 def deterministic():
     torch.use_deterministic_algorithms(True)
     yield

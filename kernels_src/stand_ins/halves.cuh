@@ -13,9 +13,15 @@ struct Float16 {
   Float16() = default;
 
   template <Numeric Number>
+    requires(kIsTorchs || !std::is_same_v<Number, Float16<Storage, true>>)
   Float16(Number value) : x(narrow<Storage>(static_cast<float>(value)).bits) {}
 
   operator float() const { return widen(Storage{x}); }
+  operator Float16<Storage, !kIsTorchs>() const
+    requires kIsTorchs
+  {
+    return bit_cast<Float16<Storage>>(x);
+  }
   Float16 operator-() const { return -float{*this}; }
 };
 
@@ -114,6 +120,20 @@ template <class Storage, bool kIsTorchs>
 auto __ldg(const jitops::kernels::Float16<Storage, kIsTorchs>* address) {
   return *address;
 }
+
+#ifdef __CUDA_ARCH__
+#define JITOPS_HALF_SHUFFLE(name)                                                                           \
+  template <class Storage, bool kIsTorchs>                                                                  \
+  auto name(unsigned lanes, jitops::kernels::Float16<Storage, kIsTorchs> value, int lane, int width = 32) { \
+    value.x = name(lanes, unsigned{value.x}, lane, width);                                                  \
+    return value;                                                                                           \
+  }
+
+JITOPS_HALF_SHUFFLE(__shfl_sync)
+JITOPS_HALF_SHUFFLE(__shfl_up_sync)
+JITOPS_HALF_SHUFFLE(__shfl_down_sync)
+JITOPS_HALF_SHUFFLE(__shfl_xor_sync)
+#endif
 
 template <class Storage, bool kIsTorchs>
 auto atomicAdd(jitops::kernels::Float16<Storage, kIsTorchs>* address,

@@ -22,8 +22,8 @@ using ::abs, ::ceil, ::exp, ::floor, ::log, ::max, ::min, ::pow, ::rsqrt, ::sqrt
 }  // namespace c10
 
 namespace std {
-JITOPS_FLOAT_LIMITS(c10::Half, 65504.0F, 0x1p-14F, 0x1p-10F)
-JITOPS_FLOAT_LIMITS(c10::BFloat16, 0x1.fep127F, 0x1p-126F, 0x1p-7F)
+JITOPS_FLOAT_LIMITS(inline, c10::Half, 65504.0F, 0x1p-14F, 0x1p-10F)
+JITOPS_FLOAT_LIMITS(inline, c10::BFloat16, 0x1.fep127F, 0x1p-126F, 0x1p-7F)
 }  // namespace std
 
 namespace at {

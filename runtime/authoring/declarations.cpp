@@ -8,11 +8,6 @@ namespace jitops::authoring {
 namespace {
 
 using Kind = Declaration::Kind;
-constexpr size_t kNone = -1;
-
-bool is_any_of(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, token.text) != words.end();
-}
 
 bool is_class_key(const Token& token) { return is_any_of(token, {"struct", "class", "union", "enum"}); }
 
@@ -21,43 +16,6 @@ bool is_attribute(const Token& token) {
   return token.text.find("LAUNCH_BOUNDS") != std::string_view::npos ||
          is_any_of(token, {"__launch_bounds__", "__attribute__", "__align__", "alignas", "decltype", "__declspec",
                            "__cluster_dims__", "__maxnreg__", "noexcept", "requires", "sizeof"});
-}
-
-// For each opening bracket, where it closes. Each branch of an #if starts from the brackets that were open before it,
-// so both may open a function that one brace then closes.
-std::vector<size_t> match_brackets(std::span<const Token> tokens) {
-  std::vector<size_t> closers(tokens.size(), kNone);
-  std::vector<size_t> open;
-  std::vector<std::vector<size_t>> before_conditions;
-  std::vector<std::pair<size_t, size_t>> twins;  // an earlier branch's bracket, and its depth
-  for (size_t at = 0; at < tokens.size(); ++at) {
-    const Token& token = tokens[at];
-    if (token.kind == Token::Kind::directive) {
-      const std::vector<Token> words = words_of(token);
-      const std::string_view word = words.empty() ? "" : words[0].text;
-      if (word.starts_with("if")) before_conditions.push_back(open);
-      if (before_conditions.empty()) continue;
-      if (word == "else" || word.starts_with("elif")) {
-        for (size_t depth = before_conditions.back().size(); depth < open.size(); ++depth)
-          twins.emplace_back(open[depth], depth);
-        open = before_conditions.back();
-      }
-      if (word == "endif") before_conditions.pop_back();
-    } else if (is_any_of(token, {"(", "[", "{"})) {
-      open.push_back(at);
-    } else if (is_any_of(token, {")", "]", "}"})) {
-      if (open.empty()) throw SyntaxError(token, concat("this ", token.text, " closes nothing"));
-      closers[open.back()] = at;
-      open.pop_back();
-      for (; !twins.empty() && twins.back().second >= open.size(); twins.pop_back()) closers[twins.back().first] = at;
-    }
-    if (std::max(open.size(), before_conditions.size()) > kMaxNesting) {
-      throw SyntaxError(token, concat("brackets and #if may nest ", kMaxNesting, " deep"));
-    }
-  }
-  if (!open.empty())
-    throw SyntaxError(tokens[open.back()], concat("this ", tokens[open.back()].text, " is never closed"));
-  return closers;
 }
 
 class Outliner {
@@ -73,7 +31,7 @@ class Outliner {
   [[nodiscard]] bool is(size_t at, std::string_view text) const { return at < tokens_.size() && tokens_[at] == text; }
 
   // Past one token, or past a whole group if it opens one.
-  [[nodiscard]] size_t skip(size_t at) const { return (closers_[at] != kNone ? closers_[at] : at) + 1; }
+  [[nodiscard]] size_t skip(size_t at) const { return (closers_[at] != kNone ? std::max(closers_[at], at) : at) + 1; }
 
   // Past the > that closes a template's arguments; kNone if this < is no such thing.
   [[nodiscard]] size_t skip_angles(size_t at, size_t end) const {

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <span>
-#include <stdexcept>
 #include <unordered_set>
 
-#include "authoring/lexer.hpp"
+#include "authoring/brackets.hpp"
 
 namespace jitops::authoring {
-
-inline constexpr size_t kMaxNesting = 128;
 
 using Names = std::unordered_set<std::string_view>;
 
@@ -42,11 +39,6 @@ struct Declaration {
 struct Outline {
   std::vector<Declaration> declarations;
   Names namespaces;
-};
-
-struct SyntaxError : std::runtime_error {
-  SyntaxError(const Token& token, const std::string& problem) : std::runtime_error(problem), at(token.text.data()) {}
-  const char* at;
 };
 
 // Takes time linear in the tokens. Throws SyntaxError if brackets do not match or nest too deeply.

@@ -140,6 +140,10 @@ std::vector<Token> tokenize(std::string_view text) { return split_into_tokens(te
 
 std::vector<Token> words_of(const Token& directive) { return split_into_tokens(directive.text.substr(1), false); }
 
+bool is_any_of(const Token& token, std::initializer_list<std::string_view> texts) {
+  return std::ranges::find(texts, token.text) != texts.end();
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_name_letter);
 }

@@ -27,6 +27,7 @@ std::vector<Token> tokenize(std::string_view text);
 // The tokens that follow a directive's #.
 std::vector<Token> words_of(const Token& directive);
 
+bool is_any_of(const Token& token, std::initializer_list<std::string_view> texts);
 bool is_identifier(std::string_view text);
 
 // Turns everything but the line ends into spaces.

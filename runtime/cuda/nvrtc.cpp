@@ -85,6 +85,8 @@ void Nvrtc::check(int result) const {
 std::vector<std::string> Nvrtc::options_for(const Program& program, Target target) const {
   std::vector<std::string> options = program.options;
   options.push_back(concat("--gpu-architecture=", target));
+  // Saves a fifth of a small compile, by leaving out textures and the device runtime.
+  if (version_ >= Version{12, 4} && !program.is_foreign) options.emplace_back("--minimal");
   // Left to keep its own cache, NVRTC initialises the driver, after which the process cannot fork.
   if (version_ >= Version{12, 9}) options.emplace_back("--no-cache");
   return options;

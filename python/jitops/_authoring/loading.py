@@ -9,6 +9,7 @@ from typing import Any
 
 from jitops import _native
 from jitops._authoring.sources import encoded
+from jitops._frameworks import library_of
 
 Path = str | os.PathLike[str]
 
@@ -93,8 +94,8 @@ class Kernels:
     def __init__(self, file: _native.LoadedFile, path: str) -> None:
         self._file, self._path = file, path
         self._kernels: dict[str, Kernel] = {}
-        for each in file.description["kernels"]:
-            # The first is the template, and any later ones are its specialisations.
+        for each in sorted(file.description["kernels"], key=lambda each: not each["template"]):
+            # A template's specialisations have its name, and no parameters.
             if each["name"] not in self._kernels:
                 self._kernels[each["name"]] = Kernel(file, each["name"], each["template"], {})
 
@@ -109,7 +110,7 @@ class Kernels:
         raise KeyError(f"{self._path} has no kernel named {name}; it has {', '.join(self._kernels) or 'none'}")
 
     def __getattr__(self, name: str) -> Kernel:
-        if name.startswith("__") or "_kernels" not in vars(self):
+        if name.startswith("_") and name not in vars(self).get("_kernels", ()):
             raise AttributeError(name)
         try:
             vars(self)[name] = kernel = self[name]
@@ -128,7 +129,6 @@ class Kernels:
 
 
 def _launch(name: str, kernel: _native.LoadedKernel, sizes: tuple[int, ...], /, *arguments: Any) -> None:
-    from jitops._frameworks import library_of
 
     first = next((each for each in arguments if hasattr(each, "__dlpack__")), None)
     kernel.launch(library_of(name, first).framework, sizes, arguments)

@@ -3,13 +3,12 @@
 import sys
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jitops import _native
+from jitops._authoring.derivative import derivative_of
 from jitops._authoring.sources import Source, encoded, native_source
-
-if TYPE_CHECKING:
-    from jitops._frameworks import Operator
+from jitops._frameworks import Operator
 
 Sizes = str | int | Sequence[str | int]
 
@@ -118,10 +117,8 @@ def _sizes_text(sizes: Sizes | None) -> bytes | None:
     return encoded("a size", ", ".join(map(str, sizes if isinstance(sizes, (list, tuple)) else [sizes])))
 
 
-def _connect(forward: _native.Operator, backward: _native.Operator | None) -> "Operator":
+def _connect(forward: _native.Operator, backward: _native.Operator | None) -> Operator:
     """torch takes a name once. The same definition may come from another line, though, which errors must then show."""
-    from jitops._authoring.derivative import derivative_of
-    from jitops._frameworks import Operator
 
     def connected(native: _native.Operator, derivative: Any = None) -> Operator:
         name = native.description["name"]
@@ -134,5 +131,5 @@ def _connect(forward: _native.Operator, backward: _native.Operator | None) -> "O
         return connected(forward, backward and derivative_of(forward.description, connected(backward)))
 
 
-_connected: dict[str, "Operator"] = {}
+_connected: dict[str, Operator] = {}
 _connecting = threading.Lock()

@@ -1,5 +1,6 @@
 """Connects the runtime's operators to whichever array library a call uses."""
 
+import functools
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -35,6 +36,8 @@ class Operator:
         _operators.append(self)
         if _torch is not None:
             _torch.register(self)
+        else:
+            _await_torch()
 
     def __call__(self, *arguments: Any) -> Any:
         first = arguments[0][0] if self.starts_with_list else arguments[self.leading]
@@ -45,9 +48,16 @@ class Operator:
 
 def library_of(operator: str, array: object) -> Any:
     """The adapter of an array's library, with `TENSOR_TYPES`, `framework`, `with_batch_column` and `as_int64`."""
+    if _torch is None:
+        _await_torch()
     if _torch is not None and isinstance(array, _torch.TENSOR_TYPES):
         return _torch
     return arrays.library_of(operator, array)
+
+
+@functools.cache
+def _await_torch() -> None:
+    when_imported("torch", _connect_torch)
 
 
 def _connect_torch(_module: ModuleType) -> None:
@@ -62,4 +72,3 @@ def _connect_torch(_module: ModuleType) -> None:
 
 _operators: list[Operator] = []
 _torch: Any = None
-when_imported("torch", _connect_torch)

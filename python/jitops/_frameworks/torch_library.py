@@ -1,5 +1,6 @@
 """Defines torch.ops.jitops.NAME from a signature: its schema, fake kernel and autograd."""
 
+import functools
 import inspect
 import operator
 from collections.abc import Callable
@@ -25,7 +26,12 @@ def define(signature: Description, kernel: Callable[..., Any], derivative: "Deri
     _LIBRARY.define(_schema(signature), tags=[torch.Tag.pt2_compliant_tag])
     for backend in ("CPU", "CUDA"):
         _LIBRARY.impl(name, kernel, backend)
-    torch.library.register_fake(f"jitops::{name}", lambda *arguments: _fake(signature, arguments), lib=_LIBRARY)
+    fake = functools.partial(_fake, signature)
+    if any(output["shrinks"] for output in signature["outputs"]):
+        torch.library.register_fake(f"jitops::{name}", fake, lib=_LIBRARY)
+    else:
+        # It serves fake tensors too, and spares register_fake's search of every loaded module.
+        _LIBRARY.impl(name, fake, "Meta")
     _register_autograd(signature, derivative)
     _register_autocast(signature)
     return getattr(torch.ops.jitops, name).default
@@ -47,7 +53,7 @@ def _type_of(parameter: Description) -> str:
     return _TYPES[parameter["kind"]] + ("[]" if parameter["list"] else "?" if parameter.get("optional") else "")
 
 
-def _fake(signature: Description, arguments: tuple[Any, ...]) -> Any:
+def _fake(signature: Description, *arguments: Any) -> Any:
     """Works out the outputs from sizes that may be symbolic. The real call checks everything else."""
     names: dict[str, Any] = {parameter["name"]: parameter.get("default") for parameter in signature["inputs"]}
     lists, tensors = {}, []

@@ -1,0 +1,103 @@
+"""What a new process pays: an import, and a first call. So nothing here imports jitops or CuPy up front."""
+
+import importlib
+import multiprocessing
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+
+from benchmarks import vector_add
+from benchmarks.report import Result
+from benchmarks.workloads import WORKLOADS
+
+RECORDED_CUPY_MS = {"import": 141, "empty": 93, "warm": 25}
+RUNS = 3
+
+
+def import_time(name: str) -> Result:
+    def median(module: str) -> float:
+        return statistics.median(_in_new_process(partial(_time_import, module)) for _ in range(RUNS))
+
+    return _beside_cupy(name, "import", median("jitops.ops"), partial(median, "cupy"), least_ratio=3)
+
+
+def first_call(workload: str, name: str) -> Result:
+    with tempfile.TemporaryDirectory() as empty:
+        return Result(name, _in_new_process(partial(_time_builtin, workload), empty), unit="ms", most=1000)
+
+
+def first_call_of_own_op(cache: str, least_ratio: float, name: str) -> Result:
+    def median(library: str) -> float:
+        timer = partial(_time_own_op, library)
+        with tempfile.TemporaryDirectory() as folder:
+            if cache == "warm":
+                _in_new_process(timer, f"{folder}/0")
+            runs = range(RUNS) if cache == "empty" else [0] * RUNS
+            return statistics.median(_in_new_process(timer, f"{folder}/{run}") for run in runs)
+
+    return _beside_cupy(name, cache, median("jitops"), partial(median, "cupy"), least_ratio)
+
+
+def _beside_cupy(name: str, kind: str, ours: float, measure: Callable[[], float], least_ratio: float) -> Result:
+    peer, theirs = ("CuPy", measure()) if find_spec("cupy") else ("CuPy (recorded)", RECORDED_CUPY_MS[kind])
+    return Result(name, ours, unit="ms", peer=peer, theirs=theirs, least_ratio=least_ratio)
+
+
+def _in_new_process(timer: Callable[[], float], cache: str | None = None) -> float:
+    """A child of a process that has imported torch and nothing else, which saves seconds on each."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["torch"])
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(_with_cache, timer, cache).result()
+
+
+def _with_cache(timer: Callable[[], float], cache: str | None) -> float:
+    if cache is not None:
+        # The driver keeps NVRTC's results in a cache of its own.
+        os.environ.update(JITOPS_CACHE_DIR=cache, CUPY_CACHE_DIR=cache, CUDA_CACHE_PATH=cache, JITOPS_COMPILE="1")
+    return timer()
+
+
+def _milliseconds(work: Callable[[], object], synchronize: Callable[[], None] = torch.cuda.synchronize) -> float:
+    synchronize()
+    start = time.perf_counter()
+    work()
+    synchronize()
+    return (time.perf_counter() - start) * 1e3
+
+
+def _time_import(module: str) -> float:
+    return _milliseconds(partial(importlib.import_module, module), synchronize=lambda: None)
+
+
+def _time_builtin(workload: str) -> float:
+    function = getattr(importlib.import_module("jitops.ops"), workload.split("/")[0])
+    arguments = {"boxes" if name == "rois" else name: value for name, value in WORKLOADS[workload]("cuda").items()}
+    return _milliseconds(partial(function, **arguments))
+
+
+def _time_own_op(library: str) -> float:
+    importlib.import_module(library)
+    a, b = vector_add.operands()
+    return _milliseconds(lambda: vector_add.DEFINE[library]()(a, b))
+
+
+# One workload for each operator.
+_SAMPLES = {workload.split("/")[0]: workload for workload in WORKLOADS} | {
+    "roi_align": "roi_align/box_head",
+    "grid_sample": "grid_sample/features",
+}
+
+MEASUREMENTS: dict[str, Callable[[str], Result]] = {
+    **{f"first-call {operator}": partial(first_call, workload) for operator, workload in _SAMPLES.items()},
+    "first-call jitops.op, empty cache": partial(first_call_of_own_op, "empty", 1),
+    "first-call jitops.op, warm cache": partial(first_call_of_own_op, "warm", 5),
+    "import jitops.ops": import_time,
+}
