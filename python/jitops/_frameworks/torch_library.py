@@ -1,4 +1,4 @@
-"""Defines torch.ops.jitops.NAME from a signature: its schema, fake kernel and autograd."""
+"""Defines torch.ops.jitops.NAME from a signature: its schema, fake kernel, autograd and autocast."""
 
 import functools
 import inspect
@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from jitops._frameworks.torch_autograd import Description, autograd_kernel
+
 if TYPE_CHECKING:
     from jitops._frameworks import Derivative
 
-Description = dict[str, Any]
 
 _LIBRARY = torch.library.Library("jitops", "FRAGMENT")
 _TYPES = {"tensor": "Tensor", "int": "SymInt", "float": "float", "bool": "bool"}
@@ -28,13 +29,19 @@ def define(signature: Description, kernel: Callable[..., Any], derivative: "Deri
         _LIBRARY.impl(name, kernel, backend)
     fake = functools.partial(_fake, signature)
     if any(output["shrinks"] for output in signature["outputs"]):
+        # It looks up its caller's module, by a search of every loaded one unless this cache has the answer.
+        vars(inspect).get("modulesbyfile", {})[__file__] = __name__
         torch.library.register_fake(f"jitops::{name}", fake, lib=_LIBRARY)
     else:
-        # It serves fake tensors too, and spares register_fake's search of every loaded module.
+        # It serves fake tensors too, and is much quicker to register.
         _LIBRARY.impl(name, fake, "Meta")
-    _register_autograd(signature, derivative)
-    _register_autocast(signature)
-    return getattr(torch.ops.jitops, name).default
+    op = getattr(torch.ops.jitops, name).default
+    has_floats = not all(output["dtype"].startswith(("int", "uint", "bool")) for output in signature["outputs"])
+    _LIBRARY.impl(
+        name, autograd_kernel(signature, derivative, op) if has_floats else torch.library.fallthrough_kernel, "Autograd"
+    )
+    _register_autocast(signature, op)
+    return op
 
 
 def _schema(signature: Description) -> str:
@@ -109,7 +116,7 @@ def _evaluate(postfix: list[int | str], names: dict[str, Any]) -> Any:
     return stack[0]
 
 
-def _register_autocast(signature: Description) -> None:
+def _register_autocast(signature: Description, op: Any) -> None:
     """Under autocast, tensors that must share a dtype are brought to the widest among them."""
     variables = [each["dtype"] if each.get("dtype", "")[:1].isupper() else None for each in signature["inputs"]]
     if not any(
@@ -131,38 +138,7 @@ def _register_autocast(signature: Description) -> None:
             return value.to(widest[name]) if name and value is not None and value.is_floating_point() else value
 
         with torch._C._ExcludeDispatchKeyGuard(_AUTOCAST_KEYS):
-            return getattr(torch.ops.jitops, signature["name"]).default(*map(cast, variables, arguments))
+            return op(*map(cast, variables, arguments))
 
     for key in ("AutocastCPU", "AutocastCUDA"):
         _LIBRARY.impl(signature["name"], kernel, key)
-
-
-def _register_autograd(signature: Description, derivative: "Derivative | None") -> None:
-    name = signature["name"]
-    if all(output["dtype"].startswith(("int", "uint", "bool")) for output in signature["outputs"]):
-        _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Autograd")
-        return
-
-    input_names = [parameter["name"] for parameter in signature["inputs"]]
-    saves_output = derivative is not None and "output" in inspect.signature(derivative.save).parameters
-    asks_what_is_wanted = derivative is not None and "wanted" in inspect.signature(derivative.backward).parameters
-
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        saved = derivative.save(*inputs, **({"output": output} if saves_output else {})) if derivative else {}
-        ctx.tensor_names = [key for key, value in saved.items() if isinstance(value, torch.Tensor)]
-        ctx.save_for_backward(*[saved.pop(key) for key in ctx.tensor_names])
-        ctx.constants = saved
-
-    def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        # Without this, torch would only warn, and leave the gradient empty.
-        if derivative is None:
-            raise NotImplementedError(f"{signature['label']}: this operator has no derivative")
-        saved = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True)) | ctx.constants
-        # torch leaves out trailing arguments that have their default values.
-        needs = dict(zip(input_names, ctx.needs_input_grad, strict=False))
-        if asks_what_is_wanted:
-            saved["wanted"] = {key for key, needed in needs.items() if needed}
-        found = derivative.backward(*grads, **saved)
-        return tuple(found.get(key) for key in needs)
-
-    torch.library.register_autograd(f"jitops::{name}", backward, setup_context=setup_context, lib=_LIBRARY)

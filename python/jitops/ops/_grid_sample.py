@@ -82,7 +82,7 @@ def _first_derivative(
 
 
 def _save_backward(grad: Any, grid: Any, input: Any, *rest: Any) -> dict[str, Any]:
-    _, _, gave_input, gave_grid, *rules, _, _, direction = rest
+    _, _, gave_input, gave_grid, *rules, _, direction = rest
     return {
         "grad": grad,
         "grid": grid,

@@ -1,0 +1,70 @@
+"""An operator's kernel for torch's Autograd key.
+
+torch.library.register_autograd would do, but it takes a millisecond to register each operator, and its backward pass
+fails when two threads run it at once.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+if TYPE_CHECKING:
+    from jitops._frameworks import Derivative
+
+Description = dict[str, Any]
+
+
+def autograd_kernel(signature: Description, derivative: "Derivative | None", op: Any) -> Callable[..., Any]:
+    defaults = tuple(parameter.get("default") for parameter in signature["inputs"])
+    function = functools.cache(lambda: _function(signature, derivative, op))
+
+    def kernel(*given: Any) -> Any:
+        if not (torch.is_grad_enabled() and torch._C._any_requires_grad(*given)):
+            with torch._C._AutoDispatchBelowAutograd():
+                return op(*given)
+        # torch leaves out trailing arguments that have their default values.
+        arguments = given + defaults[len(given) :]
+        result = function().apply(arguments, *_flattened(arguments))
+        return list(result) if signature["outputs"][0]["list"] else result
+
+    return kernel
+
+
+def _flattened(values: Sequence[Any]) -> list[Any]:
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
+
+
+def _function(signature: Description, derivative: "Derivative | None", op: Any) -> Any:
+    names = [parameter["name"] for parameter in signature["inputs"]]
+    returns_list = signature["outputs"][0]["list"]
+    saves_output = derivative is not None and "output" in inspect.signature(derivative.save).parameters
+    asks_what_is_wanted = derivative is not None and "wanted" in inspect.signature(derivative.backward).parameters
+
+    # Autograd sees only tensors that are arguments in their own right, hence the second, flat form.
+    def forward(ctx: Any, arguments: tuple[Any, ...], *_flat: Any) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            output = op(*arguments)
+        saved = derivative.save(*arguments, **({"output": output} if saves_output else {})) if derivative else {}
+        ctx.tensor_names = [key for key, value in saved.items() if isinstance(value, torch.Tensor)]
+        ctx.save_for_backward(*[saved.pop(key) for key in ctx.tensor_names])
+        ctx.constants = saved
+        ctx.owners = [name for name, argument in zip(names, arguments, strict=True) for _ in _flattened([argument])]
+        return tuple(output) if returns_list else output
+
+    def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        if derivative is None:
+            raise NotImplementedError(f"{signature['label']}: this operator has no derivative")
+        saved = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True)) | ctx.constants
+        if asks_what_is_wanted:
+            saved["wanted"] = {
+                name for name, needed in zip(ctx.owners, ctx.needs_input_grad[1:], strict=True) if needed
+            }
+        found = derivative.backward(*([list(grads)] if returns_list else grads), **saved)
+        items = {name: iter(_flattened([gradient])) for name, gradient in found.items()}
+        return None, *[next(items[name]) if name in items else None for name in ctx.owners]
+
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    return type(f"jitops_{signature['label']}", (torch.autograd.Function,), methods)
