@@ -45,13 +45,27 @@ void store_vector(T* destination, const Vector<Wide<T>, kCount>& wide) {
   *reinterpret_cast<Packed<T, kCount>*>(destination) = pack<T>(wide);
 }
 
+#ifdef __CUDA_ARCH__
+template <int kBytes>
+using Bytes = Choose<kBytes == 16, uint4, Choose<kBytes == 8, uint2, Choose<kBytes == 4, uint32, uint16>>>;
+#endif
+
+// For inputs that are read once: they leave the cache first.
+template <int kCount, class T>
+Packed<T, kCount> load_streaming(const T* source) {
+#ifdef __CUDA_ARCH__
+  return bit_cast<Packed<T, kCount>>(__ldcs(reinterpret_cast<const Bytes<sizeof(T) * kCount>*>(source)));
+#else
+  return load_packed<kCount>(source);
+#endif
+}
+
 // For results that this kernel will not read: they leave the cache first, and so spare its inputs.
 template <class T, int kCount>
 void store_streaming(T* destination, const Vector<Wide<T>, kCount>& wide) {
 #ifdef __CUDA_ARCH__
-  constexpr int kBytes = sizeof(T) * kCount;
-  using Word = Choose<kBytes == 16, uint4, Choose<kBytes == 8, uint2, Choose<kBytes == 4, uint32, uint16>>>;
-  __stcs(reinterpret_cast<Word*>(destination), bit_cast<Word>(pack<T>(wide)));
+  using Whole = Bytes<sizeof(T) * kCount>;
+  __stcs(reinterpret_cast<Whole*>(destination), bit_cast<Whole>(pack<T>(wide)));
 #else
   store_vector(destination, wide);
 #endif

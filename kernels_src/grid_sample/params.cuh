@@ -39,6 +39,19 @@ struct TiledParams {
   Tiling tiling;
 };
 
+inline constexpr int kListThreads = 1024;
+
+// The grid and the output are contiguous.
+struct ListParams {
+  View<4> map;
+  const void* grid;
+  void* output;
+  Rules rules;
+  uint32 points;
+  uint32 points_per_block;
+  Divisor points_per_image;
+};
+
 // How a kernel reads the map.
 enum Reads : uint8 {
   read_singly,

@@ -84,8 +84,10 @@ std::vector<CommonCase> common_cases() {
     for (const Layout layout : {Layout::contiguous, Layout::channels_last})
       add(dtype, Dtype::float32, 64, layout, true);
   }
-  // Masks and images.
-  for (const int64_t channels : {1, 3}) add(Dtype::float32, Dtype::float32, channels, Layout::contiguous, true);
+  // Masks, flows and images.
+  for (const int64_t channels : {1, 2, 3, 4}) add(Dtype::float32, Dtype::float32, channels, Layout::contiguous, true);
+  cases.push_back(
+      {sample_tensor(Dtype::float32, {8, 1, 64, 64}), sample_tensor(Dtype::float32, {8, 12544, 1, 2}), true});
   return cases;
 }
 

@@ -18,16 +18,16 @@ using kernels::kQuad;
 
 constinit Kernel tiled_forward{"grid_sample/forward_tiled.cuh", "grid_sample::TiledForward"};
 constinit Kernel tiled_backward{"grid_sample/backward_tiled.cuh", "grid_sample::TiledBackward"};
+constinit Kernel list_forward{"grid_sample/forward_list.cuh", "grid_sample::ListForward"};
 constinit Kernel unbundle{"grid_sample/unbundle.cuh", "grid_sample::Unbundle"};
 
 constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 
-constexpr int kMergedPoints = 2;
-constexpr int kFewChannelPoints = 2;
-constexpr int kPlanarSlab = 16;
-constexpr int kPlanarChunk = 8;
-constexpr int kColumnBits = 5;
-constexpr int kUseRuns = 1;
+// Rows that a thread takes when it merges their atomics: three need four rows of requests, not six.
+constexpr int kMergedPoints = 3;
+constexpr int kUseList = 1;
+constexpr int kListRuns = 1;
+constexpr int kListBlocks = 1;
 
 // Offsets in an image must fit in 32 bits, including those of the taps just outside it.
 bool has_small_images(const Tensor& tensor) {
@@ -66,7 +66,7 @@ struct Division {
   int chunk;
   int lane_bits = 0;
   int layer_bits = 0;
-  int column_bits = kColumnBits;
+  int column_bits = 5;
   int64_t slab_channels;
 };
 
@@ -111,7 +111,7 @@ int largest_chunk(const GridSample& problem, int limit) {
 
 // With few channels, a second point is what keeps enough loads in flight.
 int points_per_thread(const GridSample& problem, int64_t most_channels) {
-  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? kFewChannelPoints : 1;
+  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? 2 : 1;
 }
 
 // A grid of one row or column is a list of points, whose neighbours are unlikely to share pixels.
@@ -119,12 +119,7 @@ bool is_point_list(const GridSample& problem) {
   return std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) == 1;
 }
 
-Reads choose_planar_reads(const GridSample& problem) {
-  if (problem.map.strides[3] != 1) return read_singly;
-  const bool has_runs = problem.rules.mode == Mode::bilinear && problem.map.dtype != Dtype::float64 &&
-                        problem.map.vector_width(3, kQuad) == kQuad;
-  return has_runs && kUseRuns && is_point_list(problem) ? read_runs : read_rows;
-}
+Reads planar_reads(const Tensor& map) { return map.strides[3] == 1 ? read_rows : read_singly; }
 
 Scatter choose_scatter(const GridSample& problem) {
   if (problem.grad_input == nullptr) return no_scatter;
@@ -157,27 +152,56 @@ void scatter_through_bundles(const Call& call, const Tensor& gradient, const Var
   call.backend.launch(unbundle(gradient.dtype), {blocks, kTileThreads}, &copy);
 }
 
+bool try_list(const Call& call, const GridSample& problem) {
+  const Tensor& output = problem.sampled;
+  const int64_t points = output.elements();
+  const int64_t per_image = points / output.sizes[0];
+  const bool suits = kUseList && is_point_list(problem) && output.sizes[1] == 1 &&
+                     per_image >= 4 * kernels::grid_sample::kListThreads && points < kMaxBlocks &&
+                     points >= int64_t{4} * kListThreads * call.backend.processors() &&
+                     problem.rules.mode == Mode::bilinear && problem.rules.padding != Padding::reflection &&
+                     std::max(output.dtype, problem.grid.dtype) != Dtype::float64 &&
+                     output.is_dense(Layout::contiguous) && problem.grid.is_dense(Layout::contiguous) &&
+                     problem.grid.vector_width(3, 2) == 2;
+  if (!suits) return false;
+  const Reads reads = kListRuns && problem.map.vector_width(3, kQuad) == kQuad ? read_runs : planar_reads(problem.map);
+  const Variant variant = list_forward(output.dtype, problem.grid.dtype, int{reads});
+  if (!call.can_use(variant)) return false;
+  const int64_t per_block =
+      kernels::next_multiple(ceil_div(points, call.backend.processors() * kListBlocks), kernels::kWarpSize);
+  const ListParams params{view_of<4>(problem.map),
+                          problem.grid.data,
+                          output.data,
+                          problem.rules,
+                          static_cast<uint32_t>(points),
+                          static_cast<uint32_t>(per_block),
+                          Divisor::of(per_image)};
+  call.backend.launch(variant, {ceil_div(points, per_block), kListThreads}, &params);
+  return true;
+}
+
 }  // namespace
 
 bool try_tiled_forward(const Call& call, const GridSample& problem) {
   if (!suits_tiles(call, problem)) return false;
+  if (try_list(call, problem)) return true;
   const Tensor& output = problem.sampled;
   const int64_t channels = output.sizes[1];
   const int vector = kVectorBytes / info(output.dtype).bytes;
   const bool vector_map = has_channel_vectors(problem.map, vector);
   const bool vector_output = vector_map && has_channel_vectors(output, vector);
 
-  const Reads reads = vector_map ? read_channels : choose_planar_reads(problem);
+  const Reads reads = vector_map ? read_channels : planar_reads(problem.map);
 
-  Division division{.points = points_per_thread(problem, reads == read_runs ? 1 : 3)};
+  Division division{.points = points_per_thread(problem, 3)};
   if (vector_map) {
     division.chunk = vector;
     division.lane_bits = std::min(floor_log2(channels / vector), vector_output ? 3 : 2);
     division.column_bits = 3;
     division.slab_channels = 128;
   } else {
-    division.chunk = chunk_of(output, largest_chunk(problem, reads == read_runs ? 4 : kPlanarChunk));
-    division.slab_channels = kernels::next_multiple(kPlanarSlab, division.chunk);
+    division.chunk = chunk_of(output, largest_chunk(problem, 8));
+    division.slab_channels = kernels::next_multiple(16, division.chunk);
   }
   const Tiling tiling = tile(output, division);
   const Grid grid = grid_of(output, tiling);
@@ -203,9 +227,9 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
   Division division{.points = points_per_thread(problem, scatter == no_scatter ? 3 : 1), .slab_channels = channels};
   division.chunk = scatter == scatter_bundled || channels_last ? vector : chunk_of(grad, largest_chunk(problem, 4));
   if (scatter == scatter_merged) division.points = kMergedPoints;
-  Reads reads = channels_last ? read_channels : choose_planar_reads(problem);
+  Reads reads = channels_last ? read_channels : planar_reads(problem.map);
   if (!wants_grid) reads = read_singly;
-  if (reads == read_runs && division.chunk > 1) reads = read_rows;
+
   if (unbundles) {
     division.lane_bits = floor_log2(kBundle / kQuad);
     division.column_bits = 4;

@@ -85,7 +85,7 @@ struct CommonCase {
 
 std::vector<CommonCase> common_cases() {
   std::vector<CommonCase> cases;
-  const auto boxes_of = [](Dtype dtype) { return sample_tensor(dtype, {512, 5}); };
+  const auto boxes_of = [](Dtype dtype) { return sample_tensor(dtype, {64, 5}); };
   for (const Dtype dtype : kFloatDtypes) {
     for (const Dtype coordinates : {Dtype::float32, Dtype::float64}) {
       for (const bool takes_max : {false, true}) {
@@ -102,6 +102,8 @@ std::vector<CommonCase> common_cases() {
       for (const int64_t ratio : {0, 2}) {
         for (const int64_t width : kWidths)
           cases.push_back({sample_tensor(dtype, {2, 256, 64, width}), boxes, bins, ratio});
+        // Rois that cover a small map many times over.
+        cases.push_back({sample_tensor(dtype, {1, 256, 8, 8}), boxes, bins, ratio});
         for (const Layout pooled : {Layout::contiguous, Layout::channels_last}) {
           cases.push_back({sample_tensor(dtype, {2, 256, 64, 64}, Layout::channels_last), boxes, bins, ratio, pooled});
         }
@@ -109,7 +111,8 @@ std::vector<CommonCase> common_cases() {
     }
   }
   // Mask R-CNN's mask targets, and crops from images.
-  for (const int64_t width : kWidths) cases.push_back({sample_tensor(Dtype::float32, {1, 3, 64, width}), boxes, 28, 0});
+  for (const int64_t width : kWidths)
+    cases.push_back({sample_tensor(Dtype::float32, {1, 3, 640, width}), boxes, 28, 0});
   return cases;
 }
 

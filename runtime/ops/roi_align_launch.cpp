@@ -24,23 +24,9 @@ constinit Kernel planar_forward{"roi_align/forward_planar.cuh", "roi_align::Plan
 constinit Kernel channels_last_forward{"roi_align/forward_channels_last.cuh", "roi_align::ChannelsLastForward"};
 constinit Kernel gather_backward{"roi_align/backward_gather.cuh", "roi_align::GatherBackward"};
 
-constexpr int kClLanes = 16;
-constexpr int kClThreads = 128;
-constexpr int kClFlight = 2;
-constexpr int kClResident = 8;
-constexpr int kPlSlab = 64;
-constexpr int kPlThreads = 256;
-constexpr int kPlCells = 2048;
-constexpr int kPlRowCells = 192;
-constexpr int kPlResident = 4;
-constexpr int kGaPh = 4;
-constexpr int kGaPw = 4;
-constexpr int kGaWd = 2;
-constexpr int kGaWa = 4;
-constexpr int kGaFlight = 1;
-constexpr int kGaResident = 2;
-constexpr int kGaVector = 4;
-constexpr int kTurnRatio = 4;
+// Two loads of a row, or of a bin, are in flight at once; more would cost the registers of resident blocks.
+constexpr int kRowsInFlight = 2;
+constexpr int kResidentThreads = 1024;
 constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 
 struct Launch {
@@ -97,6 +83,10 @@ bool suits_tuned_kernels(const RoiAlign& problem, const Shape& shape) {
          std::ranges::all_of(problem.maps, is_small);
 }
 
+bool overlaps_heavily(const RoiAlign& problem) {
+  return problem.maps.size() == 1 && problem.pooled.elements() >= 4 * problem.maps[0].elements();
+}
+
 int common_vector_width(std::span<const Tensor> maps, int dimension, int limit) {
   for (const Tensor& map : maps) limit = std::min(limit, map.vector_width(dimension, std::max(limit, 1)));
   return limit;
@@ -113,36 +103,42 @@ std::optional<Launch> choose_forward(const RoiAlign& problem, const Shape& shape
   const bool vector_output = problem.pooled.is_dense(Layout::channels_last) &&
                              problem.pooled.vector_width(1, channel_vector) == channel_vector;
   if (common_vector_width(problem.maps, 1, channel_vector) == channel_vector && (planar_output || vector_output)) {
-    const int slab = kClLanes * channel_vector;
-    const int threads = kClThreads;
+    // Turning the corner in shared memory wants narrower slabs.
+    const int lanes = vector_output ? 16 : 8;
+    const int slab = lanes * channel_vector;
+    const int threads = 16 * lanes;
     return Launch{channels_last_forward(values, coordinates, shape.rows, shape.columns, max_taps, channel_vector, slab,
-                                        threads, !vector_output, kClFlight, kClResident),
+                                        threads, !vector_output, kRowsInFlight, kResidentThreads / threads),
                   {shape.rois * ceil_div(shape.channels, slab), threads}};
   }
-  if (const int vector = common_vector_width(problem.maps, 3, kVectorBytes / shape.sum_bytes()); vector > 0) {
-    const int slab = kPlSlab;
-    const int threads = kPlThreads;
-    const int group = kVectorBytes / shape.sum_bytes();
-    const int cells = std::min(shape.rows * kPlRowCells, kPlCells * kVectorBytes / (group * shape.sum_bytes()) -
-                                                             (max_taps > 4 && shape.sum_bytes() == 8 ? 256 : 0));
-    return Launch{planar_forward(values, coordinates, shape.rows, shape.columns, max_taps, vector, slab, threads, group,
-                                 cells, kPlResident),
-                  {shape.rois * ceil_div(shape.channels, slab), threads}};
+  const int group = kVectorBytes / shape.sum_bytes();
+  if (const int vector = common_vector_width(problem.maps, 3, group); vector > 0) {
+    constexpr int kSlab = 32;
+    constexpr int kWidestRoi = 192;
+    const int threads = shape.rows <= 8 ? 128 : 256;
+    // The strip takes what shared memory the resident blocks can have, less the room of large taps.
+    const int room = (8 * threads) - (max_taps > 4 && shape.sum_bytes() == 8 ? 256 : 0);
+    return Launch{planar_forward(values, coordinates, shape.rows, shape.columns, max_taps, vector, kSlab, threads,
+                                 group, std::min(shape.rows * kWidestRoi, room), kResidentThreads / threads),
+                  {shape.rois * ceil_div(shape.channels, kSlab), threads}};
   }
   return std::nullopt;
 }
 
 std::optional<Launch> choose_gather(const RoiAlign& problem, const Shape& shape, bool deterministic) {
   if (!suits_tuned_kernels(problem, shape)) return std::nullopt;
-  const int wide = kGaVector * 4 / shape.sum_bytes();
+  const int wide = kVectorBytes / shape.sum_bytes();
   const int vector = shape.channels % wide == 0 && shape.channels > kWarpSize ? wide : 1;
   const bool planar = common_vector_width(problem.maps, 1, vector) < vector;
-  const int ph = kGaPh, pw = kGaPw, wd = kGaWd, wa = shape.sum_bytes() == 8 ? 2 : kGaWa;
+  // Where many rois cover each pixel, smaller patches give more warps to hide the loads.
+  const int patch = overlaps_heavily(problem) ? 2 : 4;
+  const int warps_down = 2;
+  const int warps_across = shape.sum_bytes() == 8 ? 2 : 4;
 
   int64_t tiles = 0;
   double elements = static_cast<double>(problem.pooled.elements());
   for (const Tensor& map : problem.maps) {
-    tiles += map.sizes[0] * ceil_div(map.sizes[2], ph * wd) * ceil_div(map.sizes[3], pw * wa);
+    tiles += map.sizes[0] * ceil_div(map.sizes[2], patch * warps_down) * ceil_div(map.sizes[3], patch * warps_across);
     elements += static_cast<double>(map.elements());
   }
   const int64_t blocks = tiles * ceil_div(shape.channels, kWarpSize * vector);
@@ -151,9 +147,9 @@ std::optional<Launch> choose_gather(const RoiAlign& problem, const Shape& shape,
       shape.channels < kWarpSize / 2 || static_cast<double>(blocks) * static_cast<double>(shape.rois) > 2 * elements;
   if (wasteful && !deterministic) return std::nullopt;
   const auto [values, coordinates] = shape.precision;
-  return Launch{gather_backward(values, coordinates, shape.rows, shape.columns, vector, planar, ph, pw, wd, wa,
-                                kGaFlight, kGaResident),
-                {blocks, wd * wa * kWarpSize}};
+  return Launch{gather_backward(values, coordinates, shape.rows, shape.columns, vector, planar, patch, patch,
+                                warps_down, warps_across, kRowsInFlight, 8 / patch),
+                {blocks, warps_down * warps_across * kWarpSize}};
 }
 
 bool is_usable(const Call& call, const std::optional<Launch>& launch) {
@@ -171,8 +167,7 @@ bool try_tuned_forward(const Call& call, const RoiAlign& problem, const Shape& s
 // Where rois overlap heavily, the faster reading of a channels-last map repays the copy.
 bool try_turning_first(const Call& call, const RoiAlign& problem, const Shape& shape) {
   const Tensor& map = problem.maps[0];
-  const bool repays = problem.maps.size() == 1 && map.strides[1] != 1 && shape.channels % kWarpSize == 0 &&
-                      problem.pooled.elements() >= kTurnRatio * map.elements();
+  const bool repays = overlaps_heavily(problem) && map.strides[1] != 1 && shape.channels % kWarpSize == 0;
   if (!repays || !suits_tuned_kernels(problem, shape)) return false;
   const std::optional<Tensor> turned = copy_to_channels_last(call, map);
   if (!turned) return false;

@@ -112,7 +112,12 @@ def test_a_smooth_warp(backend, channels):
 
 
 @pytest.mark.parametrize("width", [12, 13])
-def test_a_list_of_points(backend, width):
+@pytest.mark.parametrize("padding", ["zeros", "border"])
+def test_lists_of_points(backend, width, padding):
+    """A long list has a kernel of its own, if there is enough of it to fill the GPU."""
+    for images, points in ((2, 700), (150 if backend.device == "cuda" else 4, 4500)):
+        grid = (random_grid(images, points, 1) * 1024).round() / 1024
+        compare_with_torch(backend, torch.randn(images, 1, 9, width), grid, "bilinear", padding, wants=(False, True))
     compare_with_torch(backend, torch.randn(2, 1, 9, width), random_grid(2, 700, 1))
 
 

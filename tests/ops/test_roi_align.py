@@ -107,6 +107,12 @@ def test_largest_outputs(backend, size, dtype, layout):
     compare_with_torchvision(backend, torch.randn(1, 36, 12, 12, dtype=dtype), rois, size, 1.0, 0, True, layout=layout)
 
 
+@pytest.mark.parametrize(("dtype", "layout"), [(torch.float32, "contiguous"), (torch.float16, "sliced")], ids=str)
+def test_rois_that_cover_the_map_many_times(backend, dtype, layout):
+    rois = random_rois(20, 2, 9, 11) + torch.tensor([0, 1, 1, 1, 1]) / 1024
+    compare_with_torchvision(backend, torch.randn(2, 96, 9, 11).to(dtype), rois, (7, 7), 1.0, 0, True, layout=layout)
+
+
 def test_over_a_thousand_rois_on_one_tile(backend):
     rois = random_rois(1100, 1, 6, 6) + torch.tensor([0, 1, 1, 1, 1]) / 1024
     compare_with_torchvision(backend, torch.randn(1, 16, 6, 6), rois, (2, 2), 1.0, 2, True)
