@@ -1,0 +1,20 @@
+"""Stand-ins for compiled extensions, so that existing code runs unchanged. Importing this changes nothing."""
+
+from jitops.compat import _finder, _table
+
+__all__ = ["install"]
+
+
+def install(*names: str, replace: bool = False) -> None:
+    """Lets jitops stand in, in this process, for extensions that are missing or fail to load.
+
+    Call it before importing them. `jitops compat enable` does the same for every process of an environment.
+
+    Args:
+        names: Any of "my_interp", "rotated_roi", "mmdet", "mmcv", "MultiScaleDeformableAttention",
+            "groundingdino" and "torchvision". Default: all of them.
+        replace: Also takes over from extensions that work, and fuses `batched_nms` and `MultiScaleRoIAlign`.
+            It lasts until the process ends.
+    """
+    for name in _table.checked(names):
+        _finder.watch(name, _table.plans_for(name, replace), replace)

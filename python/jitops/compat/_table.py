@@ -1,0 +1,55 @@
+"""Which modules each stand-in covers, and what it does about them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from jitops.compat import _extensions, _mmcv, _torchvision
+from jitops.compat._finder import Plan
+
+# A stand-in's name is that of a top-level module. Each of its extension modules maps to a file of `_modules`.
+STAND_INS: dict[str, dict[str, str]] = {
+    "my_interp": {"my_interp": "my_interp"},
+    "rotated_roi": {"rotated_roi": "rotated_roi"},
+    "mmdet": {
+        "mmdet.ops.roi_align.roi_align_cuda": "mmdet_roi_align",
+        "mmdet.ops.nms.nms_cuda": "mmdet_nms_cuda",
+        "mmdet.ops.nms.nms_cpu": "mmdet_nms_cpu",
+        "mmdet.ops.nms.soft_nms_cpu": "unimplemented",
+        "mmdet.ops.roi_pool.roi_pool_cuda": "unimplemented",
+        "mmdet.ops.dcn.deform_conv_cuda": "unimplemented",
+        "mmdet.ops.dcn.deform_pool_cuda": "unimplemented",
+        "mmdet.ops.masked_conv.masked_conv2d_cuda": "unimplemented",
+        "mmdet.ops.sigmoid_focal_loss.sigmoid_focal_loss_cuda": "unimplemented",
+        "mmdet.ops.utils.compiling_info": "unimplemented",
+        "mmdet.ops.affine_grid.affine_grid_cuda": "unimplemented",
+        "mmdet.ops.grid_sampler.grid_sampler_cuda": "unimplemented",
+        "mmdet.ops.carafe.carafe_cuda": "unimplemented",
+        "mmdet.ops.carafe.carafe_naive_cuda": "unimplemented",
+    },
+    "mmcv": {"mmcv._ext": "mmcv_ext"},
+    "MultiScaleDeformableAttention": {"MultiScaleDeformableAttention": "ms_deform_attn"},
+    "groundingdino": {"groundingdino._C": "ms_deform_attn"},
+    "torchvision": {},  # its binary is a library of torch operators, not a module
+}
+
+
+def checked(names: Sequence[str]) -> list[str]:
+    """The names without repeats, or all names if there are none."""
+    for name in names:
+        if not isinstance(name, str) or name not in STAND_INS:
+            raise ValueError(f"compat: there is no stand-in named {name!r}; choose from {', '.join(STAND_INS)}")
+    return [name for name in STAND_INS if name in names or not names]
+
+
+def plans_for(name: str, replace: bool) -> dict[str, Plan]:
+    if name == "torchvision":
+        return _torchvision.plans(replace)
+    plans = {
+        module: Plan(partial(_extensions.take_over, file) if replace else None, partial(_extensions.stand_in, file))
+        for module, file in STAND_INS[name].items()
+    }
+    if name == "mmcv" and replace:
+        plans["mmcv.ops.nms"] = Plan(loaded=_mmcv.fuse_batched_nms)
+    elif name == "mmcv":
+        plans["mmcv._ext"] = plans["mmcv._ext"]._replace(loaded=_mmcv.complete_cpu_only_build)
+    return plans

@@ -1,0 +1,7 @@
+"""torchvision's operators."""
+
+from jitops.compat._finder import Plan
+
+
+def plans(replace: bool) -> dict[str, Plan]:
+    return {}
