@@ -41,7 +41,8 @@ void bind_all(py::module_& module) {
   py::class_<Operator>(module, "Operator")
       .def(py::init<const std::string&>())
       .def_property_readonly("description", &Operator::description)
-      .def("call", &Operator::call);
+      .def("call", &Operator::call)
+      .def("fill", &Operator::fill);
   bind_authoring(module);
 
   module.def("add_search_root",

@@ -28,6 +28,11 @@ int32_t kind_named(const std::string& kind) {
   return kind == "float" ? JITOPS_VALUE_FLOAT : JITOPS_VALUE_BOOL;
 }
 
+[[noreturn]] void refuse(const std::string& op, const std::string& argument, const BadArgument& bad) {
+  py::set_error(bad.error_type, decode(op + ": " + argument + " " + bad.what()));
+  throw py::error_already_set();
+}
+
 // Turns Python's arguments into the C API's, and owns what those point to.
 class Importer {
  public:
@@ -79,6 +84,13 @@ class Lender {
  public:
   Lender(const Framework& framework, py::handle like) : framework_(framework), like_(like) { rows_.fill(-1); }
 
+  // Has an output written into the caller's array, instead of a new one.
+  void adopt(size_t index, py::handle array) {
+    framework_.view_raw(array, adopted_views_[index]);
+    adopted_[index] = &adopted_views_[index].tensor;
+    outputs_[index] = py::reinterpret_borrow<py::object>(array);
+  }
+
   jitops_status call(const jitops_op* op, const jitops_value* values, size_t count, jitops_host& host) {
     host.context = this;
     host.allocate_output = [](void* self, size_t index, const jitops_tensor* wanted) {
@@ -104,7 +116,7 @@ class Lender {
     {
       ReleasedGil gil;
       gil_ = &gil;
-      status = jitops_call(op, values, count, nullptr, &host);
+      status = jitops_call(op, values, count, adopted_.data(), &host);
       gil_ = nullptr;
     }
     if (error_) std::rethrow_exception(error_);
@@ -142,6 +154,8 @@ class Lender {
   ReleasedGil* gil_ = nullptr;
   std::array<py::object, kMaxOutputs> outputs_;
   std::array<int64_t, kMaxOutputs> rows_{};
+  std::array<jitops_tensor*, kMaxOutputs> adopted_{};
+  std::array<TensorView, kMaxOutputs> adopted_views_;
   std::vector<py::object> workspaces_;
   std::exception_ptr error_;
 };
@@ -163,7 +177,8 @@ Operator::Operator(const jitops_op* op) : op_(op), description_(ask_runtime(jito
   returns_list_ = outputs[0]["list"].cast<bool>();
 }
 
-py::object Operator::call(const Framework& framework, const py::tuple& arguments, bool dispatched) const {
+py::object Operator::run(const Framework& framework, const py::tuple& arguments, bool dispatched,
+                         py::handle out) const {
   if (!dispatched && framework.is_watched()) return not_implemented();
   const size_t count = arguments.size();
   if (count > inputs_.size()) throw py::type_error(name_ + ": too many arguments");
@@ -177,8 +192,7 @@ py::object Operator::call(const Framework& framework, const py::tuple& arguments
       values[index] =
           input.is_list ? imported.list(input.kind, argument) : imported.one(input.kind, argument, views[index]);
     } catch (const BadArgument& bad) {
-      py::set_error(bad.error_type, decode(name_ + ": " + input.name + " " + bad.what()));
-      throw py::error_already_set();
+      refuse(name_, input.name, bad);
     }
   }
   if (imported.needs_dispatcher) return not_implemented();
@@ -188,6 +202,14 @@ py::object Operator::call(const Framework& framework, const py::tuple& arguments
   jitops_host host{.size = sizeof host, .flags = extra_flags};
   framework.configure(imported.first_view->device, host);
   Lender lender(framework, imported.first_array);
+  if (out && py::len(out) > output_count_) throw py::type_error(name_ + ": too many outputs");
+  for (size_t index = 0; out && index < py::len(out); ++index) {
+    try {
+      if (const py::handle array = PyTuple_GET_ITEM(out.ptr(), index); !array.is_none()) lender.adopt(index, array);
+    } catch (const BadArgument& bad) {
+      refuse(name_, description_["outputs"][py::int_(index)]["name"].cast<std::string>(), bad);
+    }
+  }
   jitops_status status = lender.call(op_, values.data(), count, host);
   if (status == JITOPS_NONDETERMINISTIC_ERROR) {
     framework.excuse_nondeterminism(jitops_last_error());

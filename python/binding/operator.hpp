@@ -16,9 +16,19 @@ class Operator {
   [[nodiscard]] const py::dict& description() const { return description_; }
 
   // Returns the output, or a tuple or list of several; or NotImplemented if the framework's dispatcher must go first.
-  [[nodiscard]] py::object call(const Framework& framework, const py::tuple& arguments, bool dispatched) const;
+  [[nodiscard]] py::object call(const Framework& framework, const py::tuple& arguments, bool dispatched) const {
+    return run(framework, arguments, dispatched, {});
+  }
+
+  // The same with no dispatcher, writing into the caller's arrays. Outputs that are None or left off are allocated.
+  [[nodiscard]] py::object fill(const Framework& framework, const py::tuple& arguments, const py::tuple& out) const {
+    return run(framework, arguments, true, out);
+  }
 
  private:
+  [[nodiscard]] py::object run(const Framework& framework, const py::tuple& arguments, bool dispatched,
+                               py::handle out) const;
+
   struct Input {
     std::string name;
     int32_t kind;
