@@ -17,12 +17,17 @@ struct Problem {
   View<4> map;            // features, or in the backward pass zeroed sums of their gradient, of type Wide<T>
   View<4> pooled;         // the output, or its gradient
   View<4> max_of;         // roi_pool's backward pass alone: the features
+  // Where each bin took its value, for a caller that keeps this between the passes. They have no data otherwise.
+  View<4> argmax;    // roi_pool: an int32 offset within the plane, or -1
+  View<4> sample_y;  // rroi_align: a position of type T, or 0
+  View<4> sample_x;
   double scale;
   int sampling_ratio;
   int channel_group;  // how many of the pooled channels share one pass over a bin's geometry
   bool ordered;       // whether the backward pass must do without atomics
   bool aligned;
   bool clockwise;
+  bool unrounded;  // roi_pool alone: whether boxes are mmcv's
 
   [[nodiscard]] int64 channel_groups() const { return ceil_div(pooled.size[1], channel_group); }
 };
@@ -52,9 +57,28 @@ struct Bin {
     return (((channel * problem.pooled.size[2]) + row) * problem.pooled.size[3]) + column;
   }
 
+  // For a bin that reads nothing.
   template <class T>
   void fill(const Problem& problem, Wide<T> value) const {
-    for (int64 channel = first_channel; channel < end_channel; ++channel) store<T>(problem, channel, value);
+    for (int64 channel = first_channel; channel < end_channel; ++channel) {
+      store<T>(problem, channel, value);
+      note_argmax(problem, channel, -1);
+    }
+    note_position<T>(problem, 0, 0);
+  }
+
+  void note_argmax(const Problem& problem, int64 channel, int64 offset) const {
+    if (problem.argmax.data == nullptr) return;
+    *problem.argmax.address<int>(roi, channel, row, column) = static_cast<int>(offset);
+  }
+
+  template <class T>
+  void note_position(const Problem& problem, Wide<T> y, Wide<T> x) const {
+    if (problem.sample_y.data == nullptr) return;
+    for (int64 channel = first_channel; channel < end_channel; ++channel) {
+      problem.sample_y.store<T>(y, roi, channel, row, column);
+      problem.sample_x.store<T>(x, roi, channel, row, column);
+    }
   }
 
   template <class T>

@@ -4,6 +4,7 @@
 //   ps_roi_pool[k, c, p, q] = mean over the bin of map[image of k, (c * PH + p) * PW + q]
 //
 // Bin edges are rounded step by step as in torchvision's CPU kernels, and so alike on every device.
+// mmcv's roi_pool snaps the bins alone.
 #pragma once
 
 #include "pooling/loops.cuh"
@@ -14,7 +15,8 @@ using roi_align::Span;
 
 template <class Real>
 struct SnappedAxis {
-  Real start;
+  Real start;      // added to a bin's edge after it is rounded...
+  Real phase = 0;  // ...and this before
   Real bin_size;
   Real limit;
 
@@ -26,14 +28,20 @@ struct SnappedAxis {
     bin_size = is_finite(length) ? larger<Real>(length, 1) / static_cast<Real>(bins) : 0;
   }
 
+  SnappedAxis(roi_align::Interval<Real> unrounded, int64 bins, int64 map_size)
+      : start(0),
+        phase(unrounded.start),
+        bin_size(is_finite(unrounded.length) ? unrounded.length / static_cast<Real>(bins) : 0),
+        limit(static_cast<Real>(map_size)) {}
+
   [[nodiscard]] Span pixels(int bin, int64 map_size) const {
     if (bin_size == 0) return {0, 0};
     // Clamped again as an integer, since a float may round a large map's size upwards.
     const auto on_map = [&](Real offset) {
       return static_cast<int>(smaller(static_cast<int64>(clamp<Real>(start + offset, 0, limit)), map_size));
     };
-    return {on_map(round_down(static_cast<Real>(bin) * bin_size)),
-            on_map(round_up(static_cast<Real>(bin + 1) * bin_size))};
+    return {on_map(round_down(phase + (static_cast<Real>(bin) * bin_size))),
+            on_map(round_up(phase + (static_cast<Real>(bin + 1) * bin_size)))};
   }
 };
 
@@ -57,8 +65,15 @@ struct SnappedBox {
   SnappedAxis<Real> across;
 
   SnappedBox(const Problem& problem, const Real* box, bool includes_last)
-      : down(box[2], box[4], problem.scale, problem.pooled.size[2], problem.map.size[2], includes_last),
-        across(box[1], box[3], problem.scale, problem.pooled.size[3], problem.map.size[3], includes_last) {}
+      : down(axis(problem, box[2], box[4], 2, includes_last)),
+        across(axis(problem, box[1], box[3], 3, includes_last)) {}
+
+  static SnappedAxis<Real> axis(const Problem& problem, Real low, Real high, int dimension, bool includes_last) {
+    const int64 bins = problem.pooled.size[dimension];
+    const int64 size = problem.map.size[dimension];
+    if (!problem.unrounded) return {low, high, problem.scale, bins, size, includes_last};
+    return {roi_align::Interval<Real>::inclusive(low, high, static_cast<Real>(problem.scale)), bins, size};
+  }
 
   [[nodiscard]] Window window(const Problem& problem, const Bin& bin) const {
     return {down.pixels(bin.row, problem.map.size[2]), across.pixels(bin.column, problem.map.size[3])};
@@ -93,17 +108,30 @@ struct RoiPool {
     const Window window = snapped.window(problem, bin);
     if (window.area() == 0) return bin.fill<T>(problem, 0);
     for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) {
-      bin.store<T>(problem, channel, find_winner(problem.map, window, bin.image, channel).value);
+      const Winner winner = find_winner(problem.map, window, bin.image, channel);
+      bin.store<T>(problem, channel, winner.value);
+      bin.note_argmax(problem, channel, (winner.y * problem.map.size[3]) + winner.x);
     }
   }
 
   template <class Add>
   void spread(const Problem& problem, const Bin& bin, const Add& add) const {
+    if (problem.argmax.data != nullptr) return spread_as_noted(problem, bin, add);
     const Window window = snapped.window(problem, bin);
     if (window.area() == 0) return;
     for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) {
       const Winner winner = find_winner(problem.max_of, window, bin.image, channel);
       add(problem.map.address<Wide<T>>(bin.image, channel, winner.y, winner.x), bin.gradient<T>(problem, channel));
+    }
+  }
+
+  template <class Add>
+  static void spread_as_noted(const Problem& problem, const Bin& bin, const Add& add) {
+    for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) {
+      int64 offset = *problem.argmax.address<int>(bin.roi, channel, bin.row, bin.column);
+      if (offset < 0 || offset >= problem.map.size[2] * problem.map.size[3]) continue;
+      const int64 x = peel(offset, problem.map.size[3]);
+      add(problem.map.address<Wide<T>>(bin.image, channel, offset, x), bin.gradient<T>(problem, channel));
     }
   }
 };

@@ -1,7 +1,8 @@
 // roi_align for any sizes and strides, on a GPU or the CPU. geometry.cuh has the formula.
 //
 // With kMax, a bin takes the one sample at which `max_of` is largest. That is linear in the pooled
-// map, like the mean, so forward and backward are each other's derivative in both modes.
+// map, like the mean, so forward and backward are each other's derivative in both modes. Given `argmax`,
+// forward notes where that sample lies, and backward reads the note in place of `max_of`.
 #pragma once
 
 #include "roi_align/bins.cuh"
@@ -11,6 +12,8 @@ namespace jitops::kernels::roi_align {
 struct GenericParams {
   Pooling pooling;
   View<4> max_of;
+  View<4> argmax_y;
+  View<4> argmax_x;
   int level;          // OrderedBackward alone: the level that this launch fills...
   int rows_per_band;  // ...and how many of its rows an item owns
 };
@@ -44,14 +47,24 @@ struct Forward {
     const auto store = [&](int offset, Wide<T> value) {
       output.store<T>(value, bin.roi, bin.first_channel + offset, bin.row, bin.column);
     };
+    const auto note = [&](int offset, const Winner<Real>& winner) {
+      if (!kMax || params.argmax_y.data == nullptr) return;
+      const int64 channel = bin.first_channel + offset;
+      params.argmax_y.store<T>(static_cast<Wide<T>>(winner.y), bin.roi, channel, bin.row, bin.column);
+      params.argmax_x.store<T>(static_cast<Wide<T>>(winner.x), bin.roi, channel, bin.row, bin.column);
+    };
 
     if (!roi.has_samples) {
-      for (int offset = 0; offset < channels; ++offset) store(offset, roi.fill);
+      for (int offset = 0; offset < channels; ++offset) {
+        store(offset, roi.fill);
+        note(offset, {-1, -1});
+      }
     } else if constexpr (kMax) {
       for (int offset = 0; offset < channels; ++offset) {
         const int64 channel = bin.first_channel + offset;
         const Winner<Real> winner = find_winner<T>(roi, params.max_of, channel, bin.row, bin.column);
-        store(offset, interpolate<T>(map, roi.image, channel, winner.y, winner.x));
+        store(offset, interpolate<T>(map, roi.image, channel, winner.down(roi), winner.across(roi)));
+        note(offset, winner);
       }
     } else {
       const auto means = average_bin<T, kChannelGroup>(roi, map, bin.first_channel, bin.row, bin.column);
@@ -62,6 +75,16 @@ struct Forward {
     }
   }
 };
+
+template <class T, class Real>
+Winner<Real> past_winner(const GenericParams& params, const Roi<Real>& roi, const BinItem& bin, int64 channel) {
+  if (params.argmax_y.data == nullptr) return find_winner<T>(roi, params.max_of, channel, bin.row, bin.column);
+  const auto noted = [&](const View<4>& argmax) -> Real {
+    return argmax.load<T>(bin.roi, channel, bin.row, bin.column);
+  };
+  return {recall<T>(roi.rows, bin.row, noted(params.argmax_y)),
+          recall<T>(roi.columns, bin.column, noted(params.argmax_x))};
+}
 
 // Spreads one bin's gradient over its pixels, through add(pixel's row, address, amount). In the backward
 // kernels, a level's map holds sums of type Wide<T>, which start at zero.
@@ -75,8 +98,8 @@ void scatter_bin(const GenericParams& params, const Roi<Real>& roi, const BinIte
   if constexpr (kMax) {
     for (int64 channel = bin.first_channel; channel < bin.first_channel + channels; ++channel) {
       const Sum amount = grad.load<T>(bin.roi, channel, bin.row, bin.column);
-      const Winner<Real> winner = find_winner<T>(roi, params.max_of, channel, bin.row, bin.column);
-      for_each_neighbour<Sum>(winner.y, winner.x, [&](int y, int x, Sum weight) {
+      const Winner<Real> winner = past_winner<T>(params, roi, bin, channel);
+      for_each_neighbour<Sum>(winner.down(roi), winner.across(roi), [&](int y, int x, Sum weight) {
         add(y, sums.address<Sum>(roi.image, channel, y, x), weight * amount);
       });
     }

@@ -23,6 +23,7 @@ struct Pooling {
   View<4> pooled;         // the output, or its gradient
   int sampling_ratio;     // adaptive unless positive
   bool aligned;
+  bool inclusive;  // mmdetection 1.x's boxes, in place of either setting of `aligned`
   int level_count;
   double canonical_scale;  // a box with this side...
   double canonical_level;  // ...belongs to this level...
@@ -79,6 +80,13 @@ struct Interval {
     const Real start = (low * scale) - shift;
     const Real length = ((high * scale) - shift) - start;
     return {start, aligned || !is_finite(length) ? length : larger<Real>(length, 1)};
+  }
+
+  // `high` names the last pixel covered. There is no shift and no minimum length.
+  static Interval inclusive(Real low, Real high, Real scale) {
+    const Real start = low * scale;
+    const Real length = ((high + 1) * scale) - start;
+    return {start, is_finite(length) ? larger<Real>(length, 0) : length};
   }
 };
 
@@ -159,8 +167,11 @@ struct Box {
     if (!is_image_index(row[0], pooling.levels[0].map.size[0])) return {.level = -1};
     const int level = level_of(pooling, row[3] - row[1], row[4] - row[2]);
     const auto scale = static_cast<Real>(pooling.levels[larger(level, 0)].scale);
-    return {true, static_cast<int64>(row[0]), level, Interval<Real>::on_map(row[2], row[4], scale, pooling.aligned),
-            Interval<Real>::on_map(row[1], row[3], scale, pooling.aligned)};
+    const auto between = [&](Real low, Real high) {
+      return pooling.inclusive ? Interval<Real>::inclusive(low, high, scale)
+                               : Interval<Real>::on_map(low, high, scale, pooling.aligned);
+    };
+    return {true, static_cast<int64>(row[0]), level, between(row[2], row[4]), between(row[1], row[3])};
   }
 
   [[nodiscard]] bool may_touch(Span rows, Span columns) const {

@@ -33,7 +33,9 @@ struct Method {
   }
 
   void pool(const Problem& problem, const Bin& bin) const {
-    const Sample sample = lattice.sample(problem.map, bin.row, bin.column);
+    const Position<Real> position = lattice.position(problem.map, bin.row, bin.column);
+    bin.note_position<T>(problem, static_cast<Sum>(position.twice_y / 2), static_cast<Sum>(position.twice_x / 2));
+    const Sample sample = position.sample(problem.map);
     // Empty samples take this path too, so that a warp stores whole sectors at once.
     for (int64 first = bin.first_channel; first < bin.end_channel; first += kBatch) {
       const int64 channels = bin.end_channel - first;
@@ -52,9 +54,17 @@ struct Method {
     }
   }
 
+  // The original's backward pass, which also skips the last row and column. All channels have one position.
+  [[nodiscard]] Sample noted_sample(const Problem& problem, const Bin& bin) const {
+    if (!lattice.is_active(bin.column)) return {};
+    const auto twice = [&](const View<4>& noted) { return 2 * noted.load<T>(bin.roi, 0, bin.row, bin.column); };
+    return Position<Sum>{twice(problem.sample_y), twice(problem.sample_x)}.sample(problem.map, 1);
+  }
+
   template <class Add>
   void spread(const Problem& problem, const Bin& bin, const Add& add) const {
-    const Sample sample = lattice.sample(problem.map, bin.row, bin.column);
+    const bool is_noted = problem.sample_y.data != nullptr;
+    const Sample sample = is_noted ? noted_sample(problem, bin) : lattice.sample(problem.map, bin.row, bin.column);
     if (sample.is_empty()) return;
     for (int64 first = bin.first_channel; first < bin.end_channel; first += kBatch) {
       const int64 channels = bin.end_channel - first;

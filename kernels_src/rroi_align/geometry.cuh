@@ -40,12 +40,9 @@ struct Taps {
   int count;
   float weight;
 
-  // `lowest` and `highest` bound the bin's corners. Each is clamped on its own side alone.
+  // Only pixels 1 to `last` count.
   template <class Real>
-  static Taps between(Real lowest, Real highest, int64 map_size) {
-    const auto last = static_cast<int>(map_size - 1);
-    const Real twice =
-        larger<Real>(round_to_nearest(lowest), 0) + smaller(round_to_nearest(highest), static_cast<Real>(last));
+  static Taps around(Real twice, int last) {
     if (!(twice > 0 && twice < static_cast<Real>(1 << 30))) return {};
     const auto halves = static_cast<int>(twice);
     const int first = larger(halves / 2, 1);
@@ -60,6 +57,25 @@ struct Sample {
   [[nodiscard]] bool is_empty() const { return rows.count == 0 || columns.count == 0; }
   [[nodiscard]] float weight() const { return rows.weight * columns.weight; }
   [[nodiscard]] bool has_tap(int down, int across) const { return down < rows.count && across < columns.count; }
+};
+
+// Twice a sample's coordinates, which are therefore whole. A bin without one has (0, 0), where nothing is read.
+template <class Real>
+struct Position {
+  Real twice_y;
+  Real twice_x;
+
+  // `lowest` and `highest` bound the bin's corners. Each is clamped on its own side alone.
+  static Real twice_middle(Real lowest, Real highest, int64 map_size) {
+    const auto last = static_cast<Real>(static_cast<int>(map_size - 1));
+    return larger<Real>(round_to_nearest(lowest), 0) + smaller(round_to_nearest(highest), last);
+  }
+
+  // Leaves out the map's last `margin` rows and columns.
+  [[nodiscard]] Sample sample(const View<4>& map, int margin = 0) const {
+    return {Taps::around(twice_y, static_cast<int>(map.size[2]) - 1 - margin),
+            Taps::around(twice_x, static_cast<int>(map.size[3]) - 1 - margin)};
+  }
 };
 
 template <class Real>
@@ -80,8 +96,14 @@ struct Lattice {
     columns = box[3] > 0 && box[4] > 0 ? rows * box[4] / box[3] : -1;
   }
 
+  [[nodiscard]] bool is_active(int column) const { return static_cast<Real>(column) <= columns; }
+
   [[nodiscard]] Sample sample(const View<4>& map, int row, int column) const {
-    if (!(static_cast<Real>(column) <= columns)) return {};
+    return is_active(column) ? position(map, row, column).sample(map) : Sample{};
+  }
+
+  [[nodiscard]] Position<Real> position(const View<4>& map, int row, int column) const {
+    if (!is_active(column)) return {};
     auto left = infinity<Real>();
     Real top = left;
     Real right = -left;
@@ -100,7 +122,8 @@ struct Lattice {
       top = smaller(top, y);
       bottom = larger(bottom, y);
     }
-    return {Taps::between(top, bottom, map.size[2]), Taps::between(left, right, map.size[3])};
+    return {Position<Real>::twice_middle(top, bottom, map.size[2]),
+            Position<Real>::twice_middle(left, right, map.size[3])};
   }
 };
 

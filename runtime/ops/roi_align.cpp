@@ -27,6 +27,17 @@ void check_single_level(const Arguments& arguments, int64_t bins_down, int64_t b
   check_spatial_scale(arguments.real("spatial_scale"));
 }
 
+void check_forward(const Arguments& arguments) {
+  const Tensor& input = arguments.tensor("input");
+  check_single_level(arguments, arguments.integer("output_height"), arguments.integer("output_width"), input.sizes[2],
+                     input.sizes[3]);
+}
+
+void check_backward(const Arguments& arguments) {
+  const Tensor& grad = arguments.tensor("grad_output");
+  check_single_level(arguments, grad.sizes[2], grad.sizes[3], arguments.integer("height"), arguments.integer("width"));
+}
+
 void check_pyramid(const Arguments& arguments) {
   const auto require_positive = [](std::string_view name, double value) {
     if (!std::isfinite(value) || value <= 0) fail(ErrorKind::value, name, " must be positive and finite, got ", value);
@@ -58,16 +69,32 @@ RoiAlign pyramid(const Arguments& arguments, std::span<const Tensor> maps, const
   return problem;
 }
 
-RoiAlign single_level(const Arguments& arguments, const Tensor& map, const Tensor& pooled) {
+RoiAlign on_one_map(const Arguments& arguments, const Tensor& map, const Tensor& pooled) {
   return {
       .maps = {&map, 1},
       .scales = {arguments.real("spatial_scale")},
       .boxes = arguments.tensor("boxes"),
       .pooled = pooled,
-      .max_of = arguments.optional_tensor("max_of"),
       .sampling_ratio = sampling_ratio_of(arguments),
-      .aligned = arguments.flag("aligned"),
   };
+}
+
+RoiAlign single_level(const Arguments& arguments, const Tensor& map, const Tensor& pooled) {
+  RoiAlign problem = on_one_map(arguments, map, pooled);
+  problem.max_of = arguments.optional_tensor("max_of");
+  problem.aligned = arguments.flag("aligned");
+  return problem;
+}
+
+RoiAlign with_inclusive_boxes(RoiAlign problem) {
+  problem.inclusive = true;
+  return problem;
+}
+
+RoiAlign with_argmax(const Arguments& arguments, RoiAlign problem, std::span<const Tensor> argmax) {
+  problem.argmax = argmax;
+  problem.aligned = arguments.flag("aligned");
+  return problem;
 }
 
 // One call of each kind that is worth prebuilding, from which both directions take their samples.
@@ -125,12 +152,7 @@ Operator roi_align_operator() {
           " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
           " channels_last: bool = false, max_of: T[N, C, H, W]?) -> (output: T[K, C, output_height, output_width])"),
       .remedies = {kBatchColumn},
-      .check =
-          [](const Arguments& arguments) {
-            const Tensor& input = arguments.tensor("input");
-            check_single_level(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
-                               input.sizes[2], input.sizes[3]);
-          },
+      .check = check_forward,
       .run =
           [](const Call& call) {
             launch_forward(call, single_level(call.arguments, call.arguments.tensor("input"), call.outputs[0]));
@@ -155,12 +177,7 @@ Operator roi_align_backward_operator() {
           " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
           " channels_last: bool = false, max_of: T[batch, C, height, width]?)"
           " -> (grad_input: T[batch, C, height, width])"),
-      .check =
-          [](const Arguments& arguments) {
-            const Tensor& grad = arguments.tensor("grad_output");
-            check_single_level(arguments, grad.sizes[2], grad.sizes[3], arguments.integer("height"),
-                               arguments.integer("width"));
-          },
+      .check = check_backward,
       .run =
           [](const Call& call) {
             launch_backward(call, single_level(call.arguments, call.outputs[0], call.arguments.tensor("grad_output")));
@@ -181,7 +198,74 @@ Operator roi_align_backward_operator() {
   };
 }
 
-// The pyramid uses roi_align's kernels, so it has none of its own to prebuild.
+// The operators below use roi_align's kernels, so they have none of their own to prebuild.
+
+// mmcv's maximum, whose backward pass gets the winners' positions instead of the input.
+Operator roi_align_argmax_operator() {
+  return {
+      .signature = parse_signature(
+          "roi_align_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+          " spatial_scale: float = 1, sampling_ratio: int = -1, aligned: bool = false)"
+          " -> (output: T[K, C, output_height, output_width], argmax_y: T[K, C, output_height, output_width],"
+          " argmax_x: T[K, C, output_height, output_width])"),
+      .check = check_forward,
+      .run =
+          [](const Call& call) {
+            const Tensor& input = call.arguments.tensor("input");
+            RoiAlign problem = on_one_map(call.arguments, input, call.outputs[0]);
+            problem.max_of = &input;
+            launch_forward(call, with_argmax(call.arguments, problem, call.outputs.subspan(1)));
+          },
+  };
+}
+
+Operator roi_align_argmax_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "roi_align_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax_y: T[K, C, PH, PW],"
+          " argmax_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1,"
+          " sampling_ratio: int = -1, aligned: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .check = check_backward,
+      .run =
+          [](const Call& call) {
+            const Arguments& arguments = call.arguments;
+            const std::array argmax{arguments.tensor("argmax_y"), arguments.tensor("argmax_x")};
+            const RoiAlign problem = on_one_map(arguments, call.outputs[0], arguments.tensor("grad_output"));
+            launch_backward(call, with_argmax(arguments, problem, argmax));
+          },
+  };
+}
+
+// mmdetection 1.x's, whose boxes include their far corner's pixel.
+Operator roi_align_legacy_operator() {
+  return {
+      .signature = parse_signature(
+          "roi_align_legacy(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
+          " spatial_scale: float = 1, sampling_ratio: const int = 0) -> (output: T[K, C, output_height, "
+          "output_width])"),
+      .check = check_forward,
+      .run =
+          [](const Call& call) {
+            const Tensor& input = call.arguments.tensor("input");
+            launch_forward(call, with_inclusive_boxes(on_one_map(call.arguments, input, call.outputs[0])));
+          },
+  };
+}
+
+Operator roi_align_legacy_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "roi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
+          " spatial_scale: float = 1, sampling_ratio: const int = 0) -> (grad_input: T[batch, C, height, width])"),
+      .check = check_backward,
+      .run =
+          [](const Call& call) {
+            const Tensor& grad = call.arguments.tensor("grad_output");
+            launch_backward(call, with_inclusive_boxes(on_one_map(call.arguments, call.outputs[0], grad)));
+          },
+  };
+}
+
 Operator multiscale_roi_align_operator() {
   return {
       .signature = parse_signature(

@@ -61,6 +61,7 @@ Pooling pooling_of(const RoiAlign& problem) {
       .pooled = view_of<4>(problem.pooled),
       .sampling_ratio = problem.sampling_ratio,
       .aligned = problem.aligned,
+      .inclusive = problem.inclusive,
       .level_count = static_cast<int>(problem.maps.size()),
       .canonical_scale = problem.canonical_scale,
       .canonical_level = problem.canonical_level,
@@ -79,7 +80,7 @@ bool suits_tuned_kernels(const RoiAlign& problem, const Shape& shape) {
   const auto is_small = [](const Tensor& tensor) {
     return tensor.has_small_slices() && std::max({tensor.sizes[1], tensor.sizes[2], tensor.sizes[3]}) <= kLargestSize;
   };
-  return problem.max_of == nullptr && std::max(shape.rows, shape.columns) <= kWarpSize && is_small(problem.pooled) &&
+  return !problem.takes_max() && std::max(shape.rows, shape.columns) <= kWarpSize && is_small(problem.pooled) &&
          std::ranges::all_of(problem.maps, is_small);
 }
 
@@ -193,15 +194,20 @@ bool try_gather(const Call& call, const RoiAlign& problem, const Shape& shape) {
 }
 
 GenericParams generic_params(const RoiAlign& problem) {
-  return {.pooling = pooling_of(problem),
-          .max_of = problem.max_of != nullptr ? view_of<4>(*problem.max_of) : kernels::View<4>{}};
+  GenericParams params{.pooling = pooling_of(problem)};
+  if (problem.max_of != nullptr) params.max_of = view_of<4>(*problem.max_of);
+  if (!problem.argmax.empty()) {
+    params.argmax_y = view_of<4>(problem.argmax[0]);
+    params.argmax_x = view_of<4>(problem.argmax[1]);
+  }
+  return params;
 }
 
 template <template <class, class, bool> class Body>
 void run_generic(const Call& call, Kernel& kernel, const Shape& shape, const GenericParams& params, int64_t items) {
   // Four samples of four neighbours in each channel of a group, as a guess at any roi.
   const int64_t item_cost = std::max<int64_t>(shape.bin_items() / std::max<int64_t>(items, 1), 1) * 16 * kChannelGroup;
-  const bool takes_max = params.max_of.size[1] > 0;
+  const bool takes_max = params.max_of.size[1] > 0 || params.argmax_y.size[1] > 0;
   const Variant variant = kernel(shape.precision.values, shape.precision.coordinates, takes_max);
   shape.precision.with_types([&]<class T, class Real>() {
     if (takes_max) return run_loop<Body<T, Real, true>>(call, variant, params, items, item_cost);

@@ -12,10 +12,14 @@ struct RoiAlign {
   const Tensor& boxes;
   const Tensor& pooled;  // the output, or its gradient
   const Tensor* max_of;
+  std::span<const Tensor> argmax;  // empty, or each maximum's y and x: written forward, and read backward
   int sampling_ratio;
   bool aligned;
+  bool inclusive = false;
   double canonical_scale = 0;
   double canonical_level = 0;
+
+  [[nodiscard]] bool takes_max() const { return max_of != nullptr || !argmax.empty(); }
 };
 
 void launch_forward(const Call& call, const RoiAlign& problem);

@@ -1,5 +1,7 @@
 #include "ops/roi_pool.hpp"
 
+#include <limits>
+
 #include "ops/pooling_launch.hpp"
 #include "ops/roi_checks.hpp"
 #include "pooling/whole_pixels.cuh"
@@ -14,6 +16,14 @@ constinit Kernel forward{"pooling/whole_pixels.cuh", "pooling::RoiPoolForward"};
 constinit Kernel backward{"pooling/whole_pixels.cuh", "pooling::RoiPoolBackward"};
 
 constexpr int kChannelGroup = 4;
+
+void check_argmax_forward(const Arguments& arguments) {
+  pooling::check_forward(arguments);
+  const Tensor& input = arguments.tensor("input");
+  if (input.sizes[2] * input.sizes[3] > std::numeric_limits<int32_t>::max()) {
+    fail(ErrorKind::value, "an int32 argmax cannot address planes of ", input.sizes[2], " by ", input.sizes[3]);
+  }
+}
 
 }  // namespace
 
@@ -55,6 +65,38 @@ Operator roi_pool_backward_operator() {
           [] {
             return pooling::generic_calls(
                 5, [](const Tensor& map, const Tensor& boxes) { return Values{map, boxes, map}; });
+          },
+  };
+}
+
+// mmcv's, on the same kernels. Its boxes are not rounded, and its backward pass gets indices instead of the input.
+Operator roi_pool_argmax_operator() {
+  return {
+      .signature =
+          parse_signature("roi_pool_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                          " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width],"
+                          " argmax: int32[K, C, output_height, output_width])"),
+      .check = check_argmax_forward,
+      .run =
+          [](const Call& call) {
+            const auto argmax = view_of<4>(call.outputs[1]);
+            pooling::run_forward<RoiPoolForward>(call, forward,
+                                                 {.argmax = argmax, .channel_group = kChannelGroup, .unrounded = true});
+          },
+  };
+}
+
+Operator roi_pool_argmax_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "roi_pool_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax: int32[K, C, PH, PW],"
+          " batch: int, height: int, width: int, spatial_scale: float = 1)"
+          " -> (grad_input: T[batch, C, height, width])"),
+      .check = pooling::check_backward,
+      .run =
+          [](const Call& call) {
+            const auto argmax = view_of<4>(call.arguments.tensor("argmax"));
+            pooling::run_backward<RoiPoolBackward>(call, backward, {.argmax = argmax, .channel_group = kChannelGroup});
           },
   };
 }

@@ -59,6 +59,10 @@ std::vector<SampleCall> common_calls(pooling::MakeCall make) {
   return calls;
 }
 
+Problem with_positions(const Tensor& y, const Tensor& x) {
+  return {.sample_y = view_of<4>(y), .sample_x = view_of<4>(x), .channel_group = kChannelGroup};
+}
+
 }  // namespace
 
 Operator rroi_align_operator() {
@@ -87,6 +91,36 @@ Operator rroi_align_backward_operator() {
             pooling::run_backward<Backward>(call, generic_backward, {.channel_group = kChannelGroup}, try_merged);
           },
       .common_calls = [] { return common_calls(pooling::sample_backward); },
+  };
+}
+
+// The module rotated_roi, on the same generic kernels. Its caller keeps the samples' positions between the passes.
+Operator rroi_align_legacy_operator() {
+  return {
+      .signature = parse_signature(
+          "rroi_align_legacy(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
+          " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width],"
+          " idx_y: T[K, C, output_height, output_width], idx_x: T[K, C, output_height, output_width])"),
+      .check = pooling::check_forward,
+      .run =
+          [](const Call& call) {
+            pooling::run_forward<Forward>(call, generic_forward, with_positions(call.outputs[1], call.outputs[2]));
+          },
+  };
+}
+
+Operator rroi_align_legacy_backward_operator() {
+  return {
+      .signature = parse_signature(
+          "rroi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], idx_y: T[K, C, PH, PW],"
+          " idx_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1)"
+          " -> (grad_input: T[batch, C, height, width])"),
+      .check = pooling::check_backward,
+      .run =
+          [](const Call& call) {
+            const Problem noted = with_positions(call.arguments.tensor("idx_y"), call.arguments.tensor("idx_x"));
+            pooling::run_backward<Backward>(call, generic_backward, noted);
+          },
   };
 }
 
