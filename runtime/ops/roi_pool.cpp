@@ -69,19 +69,21 @@ Operator roi_pool_backward_operator() {
   };
 }
 
-// mmcv's, on the same kernels. Its boxes are not rounded, and its backward pass gets indices instead of the input.
+// For stand-ins, whose backward pass gets indices instead of the input. mmcv's boxes are `unrounded`.
 Operator roi_pool_argmax_operator() {
   return {
       .signature =
           parse_signature("roi_pool_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
-                          " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width],"
+                          " spatial_scale: float = 1, unrounded: bool = true)"
+                          " -> (output: T[K, C, output_height, output_width],"
                           " argmax: int32[K, C, output_height, output_width])"),
       .check = check_argmax_forward,
       .run =
           [](const Call& call) {
             const auto argmax = view_of<4>(call.outputs[1]);
-            pooling::run_forward<RoiPoolForward>(call, forward,
-                                                 {.argmax = argmax, .channel_group = kChannelGroup, .unrounded = true});
+            const bool unrounded = call.arguments.flag("unrounded");
+            pooling::run_forward<RoiPoolForward>(
+                call, forward, {.argmax = argmax, .channel_group = kChannelGroup, .unrounded = unrounded});
           },
   };
 }
