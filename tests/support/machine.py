@@ -30,6 +30,7 @@ def build_mock_driver(folder):
 class Machine:
     def __init__(self, folder):
         self.folder = folder
+        self.executable = sys.executable
         self.cache = folder / "cache"
         self.driver_log = folder / "driver.log"
         self.variables = {"JITOPS_CACHE_DIR": str(self.cache), "JITOPS_LOG": "1"}
@@ -39,7 +40,7 @@ class Machine:
         search_path = os.pathsep.join(filter(None, [str(ROOT / "tests"), os.environ.get("PYTHONPATH")]))
         merged = os.environ | {"PYTHONPATH": search_path, "TORCH_CUDA_ARCH_LIST": None} | self.variables | variables
         return subprocess.Popen(
-            [sys.executable, *map(str, arguments)],
+            [self.executable, *map(str, arguments)],
             env={name: str(value) for name, value in merged.items() if value is not None},
             cwd=self.folder,
             stdout=subprocess.PIPE,

@@ -44,6 +44,8 @@ class _Finder:
         later = sys.meta_path[sys.meta_path.index(_Finder) + 1 :]
         found = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
         spec = next(filter(None, found), None)
+        if spec is not None and isinstance(spec.loader, _Loader):  # a later finder has asked all the others, and us
+            return spec
         # An extension's source folder often has its name, and would import as an empty namespace package.
         if spec is None or spec.loader is None:
             if plan.failed is None:
