@@ -51,18 +51,22 @@ def _times_in_new_process() -> Any:
 
 
 def time_before_and_after(device: str, size: tuple[int, int]) -> list[dict[str, float]]:
-    """Untrained, the model finds all 90 classes about equally likely, so the threshold sets how many reach NMS."""
+    """Two images. In a prediction 1,000 candidates from each reach the last NMS; in a crowded one, all 90,000."""
     torch.manual_seed(0)
     model = torchvision.models.detection.maskrcnn_resnet50_fpn(
         weights=None, weights_backbone=None, min_size=size[0], max_size=size[1]
     ).to(device)
     images = list(torch.rand(2, 3, *size, device=device))
     targets = [_target(size, device) for _ in images]
-    optimizer = torch.optim.SGD(model.parameters(), lr=0, momentum=0.9)  # both sides see the same weights
+    # Every step leaves the same weights and statistics, so that both sides time one model.
+    optimizer = torch.optim.SGD(model.parameters(), lr=0, momentum=0.9)
+    for module in model.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1
 
     def train() -> None:
         optimizer.zero_grad()
-        sum(model.train()(images, targets).values()).backward()
+        torch.stack(list(model.train()(images, targets).values())).sum().backward()
         optimizer.step()
 
     @torch.no_grad()
@@ -71,9 +75,19 @@ def time_before_and_after(device: str, size: tuple[int, int]) -> list[dict[str, 
         if not all(len(found["boxes"]) for found in model.eval()(images)):
             raise AssertionError("Mask R-CNN detected nothing, and so skipped work")
 
+    train()
+    # Untrained, the model finds all classes about equally likely, so no fixed threshold would do.
+    logits: list[torch.Tensor] = []
+    with model.roi_heads.box_predictor.cls_score.register_forward_hook(lambda *call: logits.append(call[-1])):
+        predict(0)
+    typical = float(logits[0].softmax(1)[:, 1:].flatten().topk(1000 * len(images)).values[-1])
+    tasks: dict[str, Callable[[], None]] = {
+        "train": train,
+        "predict": partial(predict, typical),
+        "predict-crowded": partial(predict, 0),
+    }
+
     def measure() -> dict[str, float]:
-        # Training comes first, since it settles the running statistics that prediction uses.
-        tasks = {"train": train, "predict": partial(predict, 1.5 / 91), "predict-crowded": partial(predict, 0)}
         return {task: wall_time(work, getattr(torch, device).synchronize) for task, work in tasks.items()}
 
     before = measure()

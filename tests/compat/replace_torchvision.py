@@ -62,7 +62,9 @@ def check_unusual_calls(device):
     labels = torch.arange(len(boxes), device=device) % 3
     fused = torchvision.ops.batched_nms
     for idxs in (labels.float(), labels.int(), labels.cpu(), -labels.double() * (scores > 0.5) + 0 * scores):
-        assert torch.equal(fused(boxes, scores, idxs=idxs, iou_threshold=0.4), fused.__wrapped__(boxes, scores, idxs, 0.4))
+        assert torch.equal(
+            fused(boxes, scores, idxs=idxs, iou_threshold=0.4), fused.__wrapped__(boxes, scores, idxs, 0.4)
+        )
     assert fused(boxes[:0], scores[:0], labels[:0], 0.4).shape == (0,)
 
     poolers = torchvision.ops.poolers

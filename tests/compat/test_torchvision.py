@@ -47,7 +47,9 @@ def test_autograd_and_autocast_are_supplied_where_the_binary_held_them(machine):
     if not registrations.exists():
         pytest.skip("this torchvision is of that generation, so the test above covers it")
     registrations.write_text("")
-    machine.python(RESCUE + 'torch.save(vision.operator_results("cpu"), "results.pt"); vision.check_registrations("cpu")')
+    machine.python(
+        RESCUE + 'torch.save(vision.operator_results("cpu"), "results.pt"); vision.check_registrations("cpu")'
+    )
     assert_same_results(torch.load(machine.folder / "results.pt"), vision.operator_results("cpu"))
 
 

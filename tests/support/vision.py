@@ -90,11 +90,13 @@ def check_registrations(device):
 
 
 def mask_rcnn(device):
-    """Small and untrained. Its scores are spread out, so that rounding does not reorder them."""
+    """Small and untrained. Its boxes are few and its scores spread out, so that rounding decides nothing."""
     torch.manual_seed(0)
-    torch.backends.cudnn.allow_tf32 = False
-    backbone = resnet_fpn_backbone(backbone_name="resnet18", weights=None, norm_layer=torch.nn.BatchNorm2d, trainable_layers=5)
+    backbone = resnet_fpn_backbone(
+        backbone_name="resnet18", weights=None, norm_layer=torch.nn.BatchNorm2d, trainable_layers=5
+    )
     limits = {"rpn_post_nms_top_n_test": 60, "box_detections_per_img": 12, "box_batch_size_per_image": 16}
+    limits |= {"rpn_pre_nms_top_n_train": 60, "rpn_pre_nms_top_n_test": 60}
     model = MaskRCNN(backbone, num_classes=7, min_size=160, max_size=256, **limits)
     # The images are small, and their boxes should still use several levels.
     model.roi_heads.box_roi_pool.canonical_scale = model.roi_heads.mask_roi_pool.canonical_scale = 56
@@ -103,10 +105,12 @@ def mask_rcnn(device):
 
 
 @torch.no_grad()
+@torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 def detections(model, images):
     return [{key: value.cpu() for key, value in found.items()} for found in model.eval()(images)]
 
 
+@torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 def losses_and_gradients(model, images):
     torch.manual_seed(0)
     device = images[0].device

@@ -24,7 +24,8 @@ def _fusion(fused: Function) -> Callable[[Function], Function]:
         # Scripted, traced and exported models must hold only operators that their consumers know.
         @functools.wraps(original)
         def function(*arguments: Any, **keywords: Any) -> Any:
-            result = None if torch.jit.is_tracing() or _is_exporting() else fused(*arguments, **keywords)
+            is_recorded = torch.jit.is_tracing() or _is_exporting()  # type: ignore[attr-defined]
+            result = None if is_recorded else fused(*arguments, **keywords)
             return original(*arguments, **keywords) if result is None else result
 
         vars(function)["__prepare_scriptable__"] = lambda: original

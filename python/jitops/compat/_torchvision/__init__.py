@@ -35,7 +35,9 @@ def _supply_kernels(replace: bool, extension: ModuleType) -> None:
         registry.implement("CPU", "CUDA")
         tell("torchvision", "replacing torchvision's operators")
     elif not registry.has_kernel("nms", "CUDA"):
-        registry.implement("CUDA", notice="standing in for torchvision on CUDA tensors, since it was built without CUDA")
+        registry.implement(
+            "CUDA", notice="standing in for torchvision on CUDA tensors, since it was built without CUDA"
+        )
 
 
 def _rescue_other_cuda(replace: bool, extension: ModuleType, error: Exception) -> None:
