@@ -1,0 +1,1 @@
+"""Stand-ins for other projects' extension modules: their calling conventions, over the runtime's operators."""
