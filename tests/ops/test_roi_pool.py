@@ -27,7 +27,7 @@ def check_reference(backend, function, case):
 
 
 @without_generic
-@reference.cases("roi_pool")
+@reference.cases("roi_pool", "torchvision*")
 def test_roi_pool_reference(backend, case):
     check_reference(backend, ops.roi_pool, case)
 

@@ -6,6 +6,7 @@ import torch
 
 from jitops import _native, ops
 from jitops._frameworks import Operator
+from jitops.compat._modules import mmcv_ext, mmdet_roi_align, rotated_roi
 
 NAN = float("nan")
 NMS_LEGACY, SOFT_NMS, SORT_VERTICES = Operator("nms_legacy"), Operator("soft_nms"), Operator("sort_vertices")
@@ -39,6 +40,23 @@ def other_poolers(device):
     for pool in (ops.rroi_align, ops.roi_pool, ops.ps_roi_align, ops.ps_roi_pool):
         input = torch.randn(2, 45, 11, 20, device=device, requires_grad=True)
         pool(input, rotated if pool is ops.rroi_align else rois, (3, 5)).sum().backward()
+
+
+def stand_in_poolers(device):
+    rois, input = awkward_rois(device), torch.randn(2, 40, 11, 20, device=device)
+    rotated, grad = torch.nn.functional.pad(rois, (0, 1), value=25), torch.zeros_like(input)
+    pooled, y, x = torch.empty(3, len(rois), 40, 3, 5, device=device)
+    argmax = torch.empty_like(pooled, dtype=torch.int32)
+    mmdet_roi_align.forward(input, rois, 3, 5, 1.0, 2, pooled)
+    mmdet_roi_align.backward(pooled, rois, 3, 5, 1.0, 2, grad)
+    mmcv_ext.roi_align_forward(input, rois, pooled, y, x, 3, 5, 1.0, 0, 0, True)
+    mmcv_ext.roi_pool_forward(input, rois, pooled, argmax, 3, 5, 1.0)
+    rotated_roi.roi_align_rotated_forward(3, 5, 1.0, input, rotated, pooled, x, y)
+    # The caller keeps positions between the passes, and may hand back anything.
+    y, x = torch.randn_like(y) ** 9, torch.randn_like(x).log() * -30
+    mmcv_ext.roi_align_backward(pooled, rois, y, x, grad, 3, 5, 1.0, 0, 0, True)
+    mmcv_ext.roi_pool_backward(pooled, rois, argmax.random_(-300, 600), grad, 3, 5, 1.0)
+    rotated_roi.roi_align_rotated_backward(3, 5, 1.0, pooled, rotated, grad, x, y)
 
 
 def rotated(device):
@@ -128,7 +146,7 @@ def main(where):
         torch.cuda.synchronize()
 
 
-WITH_GENERIC_KERNELS = [roi_align, other_poolers, rotated, grid_sample, deformable]
+WITH_GENERIC_KERNELS = [roi_align, other_poolers, stand_in_poolers, rotated, grid_sample, deformable]
 EXERCISES = [*WITH_GENERIC_KERNELS, lane_interp, focal_loss, nms, sort_vertices]
 
 if __name__ == "__main__":

@@ -14,10 +14,10 @@ from support.backends import relaid
 FOLDER = Path(__file__).parents[1] / "reference"
 
 
-def cases(operator):
+def cases(operator, pattern="*"):
     """Parametrises `case`, whose attributes are its arrays, `params`, `rtol` and `atol`."""
     found = []
-    for path in sorted((FOLDER / operator).glob("*.npz")):
+    for path in sorted((FOLDER / operator).glob(f"{pattern}.npz")):
         with np.load(path) as file:
             arrays = {name: torch.from_numpy(file[name]) for name in file if name != "meta"}
             found.append(pytest.param(SimpleNamespace(**arrays, **json.loads(str(file["meta"]))), id=path.stem))

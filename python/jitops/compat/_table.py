@@ -20,7 +20,7 @@ STAND_INS: dict[str, dict[str, str]] = {
         "mmdet.ops.dcn.deform_pool_cuda": "unimplemented",
         "mmdet.ops.masked_conv.masked_conv2d_cuda": "unimplemented",
         "mmdet.ops.sigmoid_focal_loss.sigmoid_focal_loss_cuda": "unimplemented",
-        "mmdet.ops.utils.compiling_info": "unimplemented",
+        "mmdet.ops.utils.compiling_info": "compiling_info",
         "mmdet.ops.affine_grid.affine_grid_cuda": "unimplemented",
         "mmdet.ops.grid_sampler.grid_sampler_cuda": "unimplemented",
         "mmdet.ops.carafe.carafe_cuda": "unimplemented",
