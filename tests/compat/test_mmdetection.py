@@ -21,7 +21,6 @@ MODELS = {
     "dino": ("dino/dino-4scale_r50_8xb2-12e_coco.py", ATTENTION | FOCAL_LOSS),
 }
 SMALLER = {
-    "base_channels": 8,
     "num": 16,
     "nms_pre": 50,
     "max_per_img": 10,
@@ -40,6 +39,15 @@ HEIGHT, WIDTH = 64, 96
 @pytest.fixture
 def calls(monkeypatch):
     return count_mmcv_calls(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    """Thousands of tiny layers spend their time waiting for a second thread, if the machine is busy."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
 
 
 def shrink(config):
