@@ -35,6 +35,7 @@ def test_missing_and_broken_modules_get_stand_ins(machine):
         "my_interp/setup.py": "",  # its sources, never built
         f"rotated_roi{SUFFIX}": "not a library",
         "MultiScaleDeformableAttention.py": "raise ImportError('undefined symbol: from_an_egg')",
+        "mmdet/__init__.py": "",
         "mmdet/ops/nms/__init__.py": "from . import nms_cpu, nms_cuda",
         "groundingdino/__init__.py": "",
     }
@@ -72,6 +73,7 @@ def test_working_modules_are_left_alone_unless_replaced(machine):
         "my_interp.py": "import sys; assert 'torch' in sys.modules; run = extra = 'theirs'",
         "rotated_roi.py": "roi_align_rotated_forward = 'theirs'",
         "MultiScaleDeformableAttention.py": "raise ZeroDivisionError",
+        "mmdet/__init__.py": "",
         "mmdet/ops/dcn/deform_conv_cuda.py": "forward = 'theirs'",
     }
     write_files(machine.folder, files)
