@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test benchmark lint format wheel install
+.PHONY: demo test benchmark sanitize lint format wheel install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
@@ -15,6 +15,9 @@ test: install .venv/test.installed
 
 benchmark: install .venv/test.installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+sanitize: install .venv/test.installed
+	$(BIN)/python tools/sanitize.py $(ARGS)
 
 lint: install .venv/test.installed .venv/lint.installed
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import overheads, rows, stand_ins, startup
+from benchmarks import endurance, overheads, rows, stand_ins, startup
 from benchmarks.contest import all_contests
 from benchmarks.report import HEADING, Result, format_row
 
@@ -24,9 +24,10 @@ def main() -> int:
 
     contests = all_contests()
     jobs: dict[str, Callable[[], Result]] = {
-        rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)]) for row in rows.read_rows()
+        rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
+        for row in rows.read_rows() + rows.edge_rows()
     }
-    for module in (overheads, startup, stand_ins):
+    for module in (overheads, startup, stand_ins, endurance):
         jobs |= {name: partial(measure, name) for name, measure in module.MEASUREMENTS.items()}
     has_gpu = torch.cuda.is_available()
     chosen = [name for name in jobs if re.search(options.pattern, name) and (has_gpu or name.startswith("cpu"))]

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from benchmarks import edge_workloads
 from benchmarks.contest import Contest, Implementation
 from benchmarks.report import Result
 from benchmarks.timing import gpu_time, wall_time
@@ -27,8 +28,19 @@ def read_rows() -> list[Row]:
         return list(csv.DictReader(file))
 
 
+def edge_rows() -> list[Row]:
+    """Each unusual workload must be as fast as its peer, within noise."""
+    common = {"dtype": "float32", "layout": "contiguous", "floor_us": "", "bar": "0.95"}
+    return [
+        common | {"workload": name, "pass": kind, "peer": "torch" if name.startswith("grid_sample") else "torchvision"}
+        for name in edge_workloads.WORKLOADS
+        for kind in (["wall"] if name.startswith("nms") else ["forward", "backward"])
+    ]
+
+
 def name_of(row: Row) -> str:
-    return " ".join(row[column] for column in ("workload", "dtype", "layout", "pass"))
+    kind = "edge " if row["workload"] in edge_workloads.WORKLOADS else ""
+    return kind + " ".join(row[column] for column in ("workload", "dtype", "layout", "pass"))
 
 
 def operator_of(row: Row) -> str:
@@ -75,7 +87,7 @@ def checked_work(row: Row, contest: Contest) -> Work:
 
 @functools.lru_cache(maxsize=1)
 def _workload(name: str) -> Arguments:
-    return WORKLOADS[name]("cuda")
+    return (WORKLOADS | edge_workloads.WORKLOADS)[name]("cuda")
 
 
 def _arguments(row: Row, contest: Contest) -> Arguments:

@@ -95,6 +95,7 @@ Json describe_folder(const CacheFolder& folder) {
 Json report(std::string_view topic) {
   if (topic == "operators")
     return Json::array(builtin_operators(), [](const Operator& op) { return op.signature.name; });
+  if (topic == "kernels") return loaded_kernel_count.load();
   if (topic == "machine") {
     return Json::object({
         {"compile", settings().compile},

@@ -89,13 +89,19 @@ class Kernel {
   std::atomic<LoadedKernel*> rows_ = nullptr;
 };
 
+// How many this process has loaded.
+inline std::atomic<int64_t> loaded_kernel_count = 0;
+
 // Returns the row's entry point. Of the threads that find none, one calls `load` and the rest wait.
 template <class Load>
 void* load_once(LoadedKernel& row, const Load& load) {
   if (void* entry = row.entry.load(std::memory_order_acquire)) return entry;
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(row.loading);
-  if (row.entry == nullptr) row.entry = load();
+  if (row.entry == nullptr) {
+    row.entry = load();
+    ++loaded_kernel_count;
+  }
   return row.entry;
 }
 

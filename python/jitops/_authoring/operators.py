@@ -51,7 +51,7 @@ def op(
     backward_settings = (backward_over, backward_grid, backward_block, backward_shared_memory)
     if backward is None and any(setting is not None for setting in backward_settings):
         raise ValueError("jitops.op: the backward_ arguments need a backward body")
-    sources = helpers if isinstance(helpers, (list, tuple)) else [helpers]
+    sources: Any = helpers if isinstance(helpers, (list, tuple)) else [helpers]
     return UserOperator(
         encoded("signature", signature),
         native_pass("body", body, over, grid, block, shared_memory),
