@@ -14,11 +14,19 @@
 namespace jitops::cuda {
 namespace {
 
-// NVRTC opens its builtins by bare name, and pip's copy has no run path through which to find them.
+// NVRTC opens its builtins by bare name, and pip's copy has no run path through which to find them. libtorch's
+// archives also rename the file, adding a hash or dropping the version; once loaded, it answers to its soname.
 void preload_builtins(const std::string& nvrtc_path, Version version) {
   const std::string folder = os::parent_folder(os::resolved_path(nvrtc_path).value_or(nvrtc_path));
-  const std::string path = concat(folder, "/libnvrtc-builtins.so.", version);
-  if (os::status(path)) os::Library{path};
+  const std::string suffix = concat(".so.", version);
+  std::vector<std::string> names{"libnvrtc-builtins" + suffix};
+  for (const std::string& name : os::list_folder(folder)) {
+    if (name.starts_with("libnvrtc-builtins-") && name.ends_with(suffix)) names.push_back(name);
+  }
+  names.emplace_back("libnvrtc-builtins.so");
+  const auto exists = [&](const std::string& name) { return os::status(concat(folder, "/", name)).has_value(); };
+  if (const auto name = std::ranges::find_if(names, exists); name != names.end())
+    os::Library{concat(folder, "/", *name)};
 }
 
 // nvrtcVersion() omits the patch level, but PTX opens with "release 13.0, V13.0.88".

@@ -52,6 +52,12 @@ std::vector<std::string> search_roots() {
   return roots;
 }
 
+// libtorch's archives put a hash in the name, as in libnvrtc-b51b459d.so.12.
+bool is_renamed(std::string_view file, std::string_view name) {
+  return file.starts_with("libnvrtc-") && !file.starts_with("libnvrtc-builtins") &&
+         file.ends_with(name.substr(name.find('.')));
+}
+
 std::vector<std::string> candidate_files(int newest_major) {
   if (!settings().nvrtc.empty()) return {settings().nvrtc};
   std::vector<std::string> names;
@@ -64,6 +70,10 @@ std::vector<std::string> candidate_files(int newest_major) {
       for (const std::string& name : names) {
         if (const auto file = os::resolved_path(concat(root, folder, name))) files.push_back(*file);
       }
+    }
+    for (const std::string& file : os::list_folder(root)) {
+      const auto stands_for = [&](const std::string& name) { return is_renamed(file, name); };
+      if (std::ranges::any_of(names, stands_for)) files.push_back(concat(root, "/", file));
     }
   }
   // Last, whatever the system's loader knows by these names.
