@@ -115,6 +115,10 @@ JITOPS_API const char* jitops_last_error(void);
 /* Finds a built-in operator. The handle is valid for good. */
 JITOPS_API jitops_status jitops_find(const char* name, const jitops_op** op);
 
+/* An operator's inputs and outputs, as in "nms(boxes: T[N, 4], ...) -> (keep: int64[<=N])". The text is valid until
+ * this thread's next call of this function. */
+JITOPS_API jitops_status jitops_signature(const jitops_op* op, const char** text);
+
 /* Source code for jitops_define. Set `text`, or else `path`. */
 typedef struct jitops_source {
   const char* text;

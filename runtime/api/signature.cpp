@@ -1,0 +1,46 @@
+// jitops_signature. The text is written from the parsed form, since a user's backward pass has no other.
+#include "api/boundary.hpp"
+#include "core/error.hpp"
+
+namespace jitops::api {
+namespace {
+
+std::string tensor_type(const Signature& signature, const Parameter& parameter) {
+  const auto size_text = [&](const Size& size) {
+    const std::optional<size_t> name = size.lone_name();
+    return name ? signature.size_names[*name] : size.text;
+  };
+  return concat(parameter.dtype ? to_text(*parameter.dtype) : signature.dtype_names[parameter.dtype_variable], "[",
+                parameter.shrinks ? "<=" : "", join(parameter.sizes, ", ", size_text), "]");
+}
+
+std::string scalar_text(const Scalar& scalar) {
+  if (const bool* flag = std::get_if<bool>(&scalar)) return *flag ? "true" : "false";
+  return std::visit([](auto number) { return concat(number); }, scalar);
+}
+
+std::string signature_text(const Signature& signature) {
+  const auto declaration = [&](const Parameter& parameter) {
+    const std::string type =
+        parameter.kind == Parameter::Kind::tensor ? tensor_type(signature, parameter) : concat(parameter.kind);
+    return concat(parameter.name, ": ", parameter.constant ? "const " : "",
+                  parameter.is_list ? concat("list[", type, "]") : type, parameter.optional ? "?" : "",
+                  parameter.default_value ? " = " + scalar_text(*parameter.default_value) : "");
+  };
+  return concat(signature.label, "(", join(signature.inputs, ", ", declaration), ") -> (",
+                join(signature.outputs, ", ", declaration), ")");
+}
+
+}  // namespace
+}  // namespace jitops::api
+
+using namespace jitops;
+
+jitops_status jitops_signature(const jitops_op* op, const char** text) {
+  return api::guarded("jitops_signature", [&] {
+    if (op == nullptr || text == nullptr) fail(ErrorKind::value, "an argument is NULL");
+    thread_local std::string kept;
+    kept = api::signature_text(api::operator_of(op).signature);
+    *text = kept.c_str();
+  });
+}
