@@ -27,5 +27,4 @@ target_link_libraries(jitops PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Its fork and exit handlers must outlive any dlclose.
 target_link_options(jitops PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
 
-install(TARGETS jitops LIBRARY DESTINATION lib)
-install(DIRECTORY include/ DESTINATION include)
+include("${PROJECT_SOURCE_DIR}/cmake/package.cmake")

@@ -6,14 +6,15 @@ import sys
 from collections.abc import Sequence
 
 import jitops
-from jitops._cli import cache, compat, doctor, prebuild
+from jitops._cli import cache, compat, config, doctor, prebuild
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="jitops", description="GPU operators that compile on first use.")
     parser.add_argument("--version", action="version", version=f"jitops {jitops.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, command in (("prebuild", prebuild), ("cache", cache), ("doctor", doctor), ("compat", compat)):
+    for command in (prebuild, cache, doctor, compat, config):
+        name = command.__name__.rpartition(".")[2]
         command.configure(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     options = parser.parse_args(arguments)
     try:
