@@ -1,4 +1,4 @@
-"""Runs clang-tidy on all C++ code: `python tools/tidy.py BUILD_FOLDER`."""
+"""Runs clang-tidy on all C and C++ code: `python tools/tidy.py BUILD_FOLDER`."""
 
 import os
 import subprocess
@@ -27,10 +27,22 @@ def commands(build: Path) -> list[list[str]]:
     ]
     kernels.write_text("".join(f'#include "{name}"\n' for name in names))
 
+    # torch's headers are slow to parse, so all that uses them is one unit. The adapter must stay C++17.
+    with_torch = _files("tests/cpp", "cpp") + _files("examples", "cpp")
+    adapter = build / "all_with_torch.cpp"
+    adapter.write_text("".join(f'#include "{path}"  // NOLINT(bugprone-suspicious-include)\n' for path in with_torch))
+    public = f"-I{ROOT}/runtime/include"
+    torch = [f"-isystem{packages}/torch/{folder}" for folder in ("include", "include/torch/csrc/api/include")]
+
     return [
+        [str(adapter), *standalone, "-Wpre-c++20-compat", public, *torch],
+        *(
+            [str(path), "--", "-std=c99", "-Wall", "-Wextra", public]
+            for path in _files("examples", "c") + _files("tests", "c")
+        ),
         *([str(path), *binding] for path in _files("python/binding", "cpp")),
         *([str(path), "-p", str(build)] for path in _files("runtime", "cpp")),
-        *([str(path), *tests] for path in _files("tests", "cpp")),
+        *([str(path), *tests] for path in _files("tests", "cpp") if path not in with_torch),
         [str(kernels), *standalone, f"-I{ROOT}/kernels_src"],
     ]
 
