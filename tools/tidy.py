@@ -35,7 +35,7 @@ def commands(build: Path) -> list[list[str]]:
     torch = [f"-isystem{packages}/torch/{folder}" for folder in ("include", "include/torch/csrc/api/include")]
 
     return [
-        [str(adapter), *standalone, "-Wpre-c++20-compat", public, *torch],
+        [str(adapter), *standalone, "-Wpre-c++20-compat-pedantic", public, *torch],
         *(
             [str(path), "--", "-std=c99", "-Wall", "-Wextra", public]
             for path in _files("examples", "c") + _files("tests", "c")

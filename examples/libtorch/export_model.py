@@ -14,8 +14,8 @@ def export(path: str, device: str) -> None:
         backbone, num_classes=5, min_size=160, max_size=224, rpn_post_nms_top_n_test=100, box_detections_per_img=20
     )
     image = torch.rand(3, 160, 224).to(device)
-    # TF32 would magnify differences in the last bit.
-    with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+    torch.backends.cudnn.allow_tf32 = False  # it would magnify differences in the last bit
+    with torch.no_grad():
         (found,) = model.to(device).eval()([image])
     for name, tensor in {"image": image, **found}.items():
         model.register_buffer(f"sample_{name}", tensor)

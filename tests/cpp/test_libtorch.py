@@ -2,12 +2,13 @@
 
 import functools
 import re
+import resource
 import sys
 from pathlib import Path
 
 import pytest
 import torch
-import torchvision
+import torchvision  # noqa: F401  (registers its operators)
 from elftools.elf.elffile import ELFFile
 from torch.autograd import forward_ad
 
@@ -169,12 +170,22 @@ MAPS, ROIS = torch.ones(1, 1, 4, 4, requires_grad=True), torch.zeros(64, 5)
         ("batched_nms", [ROIS[:, :4], ROIS[:, 0], ROIS[:, 0]], TypeError, "idxs must be int64, got float32"),
         ("undefined input", [ROIS], TypeError, "roi_align: input must be a tensor, got nothing"),
         ("unknown mode", [MAPS], ValueError, "mode must be 'bilinear', 'nearest' or 'bicubic', got 'cubic'"),
-        ("huge output", [MAPS, ROIS], RuntimeError, "DefaultCPUAllocator"),
     ],
 )
 def test_errors_are_torchs_and_name_their_cause(cpp, name, tensors, error, message):
     with pytest.raises(error, match=re.escape(message)):
         cpp(name, *tensors)
+
+
+def test_lack_of_memory_is_torchs_own_error(cpp):
+    # Without a limit, a kernel that overcommits would grant the 4 TiB.
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (2**41 if limits[0] == resource.RLIM_INFINITY else limits[0], limits[1]))
+    try:
+        with pytest.raises(RuntimeError, match="DefaultCPUAllocator"):
+            cpp("huge output", MAPS, ROIS)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
 def test_tangents_are_refused(cpp):
@@ -205,7 +216,7 @@ def test_the_registered_operators_are_torchvisions(built, machine):
         torch.save((found, calls["roi_align"][0].grad), "found.pt")
     """)
     expected = {name: getattr(torch.ops.torchvision, name)(*arguments) for name, arguments in calls.items()}
-    (gradient,) = torch.autograd.grad(torchvision.ops.roi_align(input, rois, (2, 3), 0.5, 2, True).sum(), input)
+    (gradient,) = torch.autograd.grad(expected["roi_align"].sum(), input)
     torch.testing.assert_close(torch.load(machine.folder / "found.pt"), (expected, gradient))
 
 

@@ -52,7 +52,7 @@ const std::map<std::string, at::Tensor (*)(In)> one_result{
 
     {"undefined input", [](In t) { return roi_align({}, t[0], 2); }},
     {"unknown mode", [](In t) { return grid_sample(t[0], t[0], "cubic"); }},
-    {"huge output", [](In t) { return roi_align(t[0].expand({-1, 1 << 20, -1, -1}), t[1], 1 << 10); }},
+    {"huge output", [](In t) { return roi_align(t[0].expand({-1, 1 << 14, -1, -1}), t[1], 1 << 10); }},
 };
 
 Tensors run(const std::string& name, at::TensorList given) {
