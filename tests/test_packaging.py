@@ -76,9 +76,9 @@ def test_torch_is_not_a_requirement():
 
 
 def test_a_runtime_folder_includes_only_those_below_it():
-    layers = ["core", "jit", "cpu", "cuda", "ops", "api"]
+    layers = ["core", "jit", "cpu", "cuda", "ops", "authoring", "api"]
     for height, folder in enumerate(layers):
-        allowed = {"core", "jit", "ops"} if folder == "ops" else set(layers[: height + 1])
+        allowed = set(layers[: height + 1]) - ({"cpu", "cuda"} if folder in ("ops", "authoring") else set())
         for path in (ROOT / "runtime" / folder).rglob("*.?pp"):
             assert set(re.findall(r'#include "(\w+)/', path.read_text())) & set(layers) <= allowed, path
 

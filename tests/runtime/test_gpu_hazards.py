@@ -14,8 +14,9 @@ SETUP = """
 def test_backward_first_on_a_fresh_thread_with_a_warm_cache(machine):
     program = f"""{SETUP}
         grad, results = torch.ones(1, 16, 2, 2, device="cuda"), []
-        spare = [torch.empty_like(input) for _ in range(4)].clear()  # so that allocating makes no context current
-        thread = threading.Thread(target=lambda: results.append(torch.ops.jitops.roi_align_backward(grad, rois, 1, 8, 8)))
+        [torch.empty_like(input) for _ in range(4)].clear()  # so that allocating makes no context current
+        spread = torch.ops.jitops.roi_align_backward
+        thread = threading.Thread(target=lambda: results.append(spread(grad, rois, 1, 8, 8)))
         thread.start()
         thread.join()
         assert results[0].sum() == 64
