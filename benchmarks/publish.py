@@ -50,7 +50,9 @@ def draw_chart(results: list[Result]) -> None:
             for row in rows
             if row.name.endswith("backward") == backward
         ]
-        axes.scatter([ratio for ratio, _ in dots], [place for _, place in dots], s=26, color=colour, label=label, zorder=3)
+        axes.scatter(
+            [ratio for ratio, _ in dots], [place for _, place in dots], s=26, color=colour, label=label, zorder=3
+        )
     axes.set_yticks(range(len(operators)), [f"{name} ({rows[0].peer.split()[0]})" for name, rows in operators.items()])
     axes.invert_yaxis()
     axes.set_xscale("log")
@@ -71,7 +73,9 @@ def main(files: list[str]) -> None:
     for section in dict.fromkeys(map(section_of, results.values())):
         chosen = [result for result in results.values() if section_of(result) == section]
         before, rest = page.split(f"<!-- {section} -->\n")
-        page = f"{before}<!-- {section} -->\n{HEADING}{''.join(map(table_row, chosen))}" + re.sub(r"\A(\|.*\n)*", "", rest)
+        page = f"{before}<!-- {section} -->\n{HEADING}{''.join(map(table_row, chosen))}" + re.sub(
+            r"\A(\|.*\n)*", "", rest
+        )
         if section == "operators":
             draw_chart(chosen)
     (DOCS / "performance.md").write_text(page)

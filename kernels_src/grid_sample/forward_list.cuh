@@ -8,9 +8,6 @@
 
 namespace jitops::kernels::grid_sample {
 
-inline constexpr int kListPoints = 4;
-inline constexpr int kListStreams = 1;
-
 template <class T, class G, int kReads>
 struct ListForward {
   using Params = ListParams;
@@ -32,7 +29,7 @@ struct ListForward {
 #pragma unroll
       for (int point = 0; point < kPoints; ++point) {
         const G* pair = static_cast<const G*>(params.grid) + (2 * uint64{index_of(point)});
-        places[point] = kListStreams ? load_streaming<2>(pair) : load_packed<2>(pair);
+        places[point] = load_streaming<2>(pair);
       }
 #pragma unroll
       for (int point = 0; point < kPoints; ++point) {

@@ -41,6 +41,9 @@ struct TiledParams {
 
 inline constexpr int kListThreads = 1024;
 
+// Per thread and pass. The registers that these take also keep a second block, with another map, off the processor.
+inline constexpr int kListPoints = 4;
+
 // The grid and the output are contiguous.
 struct ListParams {
   View<4> map;
@@ -56,7 +59,6 @@ struct ListParams {
 enum Reads : uint8 {
   read_singly,
   read_rows,      // singly, but the map's columns are adjacent
-  read_runs,      // both columns of a bilinear stencil at once, within an aligned run of pixels
   read_channels,  // several channels of a pixel at once
 };
 

@@ -51,33 +51,4 @@ struct TapValues {
   Wide<T> operator()(int tap, int member) const { return pixels[tap][member]; }
 };
 
-// Scattered points cost a cache lookup for every load of every lane, and this makes 2.5 loads do for 4.
-// The width is a multiple of four, so an aligned run of four pixels is wholly inside the map or wholly outside.
-template <class T, int kChunk>
-struct TapValues<T, 2, kChunk, read_runs> {
-  Packed<T, kQuad> runs[2][kChunk]{};
-  Packed<T, 1> beyond[2][kChunk]{};  // the right tap, if the left one ends its run
-  int place = 0;
-
-  void load(const T* image, const View<4>& map, int channel, const Stencil<Wide<T>, 2>& stencil) {
-    place = stencil.columns.first & (kQuad - 1);
-#pragma unroll
-    for (int item = 0; item < 2 * kChunk; ++item) {
-      const int row = item % 2;
-      const int member = item / 2;
-      const T* left = tap_address<true>(image, (channel + member) * stride_of(map, 1), map, stencil, 2 * row);
-      if (stencil.has(2 * row)) runs[row][member] = load_packed<kQuad>(left - place);
-      if (stencil.has((2 * row) + 1) && place == kQuad - 1) beyond[row][member] = load_packed<1>(left + 1);
-    }
-  }
-
-  Wide<T> operator()(int tap, int member) const {
-    const Vector<Wide<T>, kQuad> run = unpack<T, kQuad>(runs[tap / 2][member]);
-    Wide<T> value = tap % 2 == 0 ? run[kQuad - 1] : unpack<T, 1>(beyond[tap / 2][member])[0];
-#pragma unroll
-    for (int index = 0; index < kQuad - 1; ++index) value = place == index ? run[index + (tap % 2)] : value;
-    return value;
-  }
-};
-
 }  // namespace jitops::kernels::grid_sample

@@ -25,9 +25,6 @@ constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 
 // Rows that a thread takes when it merges their atomics: three need four rows of requests, not six.
 constexpr int kMergedPoints = 3;
-constexpr int kUseList = 1;
-constexpr int kListRuns = 1;
-constexpr int kListBlocks = 1;
 
 // Offsets in an image must fit in 32 bits, including those of the taps just outside it.
 bool has_small_images(const Tensor& tensor) {
@@ -156,19 +153,17 @@ bool try_list(const Call& call, const GridSample& problem) {
   const Tensor& output = problem.sampled;
   const int64_t points = output.elements();
   const int64_t per_image = points / output.sizes[0];
-  const bool suits = kUseList && is_point_list(problem) && output.sizes[1] == 1 &&
-                     per_image >= 4 * kernels::grid_sample::kListThreads && points < kMaxBlocks &&
-                     points >= int64_t{4} * kListThreads * call.backend.processors() &&
-                     problem.rules.mode == Mode::bilinear && problem.rules.padding != Padding::reflection &&
-                     std::max(output.dtype, problem.grid.dtype) != Dtype::float64 &&
-                     output.is_dense(Layout::contiguous) && problem.grid.is_dense(Layout::contiguous) &&
-                     problem.grid.vector_width(3, 2) == 2;
-  if (!suits) return false;
-  const Reads reads = kListRuns && problem.map.vector_width(3, kQuad) == kQuad ? read_runs : planar_reads(problem.map);
-  const Variant variant = list_forward(output.dtype, problem.grid.dtype, int{reads});
+  constexpr int64_t kPass = int64_t{kListPoints} * kListThreads;
+  const bool is_long = is_point_list(problem) && per_image >= kPass && points >= kPass * call.backend.processors();
+  if (!is_long || output.sizes[1] != 1 || points >= kMaxBlocks) return false;
+  const bool is_plain = problem.rules.mode == Mode::bilinear && problem.rules.padding != Padding::reflection &&
+                        std::max(output.dtype, problem.grid.dtype) != Dtype::float64;
+  const bool is_dense = output.is_dense(Layout::contiguous) && problem.grid.is_dense(Layout::contiguous) &&
+                        problem.grid.vector_width(3, 2) == 2;
+  if (!is_plain || !is_dense) return false;
+  const Variant variant = list_forward(output.dtype, problem.grid.dtype, int{planar_reads(problem.map)});
   if (!call.can_use(variant)) return false;
-  const int64_t per_block =
-      kernels::next_multiple(ceil_div(points, call.backend.processors() * kListBlocks), kernels::kWarpSize);
+  const int64_t per_block = kernels::next_multiple(ceil_div(points, 2 * call.backend.processors()), kernels::kWarpSize);
   const ListParams params{view_of<4>(problem.map),
                           problem.grid.data,
                           output.data,

@@ -146,20 +146,22 @@ std::optional<Launch> choose_gather(const RoiAlign& problem, const Shape& shape,
   // Lanes are channels, and every block looks at every roi. Atomics win if either is wasteful.
   const bool wasteful =
       shape.channels < kWarpSize / 2 || static_cast<double>(blocks) * static_cast<double>(shape.rois) > 2 * elements;
-  if (wasteful && !deterministic) return std::nullopt;
+  // They also win for a few rois on a large map, which is cleared faster than it is gathered.
+  const bool is_sparse = static_cast<double>(problem.pooled.elements()) * 256 < elements;
+  if ((wasteful || is_sparse) && !deterministic) return std::nullopt;
   const auto [values, coordinates] = shape.precision;
   return Launch{gather_backward(values, coordinates, shape.rows, shape.columns, vector, planar, patch, patch,
                                 warps_down, warps_across, kRowsInFlight, 8 / patch),
                 {blocks, warps_down * warps_across * kWarpSize}};
 }
 
-bool is_usable(const Call& call, const std::optional<Launch>& launch) {
-  return launch && launch->grid.blocks <= kMaxBlocks && call.can_use(launch->variant);
+bool is_usable(const Call& call, const Launch& launch) {
+  return launch.grid.blocks <= kMaxBlocks && call.can_use(launch.variant);
 }
 
 bool try_tuned_forward(const Call& call, const RoiAlign& problem, const Shape& shape) {
   const std::optional<Launch> tuned = choose_forward(problem, shape);
-  if (!is_usable(call, tuned)) return false;
+  if (!tuned || !is_usable(call, *tuned)) return false;
   const Pooling pooling = pooling_of(problem);
   call.backend.launch(tuned->variant, tuned->grid, &pooling);
   return true;
@@ -180,7 +182,7 @@ bool try_turning_first(const Call& call, const RoiAlign& problem, const Shape& s
 // Returns false, having done nothing, unless the gather suits the call.
 bool try_gather(const Call& call, const RoiAlign& problem, const Shape& shape) {
   const std::optional<Launch> gather = choose_gather(problem, shape, call.options.deterministic);
-  if (!is_usable(call, gather)) return false;
+  if (!gather || !is_usable(call, *gather)) return false;
 
   Pooling pooling = pooling_of(problem);
   const Tensor& grad = problem.pooled;
