@@ -43,6 +43,7 @@ struct alignas(4) Float16Pair {
   Item x, y;
 };
 
+// NOLINTBEGIN(*-macro-parentheses): the argument is an operator
 #define JITOPS_HALF_OPERATOR(sign)                                                        \
   template <class A, class B>                                                             \
     requires StaysHalf<A, B>                                                              \
@@ -57,6 +58,8 @@ struct alignas(4) Float16Pair {
   Float16Pair<Item> operator sign(Float16Pair<Item> a, Float16Pair<Item> b) {             \
     return {a.x sign b.x, a.y sign b.y};                                                  \
   }
+
+// NOLINTEND(*-macro-parentheses)
 
 JITOPS_HALF_OPERATOR(+)
 JITOPS_HALF_OPERATOR(-)

@@ -3,7 +3,7 @@
 
 #include "stand_ins/cuda.cuh"
 
-// NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-dcl58-cpp, *-type-traits): it stands in for std
+// NOLINTBEGIN(*-identifier-naming, *-std-namespace-*, *-type-traits, *-macro-parentheses, *-const-ref-from-*)
 namespace std {
 
 using ::abs, ::fma, ::isfinite, ::isinf, ::isnan, ::lround, ::memcpy, ::memset, ::printf, ::signbit;
@@ -30,7 +30,7 @@ constexpr const T& clamp(const T& value, const T& lowest, const T& highest) {
 }
 
 template <class T>
-constexpr void swap(T& a, T& b) {
+constexpr void swap(T& a, T& b) noexcept {
   T kept = a;
   a = b;
   b = kept;
@@ -142,4 +142,4 @@ JITOPS_FLOAT_LIMITS(constexpr, float, FLT_MAX, FLT_MIN, FLT_EPSILON)
 JITOPS_FLOAT_LIMITS(constexpr, double, DBL_MAX, DBL_MIN, DBL_EPSILON)
 
 }  // namespace std
-// NOLINTEND(*-identifier-naming, *-std-namespace-modification, *-dcl58-cpp, *-type-traits)
+// NOLINTEND(*-identifier-naming, *-std-namespace-*, *-type-traits, *-macro-parentheses, *-const-ref-from-*)

@@ -3,7 +3,7 @@
 
 #include "stand_ins/halves.cuh"
 
-// NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-dcl58-cpp): the names are torch's
+// NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum): the names are torch's
 #define C10_DEVICE __device__
 #define C10_HOST_DEVICE __host__ __device__
 #define C10_WARP_SIZE 32
@@ -163,4 +163,4 @@ void fastAtomicAdd(T* tensor, Index index, decltype(Index()) /*elements*/, declt
   gpuAtomicAdd(tensor + index, value);
 }
 }  // namespace at::native
-// NOLINTEND(*-identifier-naming, *-std-namespace-modification, *-dcl58-cpp)
+// NOLINTEND(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum)

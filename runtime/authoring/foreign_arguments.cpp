@@ -75,7 +75,8 @@ class Packer {
     if (!whole) refuse(ErrorKind::type, "must be an int (", number_name(code_), "), got ", kind_name(value_));
     const bool is_signed = code_.number == Code::signed_integer;
     const int bits = code_.number == Code::boolean ? 1 : std::min((8 * code_.bytes) - (is_signed ? 1 : 0), 63);
-    if ((*whole >> bits) != 0 && !(is_signed && (*whole >> bits) == -1)) {
+    const bool fits = (*whole >> bits) == 0 || (is_signed && (*whole >> bits) == -1);
+    if (!fits) {
       refuse(ErrorKind::value, "must fit in ", number_name(code_), ", got ", *whole);
     }
     append(*whole);
@@ -117,7 +118,7 @@ class Packer {
     if (reinterpret_cast<uintptr_t>(given.data) % std::max<int>(code_.detail, 1) != 0) {
       refuse(ErrorKind::value, "must be aligned to ", code_.detail, " bytes; pass a copy");
     }
-    append(given.data);
+    append(reinterpret_cast<uintptr_t>(given.data));
   }
 
   template <class Index>
@@ -128,7 +129,7 @@ class Packer {
     }
     if (sizeof(Index) == 4 && !is_small(given))
       refuse(ErrorKind::value, "is too large for an accessor with 32-bit indices");
-    append(given.data);
+    append(reinterpret_cast<uintptr_t>(given.data));
     for (const int64_t size : given.shape()) append(static_cast<Index>(size));
     for (const int64_t stride : std::span(given.strides).first(given.rank)) append(static_cast<Index>(stride));
     append(place_);

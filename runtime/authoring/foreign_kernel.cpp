@@ -88,6 +88,7 @@ Program ForeignKernel::write(const Constants& constants, Dialect dialect) const 
 std::vector<Variant> ForeignKernel::variants() {
   if (!follows_a_tensor()) return {kernel_()};
   std::vector<Variant> each;
+  each.reserve(kFloatDtypes.size());
   for (const Dtype dtype : kFloatDtypes) each.push_back(kernel_(dtype));
   return each;
 }

@@ -89,6 +89,7 @@ Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSourc
          "__syncthreads() needs a grid and a block: with `over`, a block's threads run unequally often");
   }
   std::vector<std::string> indices;
+  indices.reserve(threads_.over.size());
   for (const NamedSize& index : threads_.over) indices.push_back(index.name);
   const std::span<const Token> body = source_->tree.files()[source_->body_file].tokens;
   for (const Parameter& output : signature_.outputs) {
@@ -207,12 +208,13 @@ std::vector<Variant> Pass::common_variants() {
   Variant variant{&kernel_};
   Constant* constant = std::fill_n(variant.constants.data(), variables, Dtype::float32);
   for (const Parameter& input : signature_.inputs) {
-    if (input.constant && !input.default_value) {
+    if (!input.constant) continue;
+    if (!input.default_value) {
       warn("not building ", signature_.label, " in general, since its const ", input.name,
            " has no default; use --from");
       return {};
     }
-    if (input.constant) *constant++ = std::visit([](auto value) { return Constant(value); }, *input.default_value);
+    *constant++ = std::visit([](auto value) { return Constant(value); }, *input.default_value);
   }
   std::vector<Variant> variants;
   const size_t varied = std::min(variables, kVaried);

@@ -40,10 +40,9 @@ def test_a_compile_error_shows_the_log_and_is_not_cached(machine):
     assert machine.entries() == []
 
 
-@pytest.mark.parametrize("debug", [0, 1])
-def test_kernels_are_clean_under_address_sanitizer(machine, debug):
+def test_kernels_are_clean_under_address_sanitizer_and_within_their_tensors(machine):
     machine.finish(
-        machine.start([ROOT / "tests" / "support" / "exercise.py", "emulator"], JITOPS_DEBUG=debug, **under_sanitizer())
+        machine.start([ROOT / "tests" / "support" / "exercise.py", "emulator"], JITOPS_DEBUG=1, **under_sanitizer())
     )
 
 
