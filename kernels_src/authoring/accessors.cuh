@@ -98,10 +98,11 @@ class Accessor {
       __trap();
     }
     if (atomicCAS(reinterpret_cast<uint32*>(&fault_->tensor), 0U, static_cast<uint32>(number_)) != 0) return;
-#else
-    if (fault_->tensor != 0) return;
 #endif
     *fault_ = {static_cast<uint64>(number_), dimension, index, size(dimension)};
+#ifdef JITOPS_EMULATOR
+    emulator::machine->trap("an index is out of bounds");
+#endif
   }
 
   const int64* words_;
@@ -178,6 +179,18 @@ class Output : public Accessor<T, kRank, Offset> {
       index[kTaken] = first;
       take<kTaken + 1>(index, rest...);
     }
+  }
+};
+
+// The float32 sums that stand for an output of halves.
+template <class T, int kRank, class Offset>
+struct Sums : Output<T, kRank, Offset> {
+  using Output<T, kRank, Offset>::Output;
+
+  [[nodiscard]] T* data() const {  // NOLINT(*-shadowing-base-method): that is its purpose
+    static_assert(kRank < 0,
+                  "a half output that is read, added to or passed on is summed in float32, and has no data()");
+    return nullptr;
   }
 };
 

@@ -42,6 +42,10 @@ inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline float fma(float a, float b, float c) { return fmaf(a, b, c); }
 inline double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 inline float pow(float a, int b) { return __builtin_powf(a, static_cast<float>(b)); }
+inline float modff(float a, float* whole) { return __builtin_modff(a, whole); }
+inline float ldexpf(float a, int power) { return __builtin_ldexpf(a, power); }
+inline float exp10f(float a) { return __builtin_powf(10, a); }
+inline float normcdff(float a) { return __builtin_erfcf(-a / __builtin_sqrtf(2)) / 2; }
 inline float rsqrtf(float a) { return rsqrt(a); }
 inline void sincosf(float a, float* sine, float* cosine) { *sine = __builtin_sinf(a), *cosine = __builtin_cosf(a); }
 
@@ -50,6 +54,7 @@ inline float __logf(float a) { return __builtin_logf(a); }
 inline float __log2f(float a) { return __builtin_log2f(a); }
 inline float __sinf(float a) { return __builtin_sinf(a); }
 inline float __cosf(float a) { return __builtin_cosf(a); }
+inline float __tanf(float a) { return __builtin_tanf(a); }
 inline float __powf(float a, float b) { return __builtin_powf(a, b); }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __fadd_rn(float a, float b) { return a + b; }

@@ -55,6 +55,10 @@ struct alignas(4) Float16Pair {
     return a = static_cast<float>(a) sign static_cast<float>(b);                          \
   }                                                                                       \
   template <class Item>                                                                   \
+  Float16Pair<Item>& operator sign## = (Float16Pair<Item> & a, Float16Pair<Item> b) {     \
+    return a = {a.x sign b.x, a.y sign b.y};                                              \
+  }                                                                                       \
+  template <class Item>                                                                   \
   Float16Pair<Item> operator sign(Float16Pair<Item> a, Float16Pair<Item> b) {             \
     return {a.x sign b.x, a.y sign b.y};                                                  \
   }
@@ -91,6 +95,9 @@ using nv_bfloat162 = __nv_bfloat162;
   inline Pair __float2##name##2_rn(float a) { return {a, a}; }                              \
   inline Pair __halves2##name##2(H a, H b) { return {a, b}; }                               \
   inline Pair __##name##2##name##2(H a) { return {a, a}; }                                  \
+  inline Pair make_##name##2(H a, H b) { return {a, b}; }                                   \
+  inline H __low2##name(Pair a) { return a.x; }                                             \
+  inline H __high2##name(Pair a) { return a.y; }                                            \
   inline float __low2float(Pair a) { return a.x; }                                          \
   inline float __high2float(Pair a) { return a.y; }                                         \
   inline H __hadd(H a, H b) { return a + b; }                                               \

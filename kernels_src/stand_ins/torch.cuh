@@ -3,13 +3,19 @@
 
 #include "stand_ins/halves.cuh"
 
-// NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum): the names are torch's
+// NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum, *-macro-parentheses): the names are
+// torch's
 #define C10_DEVICE __device__
 #define C10_HOST_DEVICE __host__ __device__
 #define C10_WARP_SIZE 32
 #define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(threads)
 #define C10_LAUNCH_BOUNDS_2(threads, blocks) __launch_bounds__(threads, blocks)
 #define CUDA_KERNEL_ASSERT(condition) assert(condition)
+#define CUDA_KERNEL_LOOP_TYPE(i, n, Index)                                              \
+  for (long jitops_##i = long(blockIdx.x) * blockDim.x + threadIdx.x; jitops_##i < (n); \
+       jitops_##i += long(blockDim.x) * gridDim.x)                                      \
+    if (const Index i = jitops_##i; true)
+#define CUDA_KERNEL_LOOP(i, n) CUDA_KERNEL_LOOP_TYPE(i, n, int)
 #define TORCH_VERSION_MAJOR 2
 #define TORCH_VERSION_MINOR 4
 
@@ -143,7 +149,9 @@ constexpr T THCCeilDiv(T a, T b) {
   return at::ceil_div(a, b);
 }
 
-inline void atomicAdd(int64_t* address, int64_t value) {
+// A template, so that a file may define its own.
+template <int = 0>
+void atomicAdd(int64_t* address, int64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long*>(address), static_cast<unsigned long long>(value));
 }
 
@@ -163,4 +171,4 @@ void fastAtomicAdd(T* tensor, Index index, decltype(Index()) /*elements*/, declt
   gpuAtomicAdd(tensor + index, value);
 }
 }  // namespace at::native
-// NOLINTEND(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum)
+// NOLINTEND(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum, *-macro-parentheses)

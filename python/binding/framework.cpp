@@ -71,6 +71,10 @@ jitops_value import_scalar(int32_t kind, py::handle object) {
   if (kind == JITOPS_VALUE_INT) {
     value.as.integer = PyLong_AsLongLong(object.ptr());
   } else if (kind == JITOPS_VALUE_FLOAT) {
+    if (!PyFloat_Check(object.ptr()) && !PyLong_Check(object.ptr()) &&
+        py::getattr(object, "requires_grad", py::none()).ptr() == Py_True) {
+      throw BadArgument{PyExc_TypeError, "must be a float, got a tensor whose gradient would be lost"};
+    }
     expected = "a float";
     value.as.real = PyFloat_AsDouble(object.ptr());
   } else {

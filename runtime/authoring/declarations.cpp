@@ -168,7 +168,8 @@ class Outliner {
       } else if (token == "(" && !in_initialiser) {
         if (is_alias && is(at + 1, "*")) last_name = std::min(skip(at), end) - 2;
         declare();
-        if (result.kind == Kind::variable) result.kind = Kind::function;
+        const bool initialises = at + 1 < end && (tokens_[at + 1].kind == Token::Kind::literal || is(at + 1, "-"));
+        if (result.kind == Kind::variable && !initialises) result.kind = Kind::function;
       } else if (token == "{" && result.kind == Kind::function) {
         end_head();
         result.has_body = true;

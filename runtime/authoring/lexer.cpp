@@ -144,6 +144,11 @@ bool is_any_of(const Token& token, std::initializer_list<std::string_view> texts
   return std::ranges::find(texts, token.text) != texts.end();
 }
 
+bool is_qualified(std::span<const Token> tokens, size_t at) {
+  return (at > 0 && is_any_of(tokens[at - 1], {".", "::"})) ||
+         (at > 1 && tokens[at - 2] == "-" && tokens[at - 1] == ">");
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_name_letter);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,9 @@ std::vector<Token> tokenize(std::string_view text);
 std::vector<Token> words_of(const Token& directive);
 
 bool is_any_of(const Token& token, std::initializer_list<std::string_view> texts);
+// Whether the name at this place follows ., -> or ::, and so is not a variable.
+bool is_qualified(std::span<const Token> tokens, size_t at);
+
 bool is_identifier(std::string_view text);
 
 // Turns everything but the line ends into spaces.

@@ -9,7 +9,7 @@ class Mention {
  public:
   Mention(std::span<const Token> body, size_t at) : body_(body), at_(at) {}
 
-  [[nodiscard]] bool is_own_name() const { return near(-1) != "." && near(-1) != "::"; }
+  [[nodiscard]] bool takes_address() const { return near(1) == "." && near(2) == "data"; }
   [[nodiscard]] bool adds() const { return near(1) == "." && near(2) == "add"; }
 
   // To a function, say, rather than indexed or tested.
@@ -18,14 +18,14 @@ class Mention {
     return near(1) != "(" && near(1) != "." && !is_tested;
   }
 
-  // As in y(i) += 1.
-  [[nodiscard]] bool updates() const {
+  // As in y(i) += 1, or anything else that is no plain store.
+  [[nodiscard]] bool reads() const {
     constexpr int kLongestIndices = 256;
     int step = 1;
     for (int depth = 0; step == 1 || (depth > 0 && step < kLongestIndices); ++step) {
       depth += (near(step) == "(" ? 1 : 0) - (near(step) == ")" ? 1 : 0);
     }
-    return near(1) == "(" && near(step).find_first_of("+-*/") == 0 && near(step + 1) == "=";
+    return near(1) == "(" && (near(step) != "=" || near(step + 1) == "=");
   }
 
   // Whether it opens the statement `y(i, j) = ...`.
@@ -60,10 +60,11 @@ OutputUse OutputUse::of(std::string_view output, std::span<const Token> body, co
     depth += (token == "(" || token == "{" ? 1 : 0) - (token == ")" || token == "}" ? 1 : 0);
     may_skip |= token == "return" || token.kind == Token::Kind::directive;
     const Mention mention(body, at);
-    if (token != output || !mention.is_own_name()) continue;
+    if (token != output || is_qualified(body, at)) continue;
     ++mentions;
     use.is_atomic |= mention.adds() || (mention.is_passed_on() && names.contains("add"));
-    use.accumulates |= mention.adds() || mention.is_passed_on() || mention.updates();
+    use.accumulates |= mention.adds() || mention.is_passed_on() || mention.reads();
+    use.is_raw |= mention.takes_address() || (mention.is_passed_on() && names.contains("data"));
     use.is_stored_by_every_thread = mentions == 1 && depth == 0 && !may_skip && mention.assigns(indices);
   }
 

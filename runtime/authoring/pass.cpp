@@ -64,6 +64,14 @@ bool is_wanted(const Parameter& output, const Arguments& arguments) {
   return !output.optional || std::get<bool>(arguments.value_at(output.wanted_by));
 }
 
+Tensor scratch_for(const Call& call, const Parameter& output, Tensor unwanted) {
+  unwanted.rank = 0;
+  for (const Size& size : output.sizes) unwanted.sizes[unwanted.rank++] = call.arguments.evaluate(size);
+  unwanted.lay_out(Layout::contiguous);
+  if (unwanted.elements() > 0) unwanted.data = call.workspaces(unwanted.bytes())[0];
+  return unwanted;
+}
+
 // GradientSums takes four dimensions, and cares for nothing but where the elements are.
 Tensor flattened(Tensor dense) {
   dense.sizes = {1, 1, 1, dense.elements()};
@@ -79,12 +87,21 @@ PassSource::PassSource(const SourceText& text, std::span<const SourceText> helpe
   selection = tree.select({});
 }
 
+bool PassSource::mentions(std::string_view name) const {
+  for (const ParsedFile& file : tree.files()) {
+    for (size_t at = 0; file.is_fragment && at < file.tokens.size(); ++at) {
+      if (file.tokens[at] == name && !is_qualified(file.tokens, at)) return true;
+    }
+  }
+  return tree.macros_mention(name);
+}
+
 Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSource> source)
     : signature_(std::move(signature)),
       threads_(std::move(threads)),
       source_(std::move(source)),
       kernel_(*this, signature_.label) {
-  if (!threads_.is_explicit() && source_->mentions("__syncthreads")) {
+  if (!threads_.is_explicit() && source_->selection.names.contains("__syncthreads")) {
     fail(ErrorKind::value,
          "__syncthreads() needs a grid and a block: with `over`, a block's threads run unequally often");
   }
@@ -94,8 +111,14 @@ Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSourc
   const std::span<const Token> body = source_->tree.files()[source_->body_file].tokens;
   for (const Parameter& output : signature_.outputs) {
     uses_.push_back(OutputUse::of(output.name, body, source_->selection.names, indices));
-    // A macro may hide a return, or another mention.
+    // A macro may hide a return, or any use of the output.
+    const Names& names = source_->selection.names;
     if (source_->tree.has_macros()) uses_.back().is_stored_by_every_thread = false;
+    if (source_->tree.macros_mention(output.name)) {
+      uses_.back() = {.accumulates = true,
+                      .is_atomic = uses_.back().is_atomic || names.contains("add"),
+                      .is_raw = names.contains("data")};
+    }
   }
 
   words_.sizes = words_.extents + (2 * threads_.over.size());
@@ -135,7 +158,9 @@ Variant Pass::choose_variant(const Call& call, int64_t items) {
   }
   int wanted = 0;
   for (size_t index = 0; index < call.outputs.size(); ++index) {
-    wanted |= is_wanted(signature_.outputs[index], call.arguments) ? 1 << index : 0;
+    const bool is_asked_for = is_wanted(signature_.outputs[index], call.arguments);
+    wanted |= is_asked_for ? 1 << index : 0;
+    fits &= is_asked_for || !uses_[index].is_raw;
   }
   *constant = wanted;
   if (!fits || !call.can_use(variant)) *constant = kAnyCall;
@@ -148,9 +173,10 @@ std::vector<GradientSums> Pass::prepare_outputs(const Call& call, int64_t* words
   for (size_t index = 0; index < call.outputs.size(); ++index) {
     const Parameter& parameter = signature_.outputs[index];
     const bool wanted = is_wanted(parameter, call.arguments);
-    Tensor output = call.outputs[index];
+    const bool is_scratch = !wanted && uses_[index].is_raw;
+    Tensor output = is_scratch ? scratch_for(call, parameter, call.outputs[index]) : call.outputs[index];
     if (wanted && uses_[index].is_atomic && is_float(output.dtype)) call.refuse_if_deterministic(parameter.name);
-    if (wanted && output.elements() > 0 && needs_zeros(index)) {
+    if (output.elements() > 0 && needs_zeros(index)) {
       if (!output.is_dense(Layout::contiguous) && !output.is_dense(Layout::channels_last)) {
         fail(ErrorKind::value, parameter.name, " must be contiguous, since it starts at zero");
       }
@@ -160,7 +186,7 @@ std::vector<GradientSums> Pass::prepare_outputs(const Call& call, int64_t* words
         call.backend.zero(output.data, output.bytes());
       }
     }
-    put_tensor(words + words_.outputs[index], wanted ? &output : nullptr, parameter.sizes.size());
+    put_tensor(words + words_.outputs[index], wanted || is_scratch ? &output : nullptr, parameter.sizes.size());
   }
   return sums;
 }
@@ -196,7 +222,13 @@ void Pass::run(const Call& call) {
   void* fault = checks ? call.workspaces(sizeof(kernels::Fault))[0] : nullptr;
   if (checks) call.backend.zero(fault, sizeof(kernels::Fault));
   words[kFaultWord] = reinterpret_cast<int64_t>(fault);
-  if (!grid.is_empty()) call.backend.launch(choose_variant(call, items), grid, words.data());
+  try {
+    if (!grid.is_empty()) call.backend.launch(choose_variant(call, items), grid, words.data());
+  } catch (const Error&) {
+    // The emulator stops at a fault.
+    if (!arguments.device().is_cuda) report_fault(call, static_cast<const kernels::Fault*>(fault));
+    throw;
+  }
   if (checks) report_fault(call, static_cast<const kernels::Fault*>(fault));
   for (const GradientSums& each : sums) each.finish(call);
 }

@@ -24,7 +24,8 @@ struct Threads {
 struct PassSource {
   PassSource(const SourceText& text, std::span<const SourceText> helpers);
 
-  [[nodiscard]] bool mentions(std::string_view name) const { return selection.names.contains(name); }
+  // Whether the body may use a variable of that name. The x of threadIdx.x, or a helper's own x, is no such use.
+  [[nodiscard]] bool mentions(std::string_view name) const;
 
   SourceTree tree{SourceTree::Unmarked::device, {}};
   std::vector<size_t> helper_files;

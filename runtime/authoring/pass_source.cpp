@@ -80,7 +80,8 @@ std::string Pass::declarations(const Constants& constants) const {
     const Dtype dtype = dtype_of(output);
     const size_t at = words_.outputs[index];
     ++number;
-    text += accessor("Output", output, uses_[index].accumulates && is_float(dtype) ? widened(dtype) : dtype, at,
+    const bool is_widened = uses_[index].accumulates && is_float(dtype) && widened(dtype) != dtype;
+    text += accessor(is_widened ? "Sums" : "Output", output, is_widened ? widened(dtype) : dtype, at,
                      mode == kAnyCall ? word(at) : to_text((mode >> index) & 1));
   }
   return text;

@@ -62,6 +62,9 @@ size_t SourceTree::add(SourceText source, bool is_fragment, size_t depth) {
   ParsedFile& file = files_.emplace_back(std::move(source), is_fragment);
   namespaces_.insert(file.outline.namespaces.begin(), file.outline.namespaces.end());
   note_macros(file);
+  for (size_t at = 2; at < file.tokens.size(); ++at) {
+    if (file.tokens[at - 2].text.starts_with("cudaMemcpyToSymbol")) copied_symbols_.insert(file.tokens[at].text);
+  }
   for (Include& include : file.includes) include.replacement = resolve(file, include, depth);
   return number;
 }
@@ -94,7 +97,27 @@ void SourceTree::note_macros(const ParsedFile& file) {
     for (const Token& word : std::span(words).subspan(2)) {
       if (word.is_name()) names.push_back(word.text);
     }
+    note_declaring_macro(std::span(words).subspan(1));
   }
+}
+
+void SourceTree::note_declaring_macro(std::span<const Token> words) {
+  const auto closer = std::ranges::find(words, ")", &Token::text);
+  if (words.size() < 2 || words[1] != "(" || closer == words.end()) return;
+  std::vector<std::string_view> names;
+  try {
+    for (const Declaration& each : outline({closer + 1, words.end()}).declarations) {
+      if (each.kind != Kind::type && (each.kind != Kind::variable || !has_any(each.head, {"const"}))) return;
+      names.insert(names.end(), each.names.begin(), each.names.end());
+    }
+  } catch (const SyntaxError&) {
+    return;
+  }
+  if (!names.empty()) declaring_macros_[words[0].text] = std::move(names);
+}
+
+bool SourceTree::macros_mention(std::string_view name) const {
+  return std::ranges::any_of(macros_, [&](const auto& macro) { return std::ranges::count(macro.second, name) > 0; });
 }
 
 Names SourceTree::with_macros(Names marks) const {
@@ -139,6 +162,23 @@ bool SourceTree::is_device_code(const Declaration& declaration, const Names& mar
          (has_any(declaration.head, marks) || has_any(declaration.head, {"const"}));
 }
 
+// Those by which a kernel could reach the declaration. Any of a macro's arguments may be a name that it declares.
+std::vector<std::string_view> SourceTree::device_names(const Declaration& declaration, const Names& marks) const {
+  if (is_device_code(declaration, marks)) return declaration.names;
+  const auto macro = declaring_macros_.find(declaration.tokens[0].text);
+  if (declaration.kind != Kind::macro_call || macro == declaring_macros_.end()) return {};
+  std::vector<std::string_view> names = macro->second;
+  for (const Token& token : declaration.tokens) names.push_back(token.text);
+  return names;
+}
+
+bool SourceTree::is_filled_by_host(const Declaration& declaration) const {
+  if (declaration.kind != Kind::variable || declaration.names.empty()) return false;
+  const auto initialises = [](const Token& token) { return token == "=" || token == "{"; };
+  return copied_symbols_.contains(declaration.names[0]) ||
+         (has_any(declaration.head, {"__constant__"}) && std::ranges::none_of(declaration.tokens, initialises));
+}
+
 // These are used without being named.
 bool SourceTree::is_always_kept(const Declaration& declaration, const Names& marks) const {
   if (declaration.kind == Kind::macro_call) return has_any(declaration.head, marks);
@@ -166,6 +206,7 @@ SourceTree::Selection SourceTree::select(std::span<const std::string_view> roots
   std::unordered_set<const Declaration*> kept;
   const auto keep = [&](const Declaration& declaration) {
     if (!kept.insert(&declaration).second) return;
+    if (is_filled_by_host(declaration)) selection.filled_by_host = declaration.names[0];
     const Token* from = declaration.tokens.data();
     for (const Declaration& member : declaration.member_functions) {
       if (!is_host_member(member) || member.tokens.data() < from) continue;
@@ -180,8 +221,7 @@ SourceTree::Selection SourceTree::select(std::span<const std::string_view> roots
     if (file.is_fragment) reach_all(file.tokens);
     for (const Declaration& each : file.outline.declarations) {
       if (is_always_kept(each, marks)) keep(each);
-      if (!is_device_code(each, marks)) continue;
-      for (const std::string_view name : each.names) by_name[name].push_back(&each);
+      for (const std::string_view name : device_names(each, marks)) by_name[name].push_back(&each);
     }
   }
   std::ranges::for_each(roots, reach);

@@ -27,12 +27,14 @@ class SourceTree {
   // The definitions of __global__ functions.
   [[nodiscard]] std::vector<const Declaration*> kernels() const;
   [[nodiscard]] bool has_kernels_in_macros() const;
+  [[nodiscard]] bool macros_mention(std::string_view name) const;
   [[nodiscard]] bool has_macros() const { return !macros_.empty(); }
   [[nodiscard]] bool includes_torch() const { return includes_torch_; }
 
   struct Selection {
     std::vector<UserFile> files;
-    Names names;  // every one that the kept text uses
+    Names names;                      // every one that the kept text uses
+    std::string_view filled_by_host;  // a variable among them, if there is one
   };
 
   // What those names, and any fragments, reach.
@@ -42,6 +44,9 @@ class SourceTree {
   size_t add(SourceText source, bool is_fragment, size_t depth);
   std::string resolve(const ParsedFile& from, const Include& include, size_t depth);
   void note_macros(const ParsedFile& file);
+  void note_declaring_macro(std::span<const Token> words);
+  [[nodiscard]] std::vector<std::string_view> device_names(const Declaration& declaration, const Names& marks) const;
+  [[nodiscard]] bool is_filled_by_host(const Declaration& declaration) const;
 
   // The marks, and the macros that expand to one.
   [[nodiscard]] Names with_macros(Names marks) const;
@@ -53,7 +58,10 @@ class SourceTree {
   std::deque<ParsedFile> files_;
   std::unordered_map<std::string, size_t> numbers_;                             // by resolved path
   std::unordered_map<std::string_view, std::vector<std::string_view>> macros_;  // the names in each one's definitions
-  Names namespaces_{"std", "at", "c10", "torch", "native", "cuda", "detail"};   // at first, the stand-ins'
+  // Macros that expand to nothing but types and constants, and the names that they declare.
+  std::unordered_map<std::string_view, std::vector<std::string_view>> declaring_macros_;
+  Names copied_symbols_;
+  Names namespaces_{"std", "at", "c10", "torch", "native", "cuda", "detail"};  // at first, the stand-ins'
   size_t bytes_ = 0;
   bool includes_torch_ = false;
 };

@@ -20,19 +20,19 @@ std::string_view stand_in_for(const Names& names) {
     });
   };
   const bool uses_torch = names.contains("at") || names.contains("c10") || names.contains("torch");
-  if (uses_torch || uses({"C10_", "THC", "gpuAtomic", "CUDA_KERNEL_ASSERT"})) return "torch";
+  if (uses_torch || uses({"C10_", "THC", "gpuAtomic", "CUDA_KERNEL_"})) return "torch";
   if (uses({"half", "bfloat16"})) return "halves";
   return names.contains("std") ? "std" : "cuda";
 }
 
-// `extern __shared__ T name[];` becomes a pointer to the emulator's buffer.
+// `extern __shared__ T name[];` becomes a pointer to the emulator's buffer. Other shared memory is static already.
 std::string with_emulated_shared_memory(const std::string& text) {
   const std::vector<Token> tokens = tokenize(text);
   const auto start_of = [&](size_t at) -> size_t { return tokens[at].text.data() - text.data(); };
   std::string result;
   size_t copied = 0;
   for (size_t first = 0; first < tokens.size(); ++first) {
-    if (tokens[first] != "extern" && tokens[first] != "__shared__") continue;
+    if (!is_any_of(tokens[first], {"extern", "static", "__shared__"})) continue;
     size_t end = first;
     while (end < tokens.size() && tokens[end] != ";" && tokens[end] != "[" && tokens[end] != "{") ++end;
     const std::span words = std::span(tokens).subspan(first, end - first);
@@ -46,6 +46,11 @@ std::string with_emulated_shared_memory(const std::string& text) {
       result += concat("*const ", name, " = (decltype(", name, "))::jitops::kernels::emulator::dynamic_shared");
       copied = start_of(end + 1) + 1;
       result.append(std::count(&text[start_of(first)], &text[copied], '\n'), '\n');
+    } else if (const auto word = std::ranges::find(words, "static", &Token::text);
+               word != words.end() && has("__shared__")) {
+      const size_t start = word->text.data() - text.data();
+      result.append(text, copied, start - copied);
+      copied = start + word->text.size();
     }
     first = end;
   }
@@ -66,6 +71,10 @@ void refuse_what_cannot_be_emulated(const Names& names) {
 }  // namespace
 
 Program begin_program(SourceTree::Selection selection, Dialect dialect) {
+  if (!selection.filled_by_host.empty()) {
+    fail(ErrorKind::compile, "could not compile a kernel that reads ", selection.filled_by_host,
+         ", which only host code fills; pass those values as an argument");
+  }
   Program program{.source = concat("#include \"stand_ins/", stand_in_for(selection.names), ".cuh\"\n"),
                   .user_files = std::move(selection.files)};
   if (dialect == Dialect::emulator) {

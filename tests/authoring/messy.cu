@@ -96,6 +96,32 @@ __global__ void peek(PackedTensorAccessor64<float, 2> wide, torch::PackedTensorA
   old[0] = wide[1][at];
 }
 
+template <class T>
+struct Accumulator {
+  using type = T;
+};
+#define ACCUMULATE_IN(T, Wide) template <> struct Accumulator<T> { using type = Wide; };
+#define CONSTANT(name, value) const int name = value
+ACCUMULATE_IN(at::Half, float)
+CONSTANT(kCount, 4096);
+const float kStart(2.f);
+__device__ void atomicAdd(int64_t* address, int64_t value) { *address += value; }
+
+template <class T>
+__global__ void idioms(const T* in, float* out, int64_t* count) {
+  static __shared__ float parts[1];
+  typename Accumulator<T>::type sum = kStart;
+  CUDA_KERNEL_LOOP(i, kCount) sum += in[i];
+  half2 pair = make_half2(1, 2);
+  pair += pair;
+  parts[0] = sum + __high2half(pair);
+  *out = parts[0];
+  atomicAdd(count, int64_t{INT16_MAX});
+}
+
+__constant__ float table[2];
+__global__ void from_table(float* out) { *out = table[0]; }
+
 __global__ void by_value(float* out, Point point) { *out = point.x; }
 __global__ void broken(float* out) { *out = thrust::reduce(out, out + 1); }
 __global__ void with_ptx(unsigned* out) { asm("mov.u32 %0, %%laneid;" : "=r"(*out)); }

@@ -25,7 +25,7 @@ def test_the_ported_extension(device, dtype):
 def test_it_lists_the_kernels():
     assert set(kernels) == {
         *("distances", "outer::inner::twin", "other::twin", "outer::inner::warp_sums", "halves", "pairs", "scalars"),
-        *("peek", "by_value", "broken", "with_ptx"),
+        *("peek", "idioms", "from_table", "by_value", "broken", "with_ptx"),
     }
 
 
@@ -55,6 +55,12 @@ def test_torchs_halves(device, dtype):
     values = torch.tensor([3, 0, 1], dtype=dtype, device=device)
     kernels.halves[1, 1](values, 0.5)
     assert values.tolist() == [2.5, torch.finfo(dtype).min, 3.5]
+
+
+def test_what_macros_declare_is_kept(device):
+    out, count = torch.zeros(1, device=device), torch.zeros(1, dtype=torch.int64, device=device)
+    kernels.idioms[1, 1](torch.ones(4096, dtype=torch.float16, device=device), out, count)
+    assert (out.item(), count.item()) == (4102, 32767)
 
 
 def test_cudas_halves(device):
@@ -136,6 +142,7 @@ def test_a_compile_error_shows_the_file_and_spares_other_kernels(device):
         (lambda: kernels.pairs[1, (32, 33)](torch.ones(1)), ValueError, "between 1 and 1024 threads"),
         (lambda: kernels.pairs[-1, 1](torch.ones(1)), ValueError, "the grid must be between"),
         (lambda: kernels.with_ptx[1, 1](torch.ones(1)), RuntimeError, "the emulator cannot run inline PTX"),
+        (lambda: kernels.from_table[1, 1](torch.ones(1)), RuntimeError, "reads table, which only host code fills"),
         (lambda: jitops.load(MESSY, defines={"A": "1\n#error"}), ValueError, "a value on one line"),
         (lambda: jitops.load(MESSY.parent), ValueError, "cannot read the file"),
         (lambda: jitops.load(MESSY.with_name("conftest.py")).absent, AttributeError, "has no kernel named absent"),
@@ -150,7 +157,7 @@ def test_nvrtc_reports_each_parameter(machine):
     """Its way is not the emulator's, and this needs no GPU. A code's bytes are kind, number, size and alignment."""
     (machine.folder / "mine.py").write_text(f"import jitops; jitops.load({str(MESSY)!r})")
     result = machine.jitops("prebuild", "--arch", "6.0", "--no-builtins", "mine")
-    assert re.findall(r"could not compile (\w+)", result.stderr) == ["broken"]
+    assert re.findall(r"could not compile (?:a kernel that reads )?(\w+)", result.stderr) == ["broken", "table"]
     path = next(entry["path"] for entry in machine.entries() if entry["kernel"] == "scalars")
     codes = re.search(rb"^parameters (.*)", Path(path).read_bytes(), re.MULTILINE)[1].split()
     assert [tuple(int(code).to_bytes(4, "little")) for code in codes] == [

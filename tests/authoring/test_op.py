@@ -160,6 +160,45 @@ def test_the_backward_pass_may_read_outputs_and_optional_inputs(device):
     assert kept == [y.data_ptr(), where.data_ptr()]
 
 
+@pytest.mark.parametrize(
+    ("body", "helpers"),
+    [("y(n) = y(n) + x(n, c);", ""), ("ADD;", "#define ADD y.add(n, x(n, c))")],
+)
+def test_any_way_of_adding_to_a_half_sums_in_float32(device, body, helpers):
+    total = jitops.op("f(x: T[N, C]) -> (y: T[N])", f"for (long c = 0; c < C; ++c) {body}", helpers=helpers)
+    assert total(torch.ones(1, 4096, dtype=torch.float16, device=device)).item() == 4096
+
+
+def test_a_halfs_data_is_never_its_sums(device):
+    x, copy_item = torch.arange(4, dtype=torch.float16, device=device), "y.data()[n] = x.data()[n];"
+    beside_a_member = f"float2 v{{1, 1}}, *p = &v; if (p->y > 0) {copy_item}"
+    assert torch.equal(jitops.op("f(x: T[N]) -> (y: T[N])", beside_a_member)(x), x)
+    with pytest.raises(RuntimeError, match="has no data"):
+        jitops.op("f(x: T[N]) -> (y: T[N])", f"{copy_item} y(n) += 1;")(x)
+
+
+def test_an_unwanted_gradient_still_has_memory_for_a_raw_pointer(device):
+    backward = "grad_x(n) = grad_y(n) * w(n); atomicAdd(grad_w.data() + n, grad_y(n) * x(n));"
+    times = jitops.op("f(x: T[N], w: T[N]) -> (y: T[N])", "y(n) = x(n) * w(n);", backward=backward)
+    x = torch.ones(3, device=device, requires_grad=True)
+    times(x, torch.full((3,), 2.0, device=device)).sum().backward()
+    assert x.grad.tolist() == [2, 2, 2]
+
+
+def test_members_named_like_tensors_save_nothing(device):
+    body = "y(blockIdx.y) = 2 * x(blockIdx.y + threadIdx.x);"
+    backward = "grad_x(blockIdx.y) = 2 * grad_y(blockIdx.y + threadIdx.x);"
+    twice = jitops.op("f(x: T[N]) -> (y: T[N])", body, grid=(1, "N"), block=1, backward=backward)
+    x = torch.ones(3, device=device, requires_grad=True)
+    twice(x).relu_().sum().backward()
+    assert x.grad.tolist() == [2, 2, 2]
+
+
+def test_a_scalar_that_needs_a_gradient_is_refused():
+    with pytest.raises(TypeError, match="bias must be a float, got a tensor whose gradient would be lost"):
+        scale(torch.ones(1, 1), torch.ones(1), torch.ones((), requires_grad=True))
+
+
 def test_a_copy_is_the_same_operator():
     assert copy.deepcopy(scale).torch_op is scale.torch_op
 
