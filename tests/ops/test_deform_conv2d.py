@@ -220,9 +220,8 @@ def test_opcheck(device):
     torch.library.opcheck(
         torch.ops.jitops.deform_conv2d_backward, (grad, *tensors[:3], None, None, *geometry, *wants, True)
     )
-    torch.library.opcheck(
-        torch.ops.jitops.deform_conv2d, (*map(torch.Tensor.requires_grad_, tensors), *geometry), rtol=1e-4, atol=1e-4
-    )
+    leaves = [tensor.double().requires_grad_() for tensor in tensors]
+    torch.library.opcheck(torch.ops.jitops.deform_conv2d, (*leaves, *geometry))
 
 
 def test_compile_with_dynamic_shapes(device):

@@ -47,7 +47,7 @@ class Operator:
 
 
 def library_of(operator: str, array: object) -> Any:
-    """The adapter of an array's library, with `TENSOR_TYPES`, `framework`, `with_batch_column` and `as_int64`."""
+    """The adapter of an array's library: the module `torch`, or an `arrays.ArrayLibrary`, which has the same names."""
     if _torch is None:
         _await_torch()
     if _torch is not None and isinstance(array, _torch.TENSOR_TYPES):

@@ -44,6 +44,12 @@ class ArrayLibrary:
         rows = [join([full((len(own), 1), image, "float32"), own], 1) for image, own in enumerate(boxes)]
         return join(rows) if rows else self.module.empty((0, 1 + columns), "float32")
 
+    def device_of(self, array: Any) -> int:
+        return self.locate(array)[1]
+
+    def detached(self, array: Any) -> Any:
+        return array
+
     def as_int64(self, labels: Any) -> Any:
         return labels.astype("int64", copy=False) if labels.dtype.kind in "biu" else labels
 

@@ -43,6 +43,14 @@ def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
     return operator.torch_op(*arguments) if result is NotImplemented else result
 
 
+def device_of(tensor: torch.Tensor) -> torch.device:
+    return tensor.device
+
+
+def detached(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.detach()
+
+
 def as_int64(labels: torch.Tensor) -> torch.Tensor:
     return labels if labels.is_floating_point() else labels.long()
 

@@ -22,7 +22,7 @@ def autograd_kernel(signature: Description, derivative: "Derivative | None", op:
     function = functools.cache(lambda: _function(signature, derivative, op))
 
     def kernel(*given: Any) -> Any:
-        if not (torch.is_grad_enabled() and torch._C._any_requires_grad(*given)):
+        if not (torch.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in _flattened(given))):
             with torch._C._AutoDispatchBelowAutograd():
                 return op(*given)
         # torch leaves out trailing arguments that have their default values.

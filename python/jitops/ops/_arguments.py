@@ -26,7 +26,7 @@ def one_box_array(operator: str, boxes: Any, like: Any, columns: int = 4) -> Any
             raise TypeError(f"{operator}: boxes[{image}] must be a {type(like).__name__}, got {type(own).__name__}")
         if own.ndim != 2 or own.shape[1] != columns:
             raise ValueError(f"{operator}: boxes[{image}] must have shape [L, {columns}], got {list(own.shape)}")
-        if getattr(own, "device", None) != getattr(like, "device", None):
+        if library.device_of(own) != library.device_of(like):
             raise ValueError(f"{operator}: boxes[{image}] must be on {like.device}, got {own.device}")
     return library.with_batch_column(boxes, like, columns)
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from jitops._frameworks import Operator
+from jitops._frameworks import Operator, library_of
 from jitops.ops._arguments import Array
 
 
@@ -22,7 +22,7 @@ def lane_interp(points: Array, locations: Array, direction: int) -> Array:
 
 
 def _detached(array: Any) -> Any:
-    return array.detach() if hasattr(array, "detach") else array
+    return library_of("lane_interp", array).detached(array)
 
 
 _INTERPOLATE = Operator("lane_interp")
