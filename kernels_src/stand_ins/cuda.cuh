@@ -61,8 +61,16 @@ using ushort = unsigned short;
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_MIN 0x1p-1022
 #define DBL_EPSILON 0x1p-52
+// Older NVRTC has no way to write these as constants.
+#if !defined(__CUDA_ARCH__) || __CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ >= 9
+#define JITOPS_CONSTEXPR_INFINITY constexpr
 #define INFINITY __builtin_bit_cast(float, 0x7f800000U)
 #define NAN __builtin_bit_cast(float, 0x7fc00000U)
+#else
+#define JITOPS_CONSTEXPR_INFINITY inline
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fc00000)
+#endif
 #define HUGE_VALF INFINITY
 #define HUGE_VAL static_cast<double>(INFINITY)
 

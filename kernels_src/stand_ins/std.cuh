@@ -123,23 +123,23 @@ struct numeric_limits {
 template <class T>
 struct numeric_limits<const T> : numeric_limits<T> {};
 
-#define JITOPS_FLOAT_LIMITS(specifier, T, largest, smallest, spacing)     \
-  template <>                                                             \
-  struct numeric_limits<T> {                                              \
-    static constexpr bool is_integer = false;                             \
-    static constexpr bool is_signed = true;                               \
-    static constexpr bool has_infinity = true;                            \
-    static constexpr bool has_quiet_NaN = true;                           \
-    static specifier auto max() { return static_cast<T>(largest); }       \
-    static specifier auto min() { return static_cast<T>(smallest); }      \
-    static specifier auto lowest() { return static_cast<T>(-(largest)); } \
-    static specifier auto epsilon() { return static_cast<T>(spacing); }   \
-    static specifier auto infinity() { return static_cast<T>(INFINITY); } \
-    static specifier auto quiet_NaN() { return static_cast<T>(NAN); }     \
+#define JITOPS_FLOAT_LIMITS(specifier, special, T, largest, smallest, spacing) \
+  template <>                                                                  \
+  struct numeric_limits<T> {                                                   \
+    static constexpr bool is_integer = false;                                  \
+    static constexpr bool is_signed = true;                                    \
+    static constexpr bool has_infinity = true;                                 \
+    static constexpr bool has_quiet_NaN = true;                                \
+    static specifier auto max() { return static_cast<T>(largest); }            \
+    static specifier auto min() { return static_cast<T>(smallest); }           \
+    static specifier auto lowest() { return static_cast<T>(-(largest)); }      \
+    static specifier auto epsilon() { return static_cast<T>(spacing); }        \
+    static special auto infinity() { return static_cast<T>(INFINITY); }        \
+    static special auto quiet_NaN() { return static_cast<T>(NAN); }            \
   };
 
-JITOPS_FLOAT_LIMITS(constexpr, float, FLT_MAX, FLT_MIN, FLT_EPSILON)
-JITOPS_FLOAT_LIMITS(constexpr, double, DBL_MAX, DBL_MIN, DBL_EPSILON)
+JITOPS_FLOAT_LIMITS(constexpr, JITOPS_CONSTEXPR_INFINITY, float, FLT_MAX, FLT_MIN, FLT_EPSILON)
+JITOPS_FLOAT_LIMITS(constexpr, JITOPS_CONSTEXPR_INFINITY, double, DBL_MAX, DBL_MIN, DBL_EPSILON)
 
 }  // namespace std
 // NOLINTEND(*-identifier-naming, *-std-namespace-*, *-type-traits, *-macro-parentheses, *-const-ref-from-*)

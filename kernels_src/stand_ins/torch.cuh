@@ -28,8 +28,8 @@ using ::abs, ::ceil, ::exp, ::floor, ::log, ::max, ::min, ::pow, ::rsqrt, ::sqrt
 }  // namespace c10
 
 namespace std {
-JITOPS_FLOAT_LIMITS(inline, c10::Half, 65504.0F, 0x1p-14F, 0x1p-10F)
-JITOPS_FLOAT_LIMITS(inline, c10::BFloat16, 0x1.fep127F, 0x1p-126F, 0x1p-7F)
+JITOPS_FLOAT_LIMITS(inline, inline, c10::Half, 65504.0F, 0x1p-14F, 0x1p-10F)
+JITOPS_FLOAT_LIMITS(inline, inline, c10::BFloat16, 0x1.fep127F, 0x1p-126F, 0x1p-7F)
 }  // namespace std
 
 namespace at {
@@ -138,11 +138,12 @@ namespace torch {
 using namespace at;
 }
 
+namespace jitops::kernels {
 template <class T, size_t kRank, template <class> class Traits, class Index>
-inline constexpr jitops::kernels::ParameterCode
-    jitops::kernels::kCodeOf<at::GenericPackedTensorAccessor<T, kRank, Traits, Index>> = {
-        sizeof(Index) == 4 ? ParameterCode::accessor32 : ParameterCode::accessor64, kCodeOf<T>.number, kCodeOf<T>.bytes,
-        kRank};
+inline constexpr ParameterCode kCodeOf<at::GenericPackedTensorAccessor<T, kRank, Traits, Index>> = {
+    sizeof(Index) == 4 ? ParameterCode::accessor32 : ParameterCode::accessor64, kCodeOf<T>.number, kCodeOf<T>.bytes,
+    kRank};
+}  // namespace jitops::kernels
 
 template <class T>
 constexpr T THCCeilDiv(T a, T b) {

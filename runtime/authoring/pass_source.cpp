@@ -1,5 +1,7 @@
 // The kernel around a user's body: a function that declares the signature's names and includes the body, and an entry.
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "authoring/pass.hpp"
 #include "authoring/user_program.hpp"
@@ -16,11 +18,22 @@ std::string type_name(Dtype dtype) {
       info(dtype).kernel_name);
 }
 
-// From bits, which unlike a literal can be any number.
 std::string scalar_from(const Parameter& scalar, const std::string& bits, bool is_wide) {
-  if (scalar.kind == Parameter::Kind::boolean) return concat("bool ", scalar.name, " = ", bits, " != 0;\n");
-  if (scalar.kind == Parameter::Kind::integer) return concat("long ", scalar.name, " = ", bits, ";\n");
-  return concat(is_wide ? "double " : "float ", scalar.name, " = __builtin_bit_cast(double, ", bits, ");\n");
+  if (scalar.kind == Parameter::Kind::boolean) return concat("const bool ", scalar.name, " = ", bits, " != 0;\n");
+  if (scalar.kind == Parameter::Kind::integer) return concat("const long ", scalar.name, " = ", bits, ";\n");
+  return concat(is_wide ? "const double " : "const float ", scalar.name, " = jitops::kernels::bit_cast<double>(", bits,
+                ");\n");
+}
+
+// Integers are constant expressions as they are. A float needs a literal, which only finite ones have.
+std::string constant_from(const Parameter& scalar, const Constant& constant, bool is_wide) {
+  const auto real = std::bit_cast<double>(constant.value);
+  if (scalar.kind != Parameter::Kind::real || !std::isfinite(is_wide ? real : static_cast<float>(real))) {
+    return scalar_from(scalar, concat("long(", static_cast<uint64_t>(constant.value), "UL)"), is_wide);
+  }
+  const std::string digits = constant.text();
+  return concat(is_wide ? "constexpr double " : "constexpr float ", scalar.name, " = ", digits,
+                digits.find_first_of(".e") == std::string::npos ? ".0;\n" : ";\n");
 }
 
 int most_threads(const Threads& threads) {
@@ -69,10 +82,9 @@ std::string Pass::declarations(const Constants& constants) const {
     if (input.kind == Parameter::Kind::tensor) {
       text += accessor("Input", input, dtype_of(input), at, input.optional ? word(at) : "true");
     } else if (input.constant) {
-      text +=
-          "constexpr " + scalar_from(input, concat("long(", static_cast<uint64_t>(constant++->value), "UL)"), is_wide);
+      text += constant_from(input, *constant++, is_wide);
     } else {
-      text += "const " + scalar_from(input, word(at), is_wide);
+      text += scalar_from(input, word(at), is_wide);
     }
   }
   for (size_t index = 0; index < signature_.outputs.size(); ++index) {

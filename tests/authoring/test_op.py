@@ -199,6 +199,12 @@ def test_a_scalar_that_needs_a_gradient_is_refused():
         scale(torch.ones(1, 1), torch.ones(1), torch.ones((), requires_grad=True))
 
 
+def test_a_const_float_may_be_any_number(device):
+    fill = jitops.op("f(x: T[N], k: const float) -> (y: T[N])", "y(n) = k;")
+    for value in (-1e20, 1e300, -torch.inf):
+        assert torch.equal(fill(torch.ones(1, device=device), value).cpu(), torch.tensor([value]))
+
+
 def test_a_copy_is_the_same_operator():
     assert copy.deepcopy(scale).torch_op is scale.torch_op
 
