@@ -103,7 +103,8 @@ void blank_disabled_blocks(std::string& text) {
     } else if (words[0].text.starts_with("if")) {
       ++depth;
     } else if (words[0] == "endif" || (depth == 1 && words[0].text.starts_with("el"))) {
-      if (--depth == 0) blank(text, start, at);
+      --depth;
+      if (depth == 0) blank(text, start, at);
     }
   }
 }
