@@ -56,8 +56,7 @@ void run_backward(const Call& call) {
                            wants_input ? call.outputs.data() : nullptr,
                            wants_grid ? &call.outputs[1] : nullptr};
   if (wants_input) call.refuse_if_deterministic("the input's gradient");
-  const bool ordered = call.backend.is_cpu();
-  if ((ordered && wants_input) || !try_tiled_backward(call, problem)) run_generic_backward(call, problem, ordered);
+  if (!try_tiled_backward(call, problem)) run_generic_backward(call, problem);
 }
 
 // One bilinear call of each kind that is worth prebuilding, from which both directions take their samples.

@@ -13,14 +13,11 @@ constinit Kernel generic_input_gradient{"grid_sample/generic.cuh", "grid_sample:
 constinit Kernel generic_grid_gradient{"grid_sample/generic.cuh", "grid_sample::GridGradient"};
 
 GenericParams generic_params(const GridSample& problem) {
-  const auto optional_view = [](const Tensor* tensor) {
-    return tensor != nullptr ? any_float_view_of<4>(*tensor) : kernels::AnyFloatView<4>{};
-  };
   return {.map = view_of<4>(problem.map),
           .sampled = view_of<4>(problem.sampled),
           .grid = any_float_view_of<4>(problem.grid),
-          .direction = optional_view(problem.direction),
-          .grad_grid = optional_view(problem.grad_grid),
+          .direction = any_float_view_of<4>(problem.direction),
+          .grad_grid = any_float_view_of<4>(problem.grad_grid),
           .rules = problem.rules};
 }
 
@@ -48,7 +45,7 @@ void run_generic_forward(const Call& call, const GridSample& problem) {
   run_generic<Forward>(call, generic_forward, problem, generic_params(problem), items);
 }
 
-void run_generic_backward(const Call& call, const GridSample& problem, bool ordered) {
+void run_generic_backward(const Call& call, const GridSample& problem) {
   GenericParams params = generic_params(problem);
   const int64_t points = points_per_image(problem.sampled);
   if (problem.grad_grid != nullptr) {
@@ -57,8 +54,8 @@ void run_generic_backward(const Call& call, const GridSample& problem, bool orde
   if (problem.grad_input != nullptr) {
     const GradientSums sums(call, *problem.grad_input);
     params.map = view_of<4>(sums.tensor());
-    params.ordered = ordered;
-    const int64_t items = channel_groups(problem.sampled) * (ordered ? std::min<int64_t>(points, 1) : points);
+    params.ordered = call.backend.is_cpu();
+    const int64_t items = channel_groups(problem.sampled) * (params.ordered ? std::min<int64_t>(points, 1) : points);
     run_generic<InputGradient>(call, generic_input_gradient, problem, params, items);
     sums.finish(call);
   }

@@ -21,6 +21,6 @@ bool try_tiled_forward(const Call& call, const GridSample& problem);
 bool try_tiled_backward(const Call& call, const GridSample& problem);
 
 void run_generic_forward(const Call& call, const GridSample& problem);
-void run_generic_backward(const Call& call, const GridSample& problem, bool ordered);
+void run_generic_backward(const Call& call, const GridSample& problem);
 
 }  // namespace jitops
