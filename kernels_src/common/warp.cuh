@@ -29,6 +29,13 @@ T warp_reduce(T value, const Combine& combine) {
   return value;
 }
 
+// Every lane gets the sum over its team, an aligned group of `lanes`, which is a power of two.
+template <class T>
+T team_sum(T value, int lanes) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kAllLanes, value, distance);
+  return value;
+}
+
 // The sum over this lane and those below it.
 inline int warp_running_sum(int value) {
 #pragma unroll

@@ -45,8 +45,7 @@ struct TiledBackward {
     if (sharer == 0) {
 #pragma unroll 1
       for (int other = 1; other < tiling.sharers(); ++other) {
-        const int lane = other & ((1 << tiling.lane_bits) - 1);
-        const Pair<Sum> part = parts[thread_index() + (other >> tiling.lane_bits << tiling.layer_shift()) + lane];
+        const Pair<Sum> part = parts[thread_index() + tiling.thread_of(other)];
         own = {own.x + part.x, own.y + part.y};
       }
     }
@@ -56,13 +55,11 @@ struct TiledBackward {
 
   static void store_grid_gradient(const Params& params, const Owner& share, int point, Pair<Sum> total) {
     if (!kOneChunk && params.tiling.sharers() > 1) total = sum_over_sharers(params.tiling, share.sharer, total);
-    if (share.sharer != 0 || !share.owned[point]) return;
-    store_streaming(share.template in_grid<G>(params.grad_grid, point),
-                    Vector<Wide<G>, 2>{static_cast<Wide<G>>(total.x), static_cast<Wide<G>>(total.y)});
+    if (share.sharer == 0 && share.owned[point]) share.template store_pair<G>(params.grad_grid, point, total);
   }
 
   static void run(const Params& params) {
-    const Owner share = Owner::of_thread(params);
+    const Owner share = Owner::of_thread(params.tiling, params.sampled);
     Taps stencils[kPoints];
     share.template find_stencils<T, G, kReflects>(params, stencils);
     Sum products[kPoints][Taps::kCount]{};
@@ -73,7 +70,7 @@ struct TiledBackward {
       TapValues<T, kTaps, kChunk, kReads> pixels[kPoints];
 #pragma unroll
       for (int point = 0; point < kPoints; ++point) {
-        const T* grad = share.template in_sampled<T>(params.sampled, point);
+        const T* grad = share.template in_image<T>(params.sampled, point);
         grads[point].load(params.sampled, channel, [&](int offset) { return grad + offset; });
         if constexpr (kReadsMap)
           pixels[point].load(image_of<T>(params.map, share.image), params.map, channel, stencils[point]);

@@ -53,14 +53,8 @@ Pair<Real> read_pair(const AnyFloatView<4>& pairs, const Point& point) {
 
 template <class Sum>
 void write_pair(const AnyFloatView<4>& pairs, const Point& point, Pair<Sum> pair) {
-  const auto write_as = [&]<class G>(G) {
-    pairs.store<G>(static_cast<Wide<G>>(pair.x), point.image, point.row, point.column, 0);
-    pairs.store<G>(static_cast<Wide<G>>(pair.y), point.image, point.row, point.column, 1);
-  };
-  if (pairs.type == FloatType::float32) return write_as(float{});
-  if (pairs.type == FloatType::float64) return write_as(double{});
-  if (pairs.type == FloatType::float16) return write_as(Half{});
-  write_as(BFloat16{});
+  pairs.write(pair.x, point.image, point.row, point.column, 0);
+  pairs.write(pair.y, point.image, point.row, point.column, 1);
 }
 
 // Calls visit(weights) with the point's weights, whose type depends on the mode.

@@ -26,6 +26,11 @@ struct Tiling {
 
   [[nodiscard]] constexpr int layer_shift() const { return lane_bits + column_bits + row_bits; }
   [[nodiscard]] constexpr int sharers() const { return kTileThreads >> (column_bits + row_bits); }
+
+  // How far a sharer's thread is from the first of its point.
+  [[nodiscard]] constexpr int thread_of(int sharer) const {
+    return (sharer >> lane_bits << layer_shift()) + (sharer & ((1 << lane_bits) - 1));
+  }
 };
 
 // Offsets within an image fit in 32 bits.

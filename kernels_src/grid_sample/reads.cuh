@@ -48,6 +48,25 @@ struct TapValues {
     }
   }
 
+  // For bilinear points that share no cache lines, where each lane's load takes the L1 cache a cycle of its own.
+  // A row's two taps are one load where they are aligned.
+  void load_scattered(const T* image, const View<4>& map, int channel, const Stencil<Wide<T>, kTaps>& stencil) {
+    static_assert(kTaps == 2 && kChunk == 1 && kReads == read_rows);
+    using Row = Vector<Packed<T, 1>, 2>;
+#pragma unroll
+    for (int left = 0; left < 4; left += 2) {
+      const T* address = tap_address<true>(image, channel * stride_of(map, 1), map, stencil, left);
+      const bool is_pair =
+          stencil.has(left) && stencil.has(left + 1) && reinterpret_cast<uint64>(address) % sizeof(Row) == 0;
+      Row row{};
+      if (is_pair) row = bit_cast<Row>(load_packed<2>(address));
+      if (!is_pair && stencil.has(left)) row[0] = load_packed<1>(address);
+      if (!is_pair && stencil.has(left + 1)) row[1] = load_packed<1>(address + 1);
+      pixels[left].pieces[0] = row[0];
+      pixels[left + 1].pieces[0] = row[1];
+    }
+  }
+
   Wide<T> operator()(int tap, int member) const { return pixels[tap][member]; }
 };
 

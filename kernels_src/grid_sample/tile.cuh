@@ -38,8 +38,7 @@ struct Share {
   int end_channel;
   int channel_step;
 
-  static Share of_thread(const TiledParams& params) {
-    const Tiling& tiling = params.tiling;
+  static Share of_thread(const Tiling& tiling, const View<4>& images) {
     const auto bits = [](int shift, int count) { return (thread_index() >> shift) & ((1 << count) - 1); };
     Share share;  // NOLINT(*-member-init): every member is set below
     share.image = blockIdx.x;
@@ -48,8 +47,8 @@ struct Share {
     const int slab = kOneChunk ? 0 : tiling.slabs.peel(share.image);
     const int lane_bits = kOneChunk ? 0 : tiling.lane_bits;
 
-    const auto height = static_cast<int>(params.sampled.size[2]);
-    const auto width = static_cast<int>(params.sampled.size[3]);
+    const auto height = static_cast<int>(images.size[2]);
+    const auto width = static_cast<int>(images.size[3]);
     const int column = left + bits(lane_bits, tiling.column_bits);
     share.column = smaller(column, width - 1);
 #pragma unroll
@@ -62,14 +61,19 @@ struct Share {
     share.sharer = kOneChunk ? 0 : (thread_index() >> tiling.layer_shift() << lane_bits) + bits(0, lane_bits);
     share.first_channel = (slab * tiling.slab_channels) + (share.sharer * kChunk);
     share.end_channel =
-        kOneChunk ? kChunk : smaller((slab + 1) * tiling.slab_channels, static_cast<int>(params.sampled.size[1]));
+        kOneChunk ? kChunk : smaller((slab + 1) * tiling.slab_channels, static_cast<int>(images.size[1]));
     share.channel_step = kOneChunk ? kChunk : tiling.sharers() * kChunk;
     return share;
   }
 
-  // A point's channel 0 in the output or its gradient.
+  // The first point's number within its image.
+  [[nodiscard]] uint32 place_in(const View<4>& images) const {
+    return (rows[0] * static_cast<uint32>(images.size[3])) + column;
+  }
+
+  // A point's channel 0.
   template <class T>
-  [[nodiscard]] T* in_sampled(const View<4>& view, int point) const {
+  [[nodiscard]] T* in_image(const View<4>& view, int point) const {
     return image_of<T>(view, image) + ((rows[point] * stride_of(view, 2)) + (column * stride_of(view, 3)));
   }
 
@@ -77,6 +81,12 @@ struct Share {
   template <class G>
   [[nodiscard]] G* in_grid(const View<4>& view, int point) const {
     return image_of<G>(view, image) + ((rows[point] * stride_of(view, 1)) + (column * stride_of(view, 2)));
+  }
+
+  template <class G, class Sum>
+  void store_pair(const View<4>& view, int point, Pair<Sum> pair) const {
+    store_streaming(in_grid<G>(view, point),
+                    Vector<Wide<G>, 2>{static_cast<Wide<G>>(pair.x), static_cast<Wide<G>>(pair.y)});
   }
 
   // Every coordinate is asked for before any is used, so that the loads overlap.

@@ -1,7 +1,5 @@
 #include "cuda/backend.hpp"
 
-#include <limits>
-
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "cuda/loader.hpp"
@@ -84,7 +82,7 @@ void GpuBackend::allow_shared_memory(LoadedKernel& row, int64_t bytes) const {
 
 void GpuBackend::launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) {
   if (grid.is_empty()) return;
-  if (grid.blocks > std::numeric_limits<int32_t>::max()) {
+  if (grid.blocks > kMaxBlocks) {
     fail(ErrorKind::value, "the call needs ", grid.blocks, " blocks, more than a grid holds");
   }
   LoadedKernel& row = variant.kernel->row(variant.constants, device_);

@@ -14,6 +14,7 @@ class GpuBackend final : public Backend {
   GpuBackend& operator=(const GpuBackend&) = delete;
 
   [[nodiscard]] int processors() const override { return gpu_.multiprocessors; }
+  [[nodiscard]] int64_t cache_bytes() const override { return gpu_.cache_bytes; }
   bool offers(const Variant& variant) override;
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
   std::span<const uint32_t> parameters_of(const Variant& variant) override;

@@ -101,6 +101,7 @@ Gpu Driver::query_gpu(int index) const {
       .name = name.data(),
       .arch = (attribute(kComputeCapabilityMajor) * 10) + attribute(kComputeCapabilityMinor),
       .multiprocessors = attribute(kMultiprocessorCount),
+      .cache_bytes = attribute(kL2CacheBytes),
       .shared_bytes = attribute(kMaxSharedBytesPerBlock),
       .driver = version_,
   };

@@ -35,6 +35,7 @@ inline constexpr Result kHardwareStackError = 714;
 inline constexpr Result kLaunchFailed = 719;
 
 inline constexpr int kMultiprocessorCount = 16;
+inline constexpr int kL2CacheBytes = 38;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
 inline constexpr int kMaxSharedBytesPerBlock = 97;

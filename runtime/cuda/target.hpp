@@ -40,6 +40,7 @@ struct Gpu {
   std::string name;
   int arch = 0;
   int multiprocessors = 0;
+  int cache_bytes = 0;
   int shared_bytes = 0;  // the most that a block can have
   Version driver;
 };

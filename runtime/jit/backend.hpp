@@ -9,6 +9,9 @@
 
 namespace jitops {
 
+// Along the first dimension of a grid, on any GPU.
+inline constexpr int64_t kMaxBlocks = (int64_t{1} << 31) - 1;
+
 struct Grid {
   int64_t blocks;
   int threads;
@@ -45,6 +48,9 @@ class Backend {
 
   // How many blocks, or on the CPU threads, it takes to occupy every processor once.
   [[nodiscard]] virtual int processors() const = 0;
+
+  // Of the GPU's L2 cache.
+  [[nodiscard]] virtual int64_t cache_bytes() const { return 0; }
 
   // Loads a tuned variant. If this returns false, the operator must use its generic kernel.
   virtual bool offers(const Variant& variant) = 0;

@@ -43,6 +43,10 @@ struct Call {
   // Whether to launch a tuned variant instead of the generic kernel.
   [[nodiscard]] bool can_use(const Variant& tuned) const { return !options.generic_only && backend.offers(tuned); }
 
+  [[nodiscard]] bool can_use(const Variant& tuned, const Grid& grid) const {
+    return grid.blocks <= kMaxBlocks && can_use(tuned);
+  }
+
   // Call before adding to `what` atomically. Only a GPU does so in no fixed order.
   void refuse_if_deterministic(std::string_view what) const {
     if (options.deterministic && arguments.device().is_cuda) {

@@ -1,7 +1,5 @@
 #include "ops/channels_last_copy.hpp"
 
-#include <limits>
-
 #include "common/to_channels_last.cuh"
 #include "ops/kernel_arguments.hpp"
 
@@ -24,14 +22,14 @@ std::optional<Tensor> copy_to_channels_last(const Call& call, const Tensor& sour
   const int tile_pixels = pixels % 49 == 0 && pixels <= int64_t{28} * 28 ? 49 : 64;
   const int64_t pixel_tiles = ceil_div(pixels, tile_pixels);
   const int64_t channel_tiles = ceil_div(source.sizes[1], kernels::kCopyChannels);
-  const int64_t blocks = source.sizes[0] * channel_tiles * pixel_tiles;
+  const Grid grid{source.sizes[0] * channel_tiles * pixel_tiles, kernels::kCopyThreads};
   const Variant variant = to_channels_last(source.dtype, tile_pixels);
-  if (blocks > std::numeric_limits<int32_t>::max() || !call.can_use(variant)) return std::nullopt;
+  if (!call.can_use(variant, grid)) return std::nullopt;
 
   dense.data = call.workspaces(dense.bytes())[0];
   const kernels::CopyParams params{view_of<4>(source), dense.data, Divisor::of(source.sizes[3]),
                                    Divisor::of(pixel_tiles), Divisor::of(channel_tiles)};
-  call.backend.launch(variant, {blocks, kernels::kCopyThreads}, &params);
+  call.backend.launch(variant, grid, &params);
   return dense;
 }
 

@@ -1,4 +1,4 @@
-// grid_sample's signatures and limits. grid_sample_tiled.cpp and grid_sample_generic.cpp launch the kernels.
+// grid_sample's signatures and limits. The other grid_sample_*.cpp files launch the kernels.
 #include "ops/grid_sample.hpp"
 
 #include "core/error.hpp"
@@ -56,7 +56,7 @@ void run_backward(const Call& call) {
                            wants_input ? call.outputs.data() : nullptr,
                            wants_grid ? &call.outputs[1] : nullptr};
   if (wants_input) call.refuse_if_deterministic("the input's gradient");
-  if (!try_tiled_backward(call, problem)) run_generic_backward(call, problem);
+  if (!try_gather_backward(call, problem) && !try_tiled_backward(call, problem)) run_generic_backward(call, problem);
 }
 
 // One bilinear call of each kind that is worth prebuilding, from which both directions take their samples.

@@ -18,6 +18,7 @@ struct GridSample {
 
 // These return false, having done nothing, unless a tuned kernel suits the call.
 bool try_tiled_forward(const Call& call, const GridSample& problem);
+bool try_gather_backward(const Call& call, const GridSample& problem);
 bool try_tiled_backward(const Call& call, const GridSample& problem);
 
 void run_generic_forward(const Call& call, const GridSample& problem);

@@ -1,11 +1,8 @@
-// Chooses among the variants of grid_sample's tuned kernels, and divides the work between their threads.
+// Chooses among the variants of grid_sample's kernels in which a thread owns points.
 #include <bit>
-#include <cstdlib>
-#include <limits>
 
-#include "grid_sample/params.cuh"
 #include "ops/gradient_sums.hpp"
-#include "ops/grid_sample_launch.hpp"
+#include "ops/grid_sample_tiling.hpp"
 #include "ops/kernel_arguments.hpp"
 
 namespace jitops {
@@ -21,31 +18,8 @@ constinit Kernel tiled_backward{"grid_sample/backward_tiled.cuh", "grid_sample::
 constinit Kernel list_forward{"grid_sample/forward_list.cuh", "grid_sample::ListForward"};
 constinit Kernel unbundle{"grid_sample/unbundle.cuh", "grid_sample::Unbundle"};
 
-constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
-
 // Rows that a thread takes when it merges their atomics: three need four rows of requests, not six.
 constexpr int kMergedPoints = 3;
-
-// Offsets in an image must fit in 32 bits, including those of the taps just outside it.
-bool has_small_images(const Tensor& tensor) {
-  constexpr double kLimit = std::numeric_limits<int32_t>::max();
-  double span = 0;
-  for (int dimension = 1; dimension < 4; ++dimension) {
-    const double stride = std::max(std::abs(static_cast<double>(tensor.strides[dimension])), 1.0);
-    span += static_cast<double>(tensor.sizes[dimension] + 2) * stride;
-  }
-  return span < kLimit / 2;
-}
-
-bool suits_tiles(const Call& call, const GridSample& problem) {
-  const auto suits = [](const Tensor* tensor) {
-    return tensor == nullptr || (tensor->elements() > 0 && has_small_images(*tensor));
-  };
-  return !call.backend.is_cpu() && problem.direction == nullptr && suits(&problem.map) && suits(&problem.grid) &&
-         suits(&problem.sampled) && suits(problem.grad_input) && suits(problem.grad_grid);
-}
-
-bool has_channel_vectors(const Tensor& tensor, int width) { return tensor.vector_width(1, width) == width; }
 
 // The most channels, up to `limit`, that divide the tensor's evenly.
 int chunk_of(const Tensor& tensor, int limit) {
@@ -56,49 +30,6 @@ int chunk_of(const Tensor& tensor, int limit) {
 }
 
 int floor_log2(int64_t value) { return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(value, 1))) - 1; }
-
-// How a kernel would like its threads arranged.
-struct Division {
-  int points;  // per thread
-  int chunk;
-  int lane_bits = 0;
-  int layer_bits = 0;
-  int column_bits = 5;
-  int64_t slab_channels;
-};
-
-// Gives up the preferred width of tile only where it would leave many threads off the output.
-Tiling tile(const Tensor& sampled, const Division& division) {
-  const int point_bits = kTileThreadBits - division.lane_bits - division.layer_bits;
-  Tiling best{};
-  int64_t least = std::numeric_limits<int64_t>::max();
-  for (int column_bits = 0; column_bits <= point_bits; ++column_bits) {
-    const int row_bits = point_bits - column_bits;
-    const auto across = static_cast<uint32_t>(((sampled.sizes[3] - 1) >> column_bits) + 1);
-    const auto down = ceil_div(static_cast<uint32_t>(((sampled.sizes[2] - 1) >> row_bits) + 1), division.points);
-    const int64_t cost = int64_t{across} * down * (6 + std::abs(column_bits - division.column_bits));
-    if (cost >= least) continue;
-    least = cost;
-    best = {division.lane_bits, column_bits, row_bits, static_cast<int>(division.slab_channels), {across}, {down}};
-  }
-  best.tiles_across = Divisor::of(best.tiles_across.value);
-  best.tiles_down = Divisor::of(best.tiles_down.value);
-  best.slabs = Divisor::of(ceil_div(sampled.sizes[1], division.slab_channels));
-  return best;
-}
-
-Grid grid_of(const Tensor& sampled, const Tiling& tiling) {
-  return {sampled.sizes[0] * tiling.slabs.value * tiling.tiles_down.value * tiling.tiles_across.value, kTileThreads};
-}
-
-TiledParams tiled_params(const GridSample& problem, const Tiling& tiling) {
-  return {.map = view_of<4>(problem.map),
-          .sampled = view_of<4>(problem.sampled),
-          .grid = view_of<4>(problem.grid),
-          .grad_grid = problem.grad_grid != nullptr ? view_of<4>(*problem.grad_grid) : kernels::View<4>{},
-          .rules = problem.rules,
-          .tiling = tiling};
-}
 
 // The chunks in flight are limited by registers, of which bicubic taps and doubles take more.
 int largest_chunk(const GridSample& problem, int limit) {
@@ -124,9 +55,7 @@ Scatter choose_scatter(const GridSample& problem) {
   const bool planar = gradient.is_dense(Layout::contiguous);
   const bool quads = gradient.dtype != Dtype::float64 && reinterpret_cast<uintptr_t>(gradient.data) % kVectorBytes == 0;
   if (quads && gradient.is_dense(Layout::channels_last) && gradient.sizes[1] % kQuad == 0) return scatter_bundled;
-  // Bundling a planar gradient costs a pass over it, which a few points would not repay.
-  const bool well_covered = problem.sampled.elements() * 4 >= gradient.elements();
-  if (quads && planar && gradient.sizes[1] % kBundle == 0 && well_covered) return scatter_bundled;
+  if (quads && planar && gradient.sizes[1] % kBundle == 0 && is_well_covered(problem)) return scatter_bundled;
   if (!planar || problem.rules.mode != Mode::bilinear) return scatter_singly;
   if (!is_point_list(problem)) return scatter_merged;
   return quads && gradient.sizes[3] % kQuad == 0 ? scatter_runs : scatter_singly;
@@ -198,12 +127,12 @@ bool try_tiled_forward(const Call& call, const GridSample& problem) {
     division.chunk = chunk_of(output, largest_chunk(problem, 8));
     division.slab_channels = kernels::next_multiple(16, division.chunk);
   }
-  const Tiling tiling = tile(output, division);
+  const Tiling tiling = division.tile(output);
   const Grid grid = grid_of(output, tiling);
   const Variant variant = tiled_forward(output.dtype, problem.grid.dtype, taps_of(problem.rules.mode),
                                         problem.rules.padding == Padding::reflection, division.points, division.chunk,
                                         division.chunk == channels, int{reads}, vector_output);
-  if (grid.blocks > kMaxBlocks || !call.can_use(variant)) return false;
+  if (!call.can_use(variant, grid)) return false;
   const TiledParams params = tiled_params(problem, tiling);
   call.backend.launch(variant, grid, &params);
   return true;
@@ -211,7 +140,7 @@ bool try_tiled_forward(const Call& call, const GridSample& problem) {
 
 bool try_tiled_backward(const Call& call, const GridSample& problem) {
   const bool wants_grid = problem.grad_grid != nullptr;
-  if (!suits_tiles(call, problem) || (wants_grid && problem.grad_grid->vector_width(3, 2) != 2)) return false;
+  if (!suits_tiles(call, problem)) return false;
   const Tensor& grad = problem.sampled;
   const int64_t channels = grad.sizes[1];
   const Scatter scatter = choose_scatter(problem);
@@ -238,15 +167,13 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
   const int64_t chunks_per_lane = channels / division.chunk >> division.lane_bits;
   division.layer_bits = std::min(floor_log2(std::min(wanted_layers, chunks_per_lane)), 3);
 
-  const Tiling tiling = tile(grad, division);
+  const Tiling tiling = division.tile(grad);
   const Grid grid = grid_of(grad, tiling);
   const Variant variant = tiled_backward(
       grad.dtype, problem.grid.dtype, taps_of(problem.rules.mode), problem.rules.padding == Padding::reflection,
       division.points, division.chunk, division.chunk == channels, int{reads},
       division.chunk == vector && has_channel_vectors(grad, vector), int{scatter}, wants_grid);
-  if (grid.blocks > kMaxBlocks || !call.can_use(variant) || (unbundles && !call.can_use(unbundle(grad.dtype)))) {
-    return false;
-  }
+  if (!call.can_use(variant, grid) || (unbundles && !call.can_use(unbundle(grad.dtype)))) return false;
   TiledParams params = tiled_params(problem, tiling);
   if (scatter == no_scatter) {
     call.backend.launch(variant, grid, &params);

@@ -10,7 +10,8 @@ namespace {
 // Stands in for both the GPU and the caller's memory, and notes what it is asked to launch.
 class DryRun final : public Backend, public Memory {
  public:
-  [[nodiscard]] int processors() const override { return 1; }
+  [[nodiscard]] int processors() const override { return is_large ? 1024 : 1; }
+  [[nodiscard]] int64_t cache_bytes() const override { return is_large ? int64_t{1} << 30 : 0; }
   bool offers(const Variant& /*variant*/) override { return true; }
   void launch_with(const Variant& variant, const Grid& /*grid*/, const void* const* /*arguments*/) override {
     if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
@@ -26,6 +27,7 @@ class DryRun final : public Backend, public Memory {
     return false;
   }
 
+  bool is_large = false;
   std::vector<Variant> variants;
 };
 
@@ -35,7 +37,8 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
   const Arguments arguments(op.signature, call.values);
   auto outputs = op.describe_outputs(arguments);
   DryRun dry_run;
-  for (const bool generic_only : {true, !call.tuned}) {
+  const auto rehearse = [&](bool generic_only, bool on_large_gpu) {
+    dry_run.is_large = on_large_gpu;
     for (const bool deterministic : {false, true}) {
       try {
         op.execute(arguments, outputs, dry_run, dry_run, {deterministic, generic_only});
@@ -43,7 +46,10 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
         if (error.kind() != ErrorKind::nondeterministic) throw;
       }
     }
-  }
+  };
+  rehearse(true, false);
+  // Some choices depend on the GPU's size, and any real one lies between these two.
+  for (const bool on_large_gpu : {false, true}) rehearse(!call.tuned, on_large_gpu);
   return std::move(dry_run.variants);
 }
 

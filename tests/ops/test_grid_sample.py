@@ -111,13 +111,39 @@ def test_a_smooth_warp(backend, channels):
     compare_with_torch(backend, torch.randn(1, channels, 32, 64), (grid * 1024).round() / 1024)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "layout", "channels_last", "padding", "wants"),
+    [
+        (torch.float32, "contiguous", False, "zeros", (True, True)),
+        (torch.float16, "misaligned", False, "reflection", (True, False)),
+        (torch.float16, "contiguous", False, "border", (True, True)),
+        (torch.float32, "channels_last", True, "border", (True, True)),
+        (torch.bfloat16, "channels_last", False, "zeros", (True, True)),
+    ],
+    ids=str,
+)
+def test_a_gradient_larger_than_the_cache(backend, dtype, layout, channels_last, padding, wants):
+    """It is gathered. Points crowd toward the middle, where many spill from their cells, and some leave the map."""
+    images = 2
+    if backend.name == "gpu":
+        images += torch.cuda.get_device_properties(0).L2_cache_size // (40 * 21 * 37 * 4)
+    input, grid = (
+        torch.randn(images, 40, 21, 37).to(dtype),
+        (random_grid(images, 23, 35, reach=1.1) ** 3 * 64).round() / 64,
+    )
+    options = {"layout": layout, "channels_last": channels_last, "wants": wants}
+    compare_with_torch(backend, input, grid, "bilinear", padding, False, **options)
+
+
 @pytest.mark.parametrize("width", [12, 13])
 @pytest.mark.parametrize("padding", ["zeros", "border"])
 def test_lists_of_points(backend, width, padding):
     """A long list has a kernel of its own, if there is enough of it to fill the GPU."""
     for images, points in ((2, 700), (150 if backend.device == "cuda" else 4, 4500)):
         grid = (random_grid(images, points, 1) * 1024).round() / 1024
-        compare_with_torch(backend, torch.randn(images, 1, 9, width), grid, "bilinear", padding, wants=(False, True))
+        compare_with_torch(
+            backend, torch.randn(images, 1, 9, width), grid, "bilinear", padding, False, wants=(False, True)
+        )
     compare_with_torch(backend, torch.randn(2, 1, 9, width), random_grid(2, 700, 1))
 
 

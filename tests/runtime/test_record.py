@@ -54,6 +54,22 @@ def test_a_version_1_record_selects_its_variants(machine, saved):
     assert kernels_beyond_the_common(machine, record).startswith("roi_align::PlanarForward<float, float, 5, 5,")
 
 
+def test_a_record_serves_gpus_of_any_size(machine):
+    """A gradient is gathered where it does not fit in the cache, and scattered where it does."""
+    machine.python(
+        """
+        import torch
+        from jitops import ops
+        input = torch.ones(1, 16, 20, 20, requires_grad=True)
+        ops.grid_sample(input, torch.zeros(1, 20, 20, 2), padding_mode="reflection").sum().backward()
+        """,
+        JITOPS_RECORD="calls.txt",
+    )
+    kernels = kernels_beyond_the_common(machine, machine.folder / "calls.txt")
+    assert "grid_sample::Invert<float, true>" in kernels
+    assert "grid_sample::TiledBackward<float, float, 2, true," in kernels
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -30,6 +30,9 @@ def roi_align(device):
         input = torch.randn(2, 40, 11, 20, device=device).to(dtype, memory_format=layout).requires_grad_()
         output = ops.roi_align(input, rois, (3, 5), 1.0, ratio, True, **options)
         output.backward(torch.ones_like(output))
+    for channels in (3, 9):  # Teams take every roi of the first, and the large ones of the second.
+        input = torch.randn(2, channels, 11, 20, device=device, requires_grad=True)
+        ops.roi_align(input, rois, (3, 1), 1.0, 0, True).sum().backward()
     levels = [torch.randn(2, 40, 11 // step, 20 // step, device=device, requires_grad=True) for step in (1, 2)]
     ops.multiscale_roi_align(levels, rois, (3, 5), [1, 0.5], 2, canonical_scale=8, canonical_level=1).sum().backward()
 
@@ -93,6 +96,13 @@ def grid_sample(device):
         input.requires_grad_(device == "cpu" or not torch.are_deterministic_algorithms_enabled())
         output = ops.grid_sample(input, grid.requires_grad_(), mode, padding)
         output.backward(torch.ones_like(output))
+    if torch.are_deterministic_algorithms_enabled():
+        return
+    # A gradient larger than the cache is gathered.
+    images = 20 if device == "cpu" else torch.cuda.get_device_properties(0).L2_cache_size // 8000
+    for layout in (torch.contiguous_format, torch.channels_last):
+        input = torch.randn(images, 32, 7, 9, device=device).to(memory_format=layout).requires_grad_()
+        ops.grid_sample(input, (grid[:1] ** 3).expand(images, -1, -1, -1)).sum().backward()
 
 
 def deformable(device):

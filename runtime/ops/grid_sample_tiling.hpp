@@ -1,0 +1,33 @@
+// How grid_sample's tuned kernels divide their work between threads.
+#pragma once
+
+#include "grid_sample/params.cuh"
+#include "ops/grid_sample_launch.hpp"
+
+namespace jitops {
+
+// How a kernel would like its threads arranged.
+struct Division {
+  int points = 1;  // per thread
+  int chunk = 1;
+  int lane_bits = 0;
+  int layer_bits = 0;
+  int column_bits = 5;
+  int64_t slab_channels;
+
+  // Gives up the preferred width of tile only where it would leave many threads off the images.
+  [[nodiscard]] kernels::grid_sample::Tiling tile(const Tensor& images) const;
+};
+
+bool suits_tiles(const Call& call, const GridSample& problem);
+Grid grid_of(const Tensor& images, const kernels::grid_sample::Tiling& tiling);
+kernels::grid_sample::TiledParams tiled_params(const GridSample& problem, const kernels::grid_sample::Tiling& tiling);
+
+inline bool has_channel_vectors(const Tensor& tensor, int width) { return tensor.vector_width(1, width) == width; }
+
+// Whether there are enough points to repay a pass over the input's gradient.
+inline bool is_well_covered(const GridSample& problem) {
+  return problem.sampled.elements() * 4 >= problem.map.elements();
+}
+
+}  // namespace jitops
