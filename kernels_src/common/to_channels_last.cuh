@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/divisor.cuh"
+#include "common/memory.cuh"
 #include "common/view.cuh"
 
 namespace jitops::kernels {
@@ -21,14 +22,15 @@ struct CopyParams {
 
 #if defined(__CUDA_ARCH__) || defined(JITOPS_EMULATOR)
 
+// A thread reads one pixel in several channels, and writes one channel of several pixels.
 template <class T, int kTilePixels>
 struct ToChannelsLast {
   using Params = CopyParams;
   static constexpr int kThreads = kCopyThreads;
-  static constexpr int kSteps = ceil_div(kCopyChannels * kTilePixels, kThreads);
-
+  static constexpr int kChannelsAtOnce = kThreads / kTilePixels;
+  static constexpr int kReads = ceil_div(kCopyChannels, kChannelsAtOnce);
   static void run(const Params& params) {
-    __shared__ T tile[kCopyChannels][kTilePixels | 1];
+    __shared__ T tile[kReads * kChannelsAtOnce][kTilePixels | 1];
     const View<4>& source = params.source;
     const auto all_channels = static_cast<int>(source.size[1]);
     const auto all_pixels = static_cast<int>(source.size[2] * source.size[3]);
@@ -38,32 +40,29 @@ struct ToChannelsLast {
     const uint32 channels = smaller(kCopyChannels, all_channels - first_channel);
     const uint32 pixels = smaller(kTilePixels, all_pixels - first_pixel);
 
-    const T* from = source.address<T>(image, first_channel, 0, 0);
-    const auto stride = [&](int dimension, uint32 index) {
-      return static_cast<int>(index) * static_cast<int>(source.stride[dimension]);
-    };
-    T values[kSteps]{};
-#pragma unroll
-    for (int step = 0; step < kSteps; ++step) {
-      const uint32 item = (step * kThreads) + threadIdx.x;
-      uint32 row = first_pixel + (item % kTilePixels);
+    const uint32 own_pixel = threadIdx.x % kTilePixels;
+    const uint32 own_channel = threadIdx.x / kTilePixels;
+    if (own_pixel < pixels && own_channel < smaller<uint32>(channels, kChannelsAtOnce)) {
+      uint32 row = first_pixel + own_pixel;
       const int column = params.width.peel(row);
-      if (item / kTilePixels >= channels || item % kTilePixels >= pixels) continue;
-      values[step] = from[stride(1, item / kTilePixels) + stride(2, row) + stride(3, column)];
-    }
+      const T* from = settled(source.address<T>(image, first_channel + own_channel, row, column));
+      T values[kReads]{};
 #pragma unroll
-    for (int step = 0; step < kSteps; ++step) {
-      const uint32 item = (step * kThreads) + threadIdx.x;
-      if (item < kCopyChannels * kTilePixels) tile[item / kTilePixels][item % kTilePixels] = values[step];
+      for (int step = 0; step < kReads; ++step) {
+        const int channel = step * kChannelsAtOnce;
+        if (own_channel + channel < channels) values[step] = from[channel * static_cast<int>(source.stride[1])];
+      }
+#pragma unroll
+      for (int step = 0; step < kReads; ++step) tile[own_channel + (step * kChannelsAtOnce)][own_pixel] = values[step];
     }
     __syncthreads();
 
     const uint32 channel = threadIdx.x % kCopyChannels;
     if (channel >= channels) return;
-    T* to = static_cast<T*>(params.destination) + (((int64{image} * all_pixels) + first_pixel) * all_channels) +
-            first_channel + channel;
+    T* to = settled(static_cast<T*>(params.destination) + (((int64{image} * all_pixels) + first_pixel) * all_channels) +
+                    first_channel + channel);
 #pragma unroll
-    for (int step = 0; step < kSteps; ++step) {
+    for (int step = 0; step < ceil_div(kTilePixels * kCopyChannels, kThreads); ++step) {
       const uint32 pixel = ((step * kThreads) + threadIdx.x) / kCopyChannels;
       if (pixel < pixels) to[pixel * all_channels] = tile[channel][pixel];
     }

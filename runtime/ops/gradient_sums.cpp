@@ -29,8 +29,11 @@ GradientSums::GradientSums(const Call& call, const Tensor& gradient) : gradient_
 void GradientSums::finish(const Call& call) const {
   if (sums_.data == gradient_.data) return;
   const Tensor result = sums_.is_dense(Layout::contiguous) ? gradient_ : with_channels_innermost(gradient_);
+  const bool in_runs = result.is_dense(Layout::contiguous) && result.elements() % kernels::kRoundedRun == 0 &&
+                       reinterpret_cast<uintptr_t>(result.data) % kVectorBytes == 0;
+  const int64_t items = result.elements() / (in_runs ? kernels::kRoundedRun : 1);
   with_float_type(result.dtype, [&]<class T>() {
-    run_loop<kernels::RoundSums<T>>(call, round_sums(result.dtype), {sums_.data, view_of<4>(result)}, result.elements(),
+    run_loop<kernels::RoundSums<T>>(call, round_sums(result.dtype), {sums_.data, view_of<4>(result), in_runs}, items,
                                     8);
   });
 }
