@@ -11,14 +11,39 @@
 
 #include "common/memory.cuh"
 #include "common/warp.cuh"
-#include "roi_align/geometry.cuh"
+#include "roi_align/params.cuh"
 
 namespace jitops::kernels::roi_align {
 
+// An item is a roi. Every block of the gather looks at every roi, so this keeps the look short.
+template <class Real>
+struct FindFootprints {
+  using Params = GatherParams;
+
+  static void item(const Params& params, int64 index) {
+    const Box<Real> box = Box<Real>::read(params.pooling, index);
+    Footprint footprint{-1};
+    const auto set_axis = [&](int axis, Interval<Real> interval, int tile) {
+      const auto reach = Reach<Real>::of(interval.start, interval.start + interval.length);
+      const auto tile_at = [&](Real position) {
+        return static_cast<uint16>(clamp<Real>(position / tile, 0, kMostTiles - 1));
+      };
+      footprint.first[axis] = tile_at(reach.low);
+      footprint.last[axis] = tile_at(reach.high);
+    };
+    if (box.level >= 0 && is_finite(box.down.length) && is_finite(box.across.length)) {
+      footprint.plane = (box.image * kMaxLevels) + box.level;
+      set_axis(0, box.down, params.tile_height);
+      set_axis(1, box.across, params.tile_width);
+    }
+    params.footprints[index] = footprint;
+  }
+};
+
 template <class T, class Real, int kRows, int kColumns, int kVector, bool kPlanarOutput, int kPatchHeight,
-          int kPatchWidth, int kWarpsDown, int kWarpsAcross, int kRowsInFlight, int kResident>
+          int kPatchWidth, int kWarpsDown, int kWarpsAcross, int kColumnsInFlight, int kResident>
 struct GatherBackward {
-  using Params = Pooling;
+  using Params = GatherParams;
   using Sum = Wide<T>;
   using Channels = Vector<Sum, kVector>;
   using Patch = Channels[kPatchHeight][kPatchWidth];
@@ -30,7 +55,7 @@ struct GatherBackward {
   static constexpr int kSlab = kWarpSize * kVector;
   static constexpr int kScan = kWarpSize * kWarpSize;                      // rois searched at a time
   static constexpr int kBatch = larger(kThreads / (kRows + kColumns), 1);  // rois weighed at a time
-  static constexpr int kColumnsInFlight = 4;
+  static constexpr int kRowsInFlight = 2;
   static_assert(kRows <= kWarpSize && kColumns <= kWarpSize && kScan % kThreads == 0);
 
   struct Tile {
@@ -67,15 +92,18 @@ struct GatherBackward {
   }
 
   // Lists, in order, those of the next kScan rois that may touch the tile. Returns how many.
-  static int find_rois(const Pooling& pooling, const Tile& tile, int64 first_roi, uint16* found) {
+  static int find_rois(const Params& params, const Tile& tile, int64 first_roi, uint16* found) {
     __shared__ uint32 votes[kWarpSize];
-    const int64 last_roi = pooling.pooled.size[0] - 1;
-#pragma unroll 2
+    const int64 last_roi = params.pooling.pooled.size[0] - 1;
+    const int64 plane = (tile.image * kMaxLevels) + tile.level;
+    const int row = smaller(tile.top / kHeight, kMostTiles - 1);
+    const int column = smaller(tile.left / kWidth, kMostTiles - 1);
+#pragma unroll 4
     for (int word = warp_index(); word < kWarpSize; word += kWarps) {
       const int64 index = first_roi + (word * kWarpSize) + lane_index();
-      const Box<Real> box = Box<Real>::read(pooling, smaller(index, last_roi));
-      const uint32 vote = ballot(index <= last_roi && box.level == tile.level && box.image == tile.image &&
-                                 box.may_touch({tile.top, tile.top + kHeight}, {tile.left, tile.left + kWidth}));
+      const auto its = bit_cast<Footprint>(load_packed<1>(params.footprints + smaller(index, last_roi)));
+      const uint32 vote = ballot(index <= last_roi && its.plane == plane && its.first[0] <= row && row <= its.last[0] &&
+                                 its.first[1] <= column && column <= its.last[1]);
       if (lane_index() == 0) votes[word] = vote;
     }
     __syncthreads();
@@ -217,7 +245,8 @@ struct GatherBackward {
     }
   }
 
-  static void run(const Params& pooling) {
+  static void run(const Params& params) {
+    const Pooling& pooling = params.pooling;
     __shared__ uint16 found[kScan];
     __shared__ Weights weights[kBatch];
     const Tile tile = locate(pooling);
@@ -226,11 +255,15 @@ struct GatherBackward {
     // Lanes past the last channel repeat it, since they must still vote.
     const int channel = smaller(tile.first_channel + (lane_index() * kVector), channels - kVector);
 
+    const T* first_grad = static_cast<const T*>(grad.data) + channel;
+    const int roi_stride = channels * kRows * kColumns;
+
     Patch sums{};
     for (int64 first_roi = 0; first_roi < grad.size[0]; first_roi += kScan) {
-      const int count = find_rois(pooling, tile, first_roi, found);
+      const int count = find_rois(params, tile, first_roi, found);
       for (int done = 0; done < count; done += kBatch) {
         const int batch = smaller(kBatch, count - done);
+        if (done > 0) __syncthreads();
         for (int item = thread_index(); item < batch * (kRows + kColumns); item += kThreads) {
           int member = item;
           const int bin = peel(member, kRows + kColumns);
@@ -244,9 +277,9 @@ struct GatherBackward {
         }
         __syncthreads();
         for (int member = 0; member < batch; ++member) {
-          gather_roi(weights[member], grad.address<T>(first_roi + found[done + member], channel, 0, 0), channels, sums);
+          gather_roi(weights[member], settled(first_grad + ((first_roi + found[done + member]) * roi_stride)), channels,
+                     sums);
         }
-        __syncthreads();
       }
     }
     if constexpr (kPlanarOutput) {

@@ -11,7 +11,7 @@ namespace jitops::kernels::roi_align {
 template <class T, class Real, int kRows, int kColumns, int kMaxTaps, int kVector, int kSlab, int kBlockThreads,
           bool kPlanarOutput, int kRowsInFlight, int kResident>
 struct ChannelsLastForward {
-  using Params = Pooling;
+  using Params = ForwardParams;
   using Sum = Wide<T>;
   using Taps = RoiTaps<Sum, kRows, kColumns, kMaxTaps>;
   using Channels = Vector<Sum, kVector>;
@@ -50,11 +50,15 @@ struct ChannelsLastForward {
     return sums;
   }
 
-  static void run(const Params& pooling) {
+  static void run(const Params& params) {
+    const Pooling& pooling = params.pooling;
     __shared__ Taps taps;
     const View<4>& output = pooling.pooled;
-    const Slab slab = Slab::of_block<kSlab>(output);
-    if (!taps.template build<Real>(pooling, slab.roi)) return pool_slab_directly<T, Real>(pooling, slab);
+    const Slab slab = Slab::of_block(output, kSlab);
+    if (!taps.template build<Real>(pooling, slab.roi)) {
+      if (!taps.leave_to_teams(params.large_rois, slab)) pool_slab_directly<T, Real>(pooling, slab);
+      return;
+    }
 
     const View<4>& map = pooling.levels[taps.level].map;
     const int channel = thread_index() % kLanes * kVector;

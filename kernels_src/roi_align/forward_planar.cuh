@@ -1,4 +1,4 @@
-// roi_align's average for maps whose rows are contiguous. A block owns one roi and kSlab channels.
+// roi_align's average for maps whose rows are contiguous. A block owns one roi and a slab of channels.
 //
 // Gathering each bin's pixels would touch many cache lines per load. So the block first pools
 // vertically, with wide loads along the roi's rows, into a strip of kRows rows in shared memory; and
@@ -9,10 +9,10 @@
 
 namespace jitops::kernels::roi_align {
 
-template <class T, class Real, int kRows, int kColumns, int kMaxTaps, int kVector, int kSlab, int kBlockThreads,
-          int kGroup, int kCells, int kResident>
+template <class T, class Real, int kRows, int kColumns, int kMaxTaps, int kVector, int kBlockThreads, int kGroup,
+          int kCells, int kResident>
 struct PlanarForward {
-  using Params = Pooling;
+  using Params = ForwardParams;
   using Sum = Wide<T>;
   using Taps = RoiTaps<Sum, kRows, kColumns, kMaxTaps>;
   using Cell = Vector<Sum, kGroup>;  // one strip position, in a group of channels
@@ -93,10 +93,11 @@ struct PlanarForward {
     }
   }
 
-  static void run(const Params& pooling) {
+  static void run(const Params& params) {
+    const Pooling& pooling = params.pooling;
     __shared__ Taps taps;
     __shared__ Cell cells[kCells];
-    const Slab slab = Slab::of_block<kSlab>(pooling.pooled);
+    const Slab slab = Slab::of_block(pooling.pooled, params.slab_channels);
     Strip strip{cells};
     int channels_per_pass = 0;
     if (taps.template build<Real>(pooling, slab.roi)) {
@@ -104,7 +105,10 @@ struct PlanarForward {
       strip.vectors = ((taps.columns.last_pixel - strip.left) / kVector) + 1;
       channels_per_pass = kCells / (kRows * kVector) / strip.vectors * kGroup;
     }
-    if (channels_per_pass == 0) return pool_slab_directly<T, Real>(pooling, slab);
+    if (channels_per_pass == 0) {
+      if (!taps.leave_to_teams(params.large_rois, slab)) pool_slab_directly<T, Real>(pooling, slab);
+      return;
+    }
 
     for (int done = 0; done < slab.channels; done += channels_per_pass) {
       const Slab part{slab.roi, slab.first_channel + done, smaller(channels_per_pass, slab.channels - done)};

@@ -57,16 +57,27 @@ struct SampleRange {
   int count;
 };
 
+// Conservative: where the neighbours of samples between two positions may lie.
+template <class Real>
+struct Reach {
+  Real low;
+  Real high;
+
+  static Reach of(Real from, Real to) {
+    const Real slack = 1 + (larger(larger(from, -from), larger(to, -to)) * static_cast<Real>(1e-6));
+    return {smaller(from, to) - slack, larger(from, to) + slack};
+  }
+};
+
 // Pixels [first, end) along one axis.
 struct Span {
   int first;
   int end;
 
-  // Conservative: whether a sample between two positions might have a neighbour here.
   template <class Real>
   [[nodiscard]] bool is_near(Real from, Real to) const {
-    const Real slack = 1 + (larger(larger(from, -from), larger(to, -to)) * static_cast<Real>(1e-6));
-    return larger(from, to) + slack >= static_cast<Real>(first) && smaller(from, to) - slack <= static_cast<Real>(end);
+    const auto reach = Reach<Real>::of(from, to);
+    return reach.high >= static_cast<Real>(first) && reach.low <= static_cast<Real>(end);
   }
 };
 
@@ -172,11 +183,6 @@ struct Box {
                                : Interval<Real>::on_map(low, high, scale, pooling.aligned);
     };
     return {true, static_cast<int64>(row[0]), level, between(row[2], row[4]), between(row[1], row[3])};
-  }
-
-  [[nodiscard]] bool may_touch(Span rows, Span columns) const {
-    return rows.is_near(down.start, down.start + down.length) &&
-           columns.is_near(across.start, across.start + across.length);
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "common/warp.cuh"
 #include "roi_align/bins.cuh"
+#include "roi_align/params.cuh"
 
 namespace jitops::kernels::roi_align {
 
@@ -87,12 +88,11 @@ struct Slab {
   int first_channel;
   int channels;
 
-  template <int kSlab>
-  static Slab of_block(const View<4>& output) {
+  static Slab of_block(const View<4>& output, int slab_channels) {
     uint32 block = blockIdx.x;
     const auto roi = static_cast<int>(peel(block, static_cast<uint32>(output.size[0])));
-    const int first_channel = static_cast<int>(block) * kSlab;
-    return {roi, first_channel, smaller(kSlab, static_cast<int>(output.size[1]) - first_channel)};
+    const int first_channel = static_cast<int>(block) * slab_channels;
+    return {roi, first_channel, smaller(slab_channels, static_cast<int>(output.size[1]) - first_channel)};
   }
 };
 
@@ -103,6 +103,13 @@ struct RoiTaps {
   int64 image;
   int level;
   bool has_samples;
+
+  // Whether teams will pool the roi, since one block would take far longer over it than over the others.
+  [[nodiscard]] bool leave_to_teams(uint32* large_rois, const Slab& slab) const {
+    if (kMaxTaps == kTapBatch || large_rois == nullptr || !has_samples || (rows.fits && columns.fits)) return false;
+    if (slab.first_channel == 0 && thread_index() == 0) large_rois[1 + atomicAdd(large_rois, 1)] = slab.roi;
+    return true;
+  }
 
   // For the whole block. Returns false if the roi has no taps, or too many.
   template <class Real>

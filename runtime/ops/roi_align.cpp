@@ -136,10 +136,9 @@ std::vector<CommonCase> common_cases() {
         }
       }
     }
+    // Mask R-CNN's mask targets, and crops from images.
+    cases.push_back({sample_tensor(dtype, {1, 3, 640, 640}), boxes, 28, 0});
   }
-  // Mask R-CNN's mask targets, and crops from images.
-  for (const int64_t width : kWidths)
-    cases.push_back({sample_tensor(Dtype::float32, {1, 3, 640, width}), boxes, 28, 0});
   return cases;
 }
 
