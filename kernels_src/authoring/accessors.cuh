@@ -1,4 +1,6 @@
 // The tensors in the body of a user's operator: x(i, j) reads, y(i, j) = v stores, and y.add(i, j, v) adds atomically.
+//
+// A plain read or store passes through few functions and no loop, since each adds to the time of every compile.
 #pragma once
 
 #include "authoring/fault.cuh"
@@ -26,23 +28,17 @@ Arithmetic<T> from_stored(T value) {
   }
 }
 
-template <class T>
-T to_stored(Arithmetic<T> value) {
-  if constexpr (Integer<T>) {
-    return value;
-  } else {
-    return narrow<T>(value);
-  }
-}
-
 // Lets the compiler move a load past stores.
 template <class T>
-T load_constant(const T* address) {
+Arithmetic<T> load_constant(const T* address) {
 #ifdef __CUDA_ARCH__
-  using Word = Choose<sizeof(T) == 8, uint64, Choose<sizeof(T) == 4, uint32, Choose<sizeof(T) == 2, uint16, uint8>>>;
-  return bit_cast<T>(__ldg(reinterpret_cast<const Word*>(address)));
+  if constexpr (sizeof(T) >= 4) {
+    return __ldg(address);
+  } else {
+    return from_stored(bit_cast<T>(__ldg(reinterpret_cast<const Choose<sizeof(T) == 2, uint16, uint8>*>(address))));
+  }
 #else
-  return *address;
+  return from_stored(*address);
 #endif
 }
 
@@ -54,7 +50,7 @@ class Accessor {
       : words_(words), present_(present), number_(number), fault_(fault) {}
 
   explicit operator bool() const { return present_; }
-  [[nodiscard]] T* data() const { return bit_cast<T*>(words_[0]); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(words_[0]); }  // NOLINT(*-no-int-to-ptr)
   [[nodiscard]] int64 size(int dimension) const { return words_[1 + dimension]; }
   [[nodiscard]] int64 stride(int dimension) const { return words_[1 + kRank + dimension]; }
 
@@ -68,20 +64,13 @@ class Accessor {
   [[nodiscard]] Element find(Indices... indices) const {
     static_assert(sizeof...(indices) == kRank, "a tensor takes one index for each of its dimensions");
     static_assert((Integer<Indices> && ...), "an index must be an integer");
-    const int64 index[]{static_cast<int64>(indices)..., 0};
-    return find_at(index);
-  }
-
-  [[nodiscard]] Element find_at(const int64* index) const {
-    Offset offset = 0;
-#pragma unroll
-    for (int dimension = 0; dimension < kRank; ++dimension) {
-      if (kChecksBounds && present_ && static_cast<uint64>(index[dimension]) >= static_cast<uint64>(size(dimension))) {
-        report(dimension, index[dimension]);
-        return {};
-      }
-      offset += static_cast<Offset>(index[dimension]) * static_cast<Offset>(stride(dimension));
+    [[maybe_unused]] int dimension = 0;
+    if constexpr (kChecksBounds) {
+      if (present_ && !(is_inside(dimension++, indices) && ...)) return {};
     }
+    [[maybe_unused]] const int64* strides = words_ + 1 + kRank;
+    Offset offset = 0;
+    ((offset += static_cast<Offset>(indices) * static_cast<Offset>(*strides++)), ...);
     T* address = data() + offset;
 #ifdef __CUDA_ARCH__
     __builtin_assume(__isGlobal(address));
@@ -90,6 +79,12 @@ class Accessor {
   }
 
  private:
+  [[nodiscard]] bool is_inside(int dimension, int64 index) const {
+    if (static_cast<uint64>(index) < static_cast<uint64>(size(dimension))) return true;
+    report(dimension, index);
+    return false;
+  }
+
   // A CUDA graph gives the host no chance to read a fault.
   void report(int dimension, int64 index) const {
 #if defined(__CUDA_ARCH__) && defined(JITOPS_DEBUG)
@@ -119,7 +114,7 @@ struct Input : Accessor<const T, kRank, Offset> {
   template <class... Indices>
   Arithmetic<T> operator()(Indices... indices) const {
     const auto element = this->find(indices...);
-    return element.exists ? from_stored(load_constant(element.address)) : 0;
+    return element.exists ? load_constant(element.address) : 0;
   }
 };
 
@@ -138,7 +133,11 @@ class Output : public Accessor<T, kRank, Offset> {
 
     operator Value() const { return element.exists ? from_stored(*element.address) : 0; }
     Value operator=(Value value) const {
-      if (element.exists) *element.address = to_stored<T>(value);
+      if constexpr (__is_class(T)) {
+        if (element.exists) *element.address = narrow<T>(value);
+      } else {
+        if (element.exists) *element.address = value;
+      }
       return value;
     }
     Value operator=(const Reference& other) const { return *this = Value{other}; }
@@ -158,26 +157,18 @@ class Output : public Accessor<T, kRank, Offset> {
   void add(Arguments... arguments) const {
     static_assert(sizeof...(arguments) == kRank + 1, "add takes one index for each dimension, and then a value");
     static_assert(sizeof(T) >= 4, "add needs a float, int32 or int64 tensor");
-    int64 index[sizeof...(arguments)];
-    take(index, arguments...);
+    add_rotated<kRank>(arguments...);
   }
 
  private:
-  template <class Amount>
-  void add_with(const int64* index, Amount amount) const {
-    using Atom = Choose<Integer<T> && sizeof(T) == 8, unsigned long long, T>;
-    const Element element = this->find_at(index);
-    if (element.exists) atomicAdd(reinterpret_cast<Atom*>(element.address), static_cast<Atom>(static_cast<T>(amount)));
-  }
-
-  template <int kTaken = 0, class First, class... Rest>
-  void take(int64* index, First first, Rest... rest) const {
-    if constexpr (sizeof...(rest) == 0) {
-      add_with(index, first);
-    } else {
-      static_assert(Integer<First>, "an index must be an integer");
-      index[kTaken] = first;
-      take<kTaken + 1>(index, rest...);
+  // Moves the indices to the back, one at a time, which leaves the amount in front.
+  template <int kTurns, class First, class... Rest>
+  void add_rotated(First first, Rest... rest) const {
+    if constexpr (kTurns > 0) {
+      add_rotated<kTurns - 1>(rest..., first);
+    } else if (const Element element = this->find(rest...); element.exists) {
+      using Atom = Choose<Integer<T> && sizeof(T) == 8, unsigned long long, T>;
+      atomicAdd(reinterpret_cast<Atom*>(element.address), static_cast<Atom>(static_cast<T>(first)));
     }
   }
 };

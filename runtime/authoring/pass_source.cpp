@@ -63,7 +63,7 @@ std::string Pass::declarations(const Constants& constants) const {
                             const std::string& present) {
     return concat("const jitops::kernels::", kind, "<", type_name(dtype), ", ", tensor.sizes.size(),
                   mode == kAnyCall ? ", long> " : ", int> ", tensor.name, "(&", word(at + 1), ", ", present, ", ",
-                  number, ", jitops::kernels::bit_cast<jitops::kernels::Fault*>(", word(kFaultWord), "));\n");
+                  number, ", reinterpret_cast<jitops::kernels::Fault*>(", word(kFaultWord), "));\n");
   };
 
   std::string text;

@@ -129,7 +129,6 @@ class Kernels:
 
 
 def _launch(name: str, kernel: _native.LoadedKernel, sizes: tuple[int, ...], /, *arguments: Any) -> None:
-
     first = next((each for each in arguments if hasattr(each, "__dlpack__")), None)
     kernel.launch(library_of(name, first).framework, sizes, arguments)
 

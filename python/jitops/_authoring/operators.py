@@ -83,14 +83,15 @@ class UserOperator:
         return f"<jitops.op {' '.join(self._definition[0].decode().split())}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # Saved models hold this class's path and its arguments, so both must stay as they are.
         return UserOperator, self._definition
 
     @property
     def torch_op(self) -> Any:
         """The operator as it stands in `torch.ops.jitops`, for `torch.library.opcheck` and the like."""
-        import torch  # noqa: F401 (importing it registers every operator)
+        import torch  # importing it registers every operator
 
-        return self._operator.torch_op
+        return getattr(torch.ops.jitops, self._operator.torch_name).default
 
     def _in_order(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         label, rest = self._operator.name, self._names[len(arguments) :]

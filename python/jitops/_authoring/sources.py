@@ -30,12 +30,23 @@ def _is_file_name(text: object) -> bool:
 
 def _find_first_line(text: str, caller: FrameType) -> int:
     """Where the text stands in the caller's file, nearest to the call; 0 if it was not written there as it is."""
-    wanted = [line.strip() for line in text.splitlines()]
-    linecache.checkcache(caller.f_code.co_filename)
-    lines = linecache.getlines(caller.f_code.co_filename, caller.f_globals)
+    wanted, lines = [line.strip() for line in text.splitlines()], _lines_of(caller)
+    longest = max(wanted, key=len, default="")
+    above = wanted.index(longest) if wanted else 0
+    candidates = [at - above for at, line in enumerate(lines) if longest in line]
     starts = [
         start + 1
-        for start in range(len(lines) - len(wanted) + 1)
-        if all(part in lines[start + offset] for offset, part in enumerate(wanted))
+        for start in candidates
+        if 0 <= start <= len(lines) - len(wanted)
+        and all(map(str.__contains__, lines[start : start + len(wanted)], wanted))
     ]
     return min(starts, key=lambda start: (start < caller.f_lineno, abs(start - caller.f_lineno)), default=0)
+
+
+def _lines_of(caller: FrameType) -> list[str]:
+    """linecache knows notebooks' cells, archives and other encodings, but is slow for an ordinary file."""
+    try:
+        with open(caller.f_code.co_filename, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is slow to import)
+            return file.read().decode().split("\n")
+    except (OSError, ValueError):
+        return linecache.getlines(caller.f_code.co_filename, caller.f_globals)

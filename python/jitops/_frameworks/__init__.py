@@ -9,6 +9,8 @@ from jitops import _native
 from jitops._frameworks import arrays
 from jitops._frameworks.import_hook import when_imported
 
+Description = dict[str, Any]  # of a signature or one of its parameters, as runtime/core/signature.cpp writes it
+
 
 class Derivative(NamedTuple):
     """An operator's backward pass, for libraries with autograd.
@@ -27,12 +29,13 @@ class Operator:
 
     def __init__(self, native: str | _native.Operator, derivative: Derivative | None = None) -> None:
         self.native = _native.Operator(native) if isinstance(native, str) else native
-        self.name: str = self.native.description["label"]
+        signature = self.native.description
+        self.name: str = signature["label"]
+        self.torch_name: str = signature["name"]  # a user's operator has a hash here
         self.derivative = derivative
-        self.starts_with_list: bool = self.native.description["inputs"][0]["list"]
-        inputs = enumerate(self.native.description["inputs"])
+        self.starts_with_list: bool = signature["inputs"][0]["list"]
+        inputs = enumerate(signature["inputs"])
         self.leading = next(index for index, each in inputs if each["kind"] == "tensor" and not each["optional"])
-        self.torch_op: Any = None
         _operators.append(self)
         if _torch is not None:
             _torch.register(self)

@@ -1,36 +1,33 @@
 """torch tensors: the direct path for plain eager calls, and the dispatcher's for all others."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from jitops import _native
-from jitops._frameworks import torch_library
+from jitops._frameworks import Operator
 from jitops._frameworks.dtypes import DTYPES
-
-if TYPE_CHECKING:
-    from jitops._frameworks import Operator
+from jitops._frameworks.torch_library import define, torch_op
 
 TENSOR_TYPES = (torch.Tensor, torch.fx.Proxy)
-
 
 framework = _native.Torch(torch, {getattr(torch, name): numbers for name, numbers in DTYPES.items()})
 
 
-def register(operator: "Operator") -> None:
+def register(operator: Operator) -> None:
     def kernel(*arguments: Any) -> Any:
         return operator.native.call(framework, arguments, True)
 
-    operator.torch_op = torch_library.define(operator.native.description, kernel, operator.derivative)
+    define(operator, kernel)
 
 
-def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
+def call(operator: Operator, arguments: tuple[Any, ...]) -> Any:
     # The dispatcher would double the cost of a small call, so it is skipped unless something is watching.
     if is_dynamo_compiling():
-        return operator.torch_op(*arguments)
+        return torch_op(operator)(*arguments)
     if forward_ad._current_level >= 0:
         _refuse_tangents(operator, arguments)
     try:
@@ -40,7 +37,7 @@ def call(operator: "Operator", arguments: tuple[Any, ...]) -> Any:
         if not torch._C._is_any_autocast_enabled():
             raise
         result = NotImplemented
-    return operator.torch_op(*arguments) if result is NotImplemented else result
+    return torch_op(operator)(*arguments) if result is NotImplemented else result
 
 
 def device_of(tensor: torch.Tensor) -> torch.device:
@@ -64,7 +61,7 @@ def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor, columns
     return torch.cat([torch.cat(images), corners], 1)
 
 
-def _refuse_tangents(operator: "Operator", arguments: tuple[Any, ...]) -> None:
+def _refuse_tangents(operator: Operator, arguments: tuple[Any, ...]) -> None:
     """torch would drop them, and report a derivative of zero."""
     items = [item for argument in arguments for item in (argument if isinstance(argument, list) else [argument])]
     tensors = [item for item in items if isinstance(item, torch.Tensor)]

@@ -6,38 +6,33 @@ fails when two threads run it at once.
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 
-if TYPE_CHECKING:
-    from jitops._frameworks import Derivative
-
-Description = dict[str, Any]
+from jitops._frameworks import Operator
+from jitops._frameworks.torch_library import torch_op
 
 
-def autograd_kernel(signature: Description, derivative: "Derivative | None", op: Any) -> Callable[..., Any]:
-    defaults = tuple(parameter.get("default") for parameter in signature["inputs"])
-    function = functools.cache(lambda: _function(signature, derivative, op))
-
-    def kernel(*given: Any) -> Any:
-        if not (torch.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in _flattened(given))):
-            with torch._C._AutoDispatchBelowAutograd():
-                return op(*given)
-        # torch leaves out trailing arguments that have their default values.
-        arguments = given + defaults[len(given) :]
-        result = function().apply(arguments, *_flattened(arguments))
-        return list(result) if signature["outputs"][0]["list"] else result
-
-    return kernel
+def call_with_autograd(operator: Operator, given: tuple[Any, ...]) -> Any:
+    if not (torch.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in _flattened(given))):
+        with torch._C._AutoDispatchBelowAutograd():
+            return torch_op(operator)(*given)
+    signature = operator.native.description
+    # torch leaves out trailing arguments that have their default values.
+    arguments = (*given, *[parameter.get("default") for parameter in signature["inputs"][len(given) :]])
+    result = _function(operator).apply(arguments, *_flattened(arguments))
+    return list(result) if signature["outputs"][0]["list"] else result
 
 
 def _flattened(values: Sequence[Any]) -> list[Any]:
     return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
-def _function(signature: Description, derivative: "Derivative | None", op: Any) -> Any:
+@functools.cache
+def _function(operator: Operator) -> Any:
+    signature, derivative, op = operator.native.description, operator.derivative, torch_op(operator)
     names = [parameter["name"] for parameter in signature["inputs"]]
     returns_list = signature["outputs"][0]["list"]
     saves_output = derivative is not None and "output" in inspect.signature(derivative.save).parameters
@@ -56,7 +51,7 @@ def _function(signature: Description, derivative: "Derivative | None", op: Any) 
 
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         if derivative is None:
-            raise NotImplementedError(f"{signature['label']}: this operator has no derivative")
+            raise NotImplementedError(f"{operator.name}: this operator has no derivative")
         saved = dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True)) | ctx.constants
         if asks_what_is_wanted:
             saved["wanted"] = {
@@ -67,4 +62,4 @@ def _function(signature: Description, derivative: "Derivative | None", op: Any) 
         return None, *[next(items[name]) if name in items else None for name in ctx.owners]
 
     methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    return type(f"jitops_{signature['label']}", (torch.autograd.Function,), methods)
+    return type(f"jitops_{operator.name}", (torch.autograd.Function,), methods)
