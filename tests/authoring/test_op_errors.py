@@ -1,3 +1,4 @@
+import linecache
 import re
 import sys
 
@@ -33,8 +34,27 @@ def test_a_compile_error_shows_the_users_own_line_on_every_call(device):
             broken(torch.ones(1, device=device))
 
 
+@pytest.mark.parametrize("kind", ["utf-8", "latin-1", "crlf", "cell"])
+def test_the_line_is_found_wherever_python_finds_it(tmp_path, monkeypatch, kind):
+    path = tmp_path / "mine.py"
+    text = f'# coding: {"latin-1" if kind == "latin-1" else "utf-8"}\nBODY = """ // é\n  y(n) = 1;\n  }}"""\n'
+    text += f"jitops.op({SAME!r}, BODY)\n"
+    if kind == "cell":
+        monkeypatch.setitem(linecache.cache, str(path), (len(text), None, text.splitlines(True), str(path)))
+    else:
+        path.write_text(text, "latin-1" if kind == "latin-1" else "utf-8", newline="\r\n" if kind == "crlf" else "\n")
+    with pytest.raises(ValueError, match=re.escape(f"{path}(4): this }} closes nothing")):
+        exec(compile(text, path, "exec"), {"jitops": jitops})
+
+
 @pytest.mark.parametrize(
-    ("body", "advice"), [("y(n, n) = 1;", "one index for each"), ("y(x(n)) = 1;", "must be an integer")]
+    ("body", "advice"),
+    [
+        ("y(n, n) = 1;", "one index for each"),
+        ("y(x(n)) = 1;", "must be an integer"),
+        ("y.add(n);", "and then a value"),
+        ("y.add(x(n), 1);", "must be an integer"),
+    ],
 )
 def test_misused_accessors_say_why(device, body, advice):
     with pytest.raises(RuntimeError, match=advice):

@@ -83,10 +83,58 @@ def test_autocast_reconciles_dtypes(device):
     assert narrow.grad.tolist() == [1] * 3
 
 
+def test_a_name_may_be_one_of_pythons_words(device):
+    scale = jitops.op(
+        "f(in: T[N], lambda: float = 2, Ellipsis: T[N]?) -> (out: T[N])",
+        "out(n) = lambda * in(n);",
+        backward="grad_in(n) = lambda * grad_out(n);",
+    )
+    x = torch.ones(2, device=device, requires_grad=True)
+    output, (gradient,) = both_passes(scale, x)
+    assert (output.tolist(), gradient.tolist()) == ([2, 2], [8, 8])
+    assert scale(x, **{"lambda": 3}).tolist() == [3, 3]
+
+
+@pytest.mark.compiler
+def test_a_first_call_may_be_inside_compile(machine):
+    machine.python("""
+        import jitops
+        twice = jitops.op("twice(x: T[N], w: T[N]) -> (y: T[N])", "y(n) = x(n) + w(n);", backward="grad_x(n) = 2;")
+        import torch
+        x = torch.ones(3, requires_grad=True)
+        with torch.autocast("cpu"):
+            y = torch.compile(lambda x: twice(x, x.detach().bfloat16()), fullgraph=True, backend="aot_eager")(x)
+        y.sum().backward()
+        assert y.tolist() == x.grad.tolist() == [2] * 3
+    """)
+
+
+@pytest.mark.compiler
+def test_a_new_process_loads_an_exported_program(machine):
+    define = """
+        import jitops, torch
+        twice = jitops.op("twice(x: T[N]) -> (y: T[N])", "y(n) = 2 * x(n);")
+    """
+    save = """
+        class Twice(torch.nn.Module):
+            def forward(self, x):
+                return twice(x)
+        torch.export.save(torch.export.export(Twice(), (torch.ones(2),)), "twice.pt2")
+    """
+    load = """
+        print(torch.export.load("twice.pt2").module()(torch.ones(2)).tolist())
+    """
+    machine.python(define + save)
+    assert machine.python(define + load).stdout == "[2.0, 2.0]\n"
+
+
 def test_missing_derivatives_raise(device):
     x = torch.ones(3, device=device, requires_grad=True)
+    same = jitops.op("same(x: T[N]) -> (y: T[N])", "y(n) = x(n);")
     with pytest.raises(NotImplementedError, match="same: this operator has no derivative"):
-        jitops.op("same(x: T[N]) -> (y: T[N])", "y(n) = x(n);")(x).sum().backward()
+        same(x).sum().backward()
+    with pytest.raises(NotImplementedError, match="same: forward-mode"):
+        torch.func.jvp(same, (x,), (x,))
     (first,) = torch.autograd.grad(add(x, x).square().sum(), x, create_graph=True)
     with pytest.raises(NotImplementedError, match="add_backward: this operator has no derivative"):
         first.sum().backward()

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from jitops._frameworks import Derivative, Operator
+from jitops._frameworks import Derivative, Description, Operator
 
 
-def derivative_of(forward: dict[str, Any], backward: Operator) -> Derivative:
+def derivative_of(forward: Description, backward: Operator) -> Derivative:
     inputs = [each["name"] for each in forward["inputs"]]
     outputs = [each["name"] for each in forward["outputs"]]
     description = backward.native.description

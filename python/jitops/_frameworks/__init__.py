@@ -33,6 +33,7 @@ class Operator:
         self.name: str = signature["label"]
         self.torch_name: str = signature["name"]  # a user's operator has a hash here
         self.derivative = derivative
+        self.has_floats = not all(each["dtype"].startswith(("int", "uint", "bool")) for each in signature["outputs"])
         self.starts_with_list: bool = signature["inputs"][0]["list"]
         inputs = enumerate(signature["inputs"])
         self.leading = next(index for index, each in inputs if each["kind"] == "tensor" and not each["optional"])

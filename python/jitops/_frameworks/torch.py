@@ -65,5 +65,5 @@ def _refuse_tangents(operator: Operator, arguments: tuple[Any, ...]) -> None:
     """torch would drop them, and report a derivative of zero."""
     items = [item for argument in arguments for item in (argument if isinstance(argument, list) else [argument])]
     tensors = [item for item in items if isinstance(item, torch.Tensor)]
-    if operator.derivative and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
+    if operator.has_floats and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
         raise NotImplementedError(f"{operator.name}: forward-mode derivatives are not supported; use reverse mode")

@@ -5,6 +5,7 @@ are imported, and torch's Python object for the operator is made, at their first
 """
 
 import inspect
+import keyword
 from collections.abc import Callable
 from typing import Any
 
@@ -44,8 +45,7 @@ def define(operator: Operator, kernel: Callable[..., Any]) -> None:
     else:
         # It serves fake tensors too, and is much quicker to register.
         _LIBRARY.impl(name, fake, "Meta")
-    has_floats = not all(output["dtype"].startswith(("int", "uint", "bool")) for output in signature["outputs"])
-    _LIBRARY.impl(name, autograd if has_floats else torch.library.fallthrough_kernel, "Autograd")
+    _LIBRARY.impl(name, autograd if operator.has_floats else torch.library.fallthrough_kernel, "Autograd")
     if _shares_a_dtype(signature):
         for key in ("AutocastCPU", "AutocastCUDA"):
             _LIBRARY.impl(name, autocast, key)
@@ -62,9 +62,15 @@ def _schema(signature: Description) -> str:
         default = parameter.get("default")
         defaults_allowed = defaults_allowed and (default is not None or parameter.get("optional", False))
         default = float(default) if parameter["kind"] == "float" and default is not None else default
-        declared.append(f"{_type_of(parameter)} {parameter['name']}" + (f"={default}" if defaults_allowed else ""))
+        declared.append(f"{_type_of(parameter)} {_name_of(parameter)}" + (f"={default}" if defaults_allowed else ""))
     results = ", ".join(_type_of(output).rstrip("?") for output in signature["outputs"])
     return f"{signature['name']}({', '.join(reversed(declared))}) -> ({results})"
+
+
+def _name_of(parameter: Description) -> str:
+    """torch's parser refuses Python's words, such as `in`. No user's name starts with this prefix."""
+    name: str = parameter["name"]
+    return f"jitops_{name}" if keyword.iskeyword(name) or name in ("NoneType", "Ellipsis") else name
 
 
 def _type_of(parameter: Description) -> str:
