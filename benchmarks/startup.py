@@ -18,7 +18,7 @@ from benchmarks.report import Result
 from benchmarks.workloads import WORKLOADS
 
 RECORDED_CUPY_MS = {"import": 141, "empty": 93, "warm": 25}
-RUNS = 3
+RUNS = 5
 
 
 def import_time(name: str) -> Result:
