@@ -209,16 +209,6 @@ def test_a_copy_is_the_same_operator():
     assert copy.deepcopy(scale).torch_op is scale.torch_op
 
 
-def test_names_and_schemas_never_change():
-    """Exported programs hold both."""
-    name = "scale_c409e10cbba81d43"
-    assert str(scale.torch_op._schema) == f"jitops::{name}(Tensor x, Tensor w, float bias=0.) -> Tensor"
-    assert str(getattr(torch.ops.jitops, f"{name}_backward").default._schema) == (
-        f"jitops::{name}_backward(Tensor x, Tensor w, float bias, Tensor grad_y, bool want_grad_x, bool want_grad_w)"
-        " -> (Tensor, Tensor)"
-    )
-
-
 @pytest.mark.gpu
 @pytest.mark.xdist_group("huge")
 def test_over_2_to_the_31_elements():

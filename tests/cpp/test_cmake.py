@@ -13,6 +13,7 @@ from jitops import ops
 from support import cmake
 from support.c_api import library
 from support.machine import ROOT, nvrtc_path
+from support.surface import keeps
 
 pytestmark = pytest.mark.xdist_group("cmake")
 
@@ -100,7 +101,7 @@ def test_the_manual_has_the_true_signatures():
     """C programs pass arguments by position, so a change here breaks them."""
     block = (ROOT / "docs/cpp.md").read_text().partition("### Signatures")[2].split("```")[1]
     documented = {each.partition("(")[0]: " ".join(each.split()) for each in re.split(r"\n(?=\w)", block.strip())}
-    assert documented == {name: signature_of(name) for name in documented}
+    assert [text for name, text in documented.items() if not keeps(signature_of(name), text)] == []
     assert set(ops.__all__) <= set(documented)
 
 

@@ -4,19 +4,31 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import jitops
 from jitops._cli import cache, compat, config, doctor, prebuild
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="jitops", description="GPU operators that compile on first use.")
+class _Parser(argparse.ArgumentParser):
+    """Takes no abbreviated flags, which any new flag could make ambiguous. Its subcommands are of this class too."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="jitops", description="GPU operators that compile on first use.")
     parser.add_argument("--version", action="version", version=f"jitops {jitops.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (prebuild, cache, doctor, compat, config):
         name = command.__name__.rpartition(".")[2]
         command.configure(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
     try:
         status: int = options.run(options)
         sys.stdout.flush()

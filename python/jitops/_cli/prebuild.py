@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--from", dest="record", metavar="FILE", help="also build for the calls in a JITOPS_RECORD file"
     )
     parser.add_argument(
-        "-j", "--jobs", metavar="N", type=int, help="kernels to compile at once (default: all processors)"
+        "-j", dest="jobs", metavar="N", type=int, help="kernels to compile at once (default: all processors)"
     )
     parser.add_argument(
         "modules",
@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         help="also build what importing these defines with jitops.op or jitops.load",
     )
-    parser.add_argument("--no-builtins", action="store_true", help="leave out the built-in operators' usual kernels")
+    parser.add_argument("--no-builtins", action="store_true", help=argparse.SUPPRESS)  # spares the tests minutes
     parser.set_defaults(run=run)
 
 

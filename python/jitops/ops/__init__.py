@@ -1,6 +1,6 @@
 """The built-in operators. They take torch tensors, NumPy arrays or CuPy arrays, and return the same kind."""
 
-from typing import TYPE_CHECKING
+import typing as _typing
 
 from jitops.ops._box_iou_rotated import box_iou_rotated
 from jitops.ops._deform_conv2d import deform_conv2d
@@ -34,8 +34,13 @@ __all__ = [
     "roi_pool",
     "rroi_align",
 ]
+_MODULES = ("DeformConv2d", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool")
 
-if TYPE_CHECKING:
+# Saved models hold these paths, so they must be the public ones.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+if _typing.TYPE_CHECKING:
     from jitops.ops._modules import DeformConv2d as DeformConv2d
     from jitops.ops._modules import PSRoIAlign as PSRoIAlign
     from jitops.ops._modules import PSRoIPool as PSRoIPool
@@ -44,7 +49,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> type:
-        if name not in ("DeformConv2d", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool"):
+        if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from jitops.ops import _modules
 

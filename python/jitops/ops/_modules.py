@@ -108,3 +108,8 @@ class DeformConv2d(nn.Module):
             if getattr(self, name) != usual:
                 shown += f", {name}={getattr(self, name)}"
         return shown + (", bias=False" if self.bias is None else "")
+
+
+# Saved models hold these paths, so they must be the public ones.
+for _name in ops._MODULES:
+    globals()[_name].__module__ = ops.__name__
