@@ -66,9 +66,7 @@ class LoadedKernel {
       try {
         values.push_back(import(framework, argument, views[values.size()]));
       } catch (const BadArgument& bad) {
-        py::set_error(bad.error_type,
-                      decode(name_ + ": argument " + std::to_string(values.size() + 1) + " " + bad.what()));
-        throw py::error_already_set();
+        bad.raise(name_, "argument " + std::to_string(values.size() + 1));
       }
     }
     const auto tensor = std::ranges::find(values, int32_t{JITOPS_VALUE_TENSOR}, &jitops_value::kind);

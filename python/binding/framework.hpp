@@ -34,6 +34,12 @@ struct Allocation {
 // What is wrong with an argument, to follow the operator's and the argument's names in a message.
 struct BadArgument : std::runtime_error {
   BadArgument(PyObject* type, const std::string& problem) : std::runtime_error(problem), error_type(type) {}
+
+  [[noreturn]] void raise(const std::string& op, const std::string& argument) const {
+    py::set_error(error_type, decode(op + ": " + argument + " " + what()));
+    throw py::error_already_set();
+  }
+
   PyObject* error_type;
 };
 

@@ -28,11 +28,6 @@ int32_t kind_named(const std::string& kind) {
   return kind == "float" ? JITOPS_VALUE_FLOAT : JITOPS_VALUE_BOOL;
 }
 
-[[noreturn]] void refuse(const std::string& op, const std::string& argument, const BadArgument& bad) {
-  py::set_error(bad.error_type, decode(op + ": " + argument + " " + bad.what()));
-  throw py::error_already_set();
-}
-
 // Turns Python's arguments into the C API's, and owns what those point to.
 class Importer {
  public:
@@ -150,7 +145,6 @@ class Lender {
 
   const Framework& framework_;
   py::handle like_;
-
   ReleasedGil* gil_ = nullptr;
   std::array<py::object, kMaxOutputs> outputs_;
   std::array<int64_t, kMaxOutputs> rows_{};
@@ -192,7 +186,7 @@ py::object Operator::run(const Framework& framework, const py::tuple& arguments,
       values[index] =
           input.is_list ? imported.list(input.kind, argument) : imported.one(input.kind, argument, views[index]);
     } catch (const BadArgument& bad) {
-      refuse(name_, input.name, bad);
+      bad.raise(name_, input.name);
     }
   }
   if (imported.needs_dispatcher) return not_implemented();
@@ -207,7 +201,7 @@ py::object Operator::run(const Framework& framework, const py::tuple& arguments,
     try {
       if (const py::handle array = PyTuple_GET_ITEM(out.ptr(), index); !array.is_none()) lender.adopt(index, array);
     } catch (const BadArgument& bad) {
-      refuse(name_, description_["outputs"][py::int_(index)]["name"].cast<std::string>(), bad);
+      bad.raise(name_, description_["outputs"][py::int_(index)]["name"].cast<std::string>());
     }
   }
   jitops_status status = lender.call(op_, values.data(), count, host);

@@ -64,7 +64,6 @@ Value import_value(const Parameter& parameter, const jitops_value& value) {
       if (parameter.kind == Parameter::Kind::tensor) return import_list<Tensor>(parameter, value);
       return parameter.kind == Parameter::Kind::integer ? import_list<int64_t>(parameter, value)
                                                         : import_list<double>(parameter, value);
-
     case JITOPS_VALUE_NONE: return {};
     case JITOPS_VALUE_TENSOR: return import_tensor(parameter.name, value.as.tensor);
     case JITOPS_VALUE_INT: return value.as.integer;

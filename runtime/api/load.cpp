@@ -2,8 +2,8 @@
 #include "api/boundary.hpp"
 #include "api/import.hpp"
 #include "api/private.h"
+#include "authoring/launch_limits.hpp"
 #include "authoring/loaded_file.hpp"
-#include "authoring/user_program.hpp"
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"
 

@@ -15,7 +15,7 @@ JITOPS_API jitops_status jitops_private_add_search_root(const char* folder);
 JITOPS_API jitops_status jitops_private_describe(const jitops_op* op, const char** json);
 JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const char** json);
 
-/* Topics: "operators", "kernels", "machine", "cache". */
+/* Topics: "operators" (the built-in ones), "kernels" (how many are loaded), "machine", "cache". */
 JITOPS_API jitops_status jitops_private_report(const char* topic, const char** json);
 
 /* Removes the first cache folder's entries. */

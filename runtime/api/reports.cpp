@@ -1,4 +1,4 @@
-// What the Python package asks about operators, the machine and the cache.
+// What the Python package asks about the process, the machine and the cache.
 #include "api/boundary.hpp"
 #include "api/private.h"
 #include "core/error.hpp"
@@ -133,15 +133,6 @@ using namespace jitops;
 
 jitops_status jitops_private_add_search_root(const char* folder) {
   return api::guarded({}, [&] { cuda::add_search_root(folder); });
-}
-
-jitops_status jitops_private_describe(const jitops_op* op, const char** json) {
-  return api::guarded(
-      {}, [&] { *json = api::reply(describe(api::operator_of(op).signature, api::operator_of(op).unread)); });
-}
-
-jitops_status jitops_private_parse_signature(const char* text, const char** json) {
-  return api::guarded({}, [&] { *json = api::reply(describe(parse_signature(text))); });
 }
 
 jitops_status jitops_private_report(const char* topic, const char** json) {

@@ -1,5 +1,6 @@
-// jitops_signature. The text is written from the parsed form, since a user's backward pass has no other.
+// An operator's signature, as text for C and as JSON for Python.
 #include "api/boundary.hpp"
+#include "api/private.h"
 #include "core/error.hpp"
 
 namespace jitops::api {
@@ -19,6 +20,7 @@ std::string scalar_text(const Scalar& scalar) {
   return std::visit([](auto number) { return concat(number); }, scalar);
 }
 
+// Written from the parsed form, since a user's backward pass has no other.
 std::string signature_text(const Signature& signature) {
   const auto declaration = [&](const Parameter& parameter) {
     const std::string type =
@@ -43,4 +45,13 @@ jitops_status jitops_signature(const jitops_op* op, const char** text) {
     kept = api::signature_text(api::operator_of(op).signature);
     *text = kept.c_str();
   });
+}
+
+jitops_status jitops_private_describe(const jitops_op* op, const char** json) {
+  return api::guarded(
+      {}, [&] { *json = api::reply(describe(api::operator_of(op).signature, api::operator_of(op).unread)); });
+}
+
+jitops_status jitops_private_parse_signature(const char* text, const char** json) {
+  return api::guarded({}, [&] { *json = api::reply(describe(parse_signature(text))); });
 }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "authoring/launch_limits.hpp"
 #include "authoring/parameters.cuh"
-#include "authoring/user_program.hpp"
 #include "core/error.hpp"
 
 namespace jitops::authoring {

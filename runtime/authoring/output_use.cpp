@@ -67,7 +67,6 @@ OutputUse OutputUse::of(std::string_view output, std::span<const Token> body, co
     use.is_raw |= mention.takes_address() || (mention.is_passed_on() && names.contains("data"));
     use.is_stored_by_every_thread = mentions == 1 && depth == 0 && !may_skip && mention.assigns(indices);
   }
-
   use.is_atomic |= names.contains("atomicAdd") || names.contains("gpuAtomicAdd");
   return use;
 }

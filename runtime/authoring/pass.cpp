@@ -1,11 +1,10 @@
 #include "authoring/pass.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 #include <utility>
 
-#include "authoring/user_program.hpp"
+#include "authoring/launch_limits.hpp"
 #include "common/divisor.cuh"
 #include "common/loop.cuh"
 #include "core/error.hpp"
@@ -13,12 +12,6 @@
 
 namespace jitops::authoring {
 namespace {
-
-int64_t bits_of(const Value& scalar) {
-  if (const auto* real = std::get_if<double>(&scalar)) return std::bit_cast<int64_t>(*real);
-  if (const auto* truth = std::get_if<bool>(&scalar)) return *truth ? 1 : 0;
-  return std::get<int64_t>(scalar);
-}
 
 Constant constant_of(const Value& scalar) {
   if (const auto* real = std::get_if<double>(&scalar)) return *real;
@@ -108,11 +101,11 @@ Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSourc
   std::vector<std::string> indices;
   indices.reserve(threads_.over.size());
   for (const NamedSize& index : threads_.over) indices.push_back(index.name);
+  const Names& names = source_->selection.names;
   const std::span<const Token> body = source_->tree.files()[source_->body_file].tokens;
   for (const Parameter& output : signature_.outputs) {
-    uses_.push_back(OutputUse::of(output.name, body, source_->selection.names, indices));
+    uses_.push_back(OutputUse::of(output.name, body, names, indices));
     // A macro may hide a return, or any use of the output.
-    const Names& names = source_->selection.names;
     if (source_->tree.has_macros()) uses_.back().is_stored_by_every_thread = false;
     if (source_->tree.macros_mention(output.name)) {
       uses_.back() = {.accumulates = true,
@@ -213,7 +206,7 @@ void Pass::run(const Call& call) {
     if (input.kind == Parameter::Kind::tensor) {
       put_tensor(&words[words_.inputs[index]], std::get_if<Tensor>(&arguments.value_at(index)), input.sizes.size());
     } else {
-      words[words_.inputs[index]] = bits_of(arguments.value_at(index));
+      words[words_.inputs[index]] = constant_of(arguments.value_at(index)).value;
     }
   }
   const std::vector<GradientSums> sums = prepare_outputs(call, words.data());

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "authoring/launch_limits.hpp"
 #include "authoring/pass.hpp"
 #include "authoring/user_program.hpp"
 #include "common/loop.cuh"
@@ -38,12 +39,11 @@ std::string constant_from(const Parameter& scalar, const Constant& constant, boo
 
 int most_threads(const Threads& threads) {
   if (!threads.is_explicit()) return kernels::kLoopThreads;
-  constexpr int64_t kLimit = 1024;
   int64_t product = 1;
   for (const NamedSize& extent : threads.block) {
-    product *= std::clamp(parse_number<int64_t>(extent.size.text).value_or(kLimit), int64_t{1}, kLimit);
+    product *= std::clamp(parse_number<int64_t>(extent.size.text).value_or(kMaxThreads), int64_t{1}, kMaxThreads);
   }
-  return static_cast<int>(std::min(product, kLimit));
+  return static_cast<int>(std::min(product, kMaxThreads));
 }
 
 }  // namespace

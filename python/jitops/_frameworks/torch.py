@@ -29,7 +29,9 @@ def call(operator: Operator, arguments: tuple[Any, ...]) -> Any:
     if is_dynamo_compiling():
         return torch_op(operator)(*arguments)
     if forward_ad._current_level >= 0:
-        _refuse_tangents(operator, arguments)
+        from jitops._frameworks.torch_autograd import refuse_tangents
+
+        refuse_tangents(operator, arguments)
     try:
         result = operator.native.call(framework, arguments, False)
     except TypeError:
@@ -59,11 +61,3 @@ def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor, columns
     # At least float32, since bfloat16 cannot count images past 256.
     images = [own.new_full((own.shape[0], 1), image, dtype=torch.float32) for image, own in enumerate(boxes)]
     return torch.cat([torch.cat(images), corners], 1)
-
-
-def _refuse_tangents(operator: Operator, arguments: tuple[Any, ...]) -> None:
-    """torch would drop them, and report a derivative of zero."""
-    items = [item for argument in arguments for item in (argument if isinstance(argument, list) else [argument])]
-    tensors = [item for item in items if isinstance(item, torch.Tensor)]
-    if operator.has_floats and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
-        raise NotImplementedError(f"{operator.name}: forward-mode derivatives are not supported; use reverse mode")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 from jitops._frameworks import Operator
 from jitops._frameworks.torch_library import torch_op
@@ -24,6 +25,13 @@ def call_with_autograd(operator: Operator, given: tuple[Any, ...]) -> Any:
     arguments = (*given, *[parameter.get("default") for parameter in signature["inputs"][len(given) :]])
     result = _function(operator).apply(arguments, *_flattened(arguments))
     return list(result) if signature["outputs"][0]["list"] else result
+
+
+def refuse_tangents(operator: Operator, arguments: tuple[Any, ...]) -> None:
+    """torch would drop them, and report a derivative of zero."""
+    tensors = [item for item in _flattened(arguments) if isinstance(item, torch.Tensor)]
+    if operator.has_floats and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
+        raise NotImplementedError(f"{operator.name}: forward-mode derivatives are not supported; use reverse mode")
 
 
 def _flattened(values: Sequence[Any]) -> list[Any]:

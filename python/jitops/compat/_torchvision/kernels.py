@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from jitops import _native
-from jitops._frameworks.torch import framework
+from jitops.compat._modules._shared import Launcher
 
 Function = Callable[..., Any]
 
@@ -30,11 +29,11 @@ _CONVOLUTION = (
     " bool use_mask"
 )
 
-_operator = functools.cache(_native.Operator)
+_launcher = functools.cache(Launcher)
 
 
 def _run(name: str, *arguments: Any) -> Any:
-    return _operator(name).call(framework, arguments, True)
+    return _launcher(name)(*arguments)
 
 
 def _kernel(parameters: str, results: int = 1, *, replaces: bool = True) -> Callable[[Function], Function]:
