@@ -3,6 +3,7 @@
 
 #include "api/boundary.hpp"
 #include "api/import.hpp"
+#include "api/private.h"
 #include "core/settings.hpp"
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"

@@ -3,12 +3,18 @@
 #ifndef JITOPS_PRIVATE_H
 #define JITOPS_PRIVATE_H
 
-/* NOLINTBEGIN(modernize-*, *-identifier-naming): this is C */
+/* NOLINTBEGIN(modernize-*, *-identifier-naming, *-enum-size): this is C */
 #include "jitops/jitops.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Further flags of jitops_host, for tests and the benchmark. */
+enum {
+  JITOPS_GENERIC_ONLY = 2, /* no tuned kernels: a second opinion */
+  JITOPS_EMULATE = 4       /* run the GPU's kernels on CPU tensors, slowly; needs a C++ compiler */
+};
 
 JITOPS_API jitops_status jitops_private_add_search_root(const char* folder);
 
@@ -56,6 +62,6 @@ JITOPS_API void jitops_private_free_plan(jitops_private_plan* plan);
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, *-identifier-naming) */
+/* NOLINTEND(modernize-*, *-identifier-naming, *-enum-size) */
 
 #endif

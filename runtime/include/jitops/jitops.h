@@ -73,11 +73,8 @@ typedef struct jitops_value {
   } as;
 } jitops_value;
 
-enum {
-  JITOPS_DETERMINISTIC = 1, /* the same inputs give the same bits */
-  JITOPS_GENERIC_ONLY = 2,  /* no tuned kernels: a second opinion */
-  JITOPS_EMULATE = 4        /* run the GPU's kernels on CPU tensors, slowly; needs a C++ compiler */
-};
+/* Flags. All other bits are reserved, and must be 0. */
+enum { JITOPS_DETERMINISTIC = 1 /* the same inputs give the same bits */ };
 
 /* What the caller lends to a call. Zero it, then set `size`; any callback may stay NULL if unneeded. */
 typedef struct jitops_host {

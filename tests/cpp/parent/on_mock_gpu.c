@@ -16,7 +16,8 @@ int main(void) {
                                  {JITOPS_VALUE_INT, 0, {.integer = 7}},
                                  {JITOPS_VALUE_INT, 0, {.integer = 7}}};
   jitops_tensor* outputs[] = {&output};
-  const jitops_host host = {.size = sizeof host, .flags = JITOPS_GENERIC_ONLY};
+  enum { kGenericOnly = 2 }; /* of api/private.h */
+  const jitops_host host = {.size = sizeof host, .flags = kGenericOnly};
   const jitops_op* op = NULL;
   if (jitops_find("roi_align", &op) == JITOPS_OK && jitops_call(op, values, 4, outputs, &host) == JITOPS_OK) return 0;
   fprintf(stderr, "%s\n", jitops_last_error());
