@@ -46,6 +46,7 @@ struct Points<attention> {
   AnyFloatView<5> scales;
   AnyFloatView<6> grad_positions;  // each null unless wanted
   AnyFloatView<5> grad_scales;
+  bool paired;  // each (x, y) moves as one, in the positions and in their gradient
 
   // An encoder has one query for each pixel, and each looks mostly near its own.
   [[nodiscard]] int reorder(int query, int queries) const {
@@ -63,27 +64,49 @@ struct Points<attention> {
   }
 
   template <class Sum, class Real, class Index>
-  [[nodiscard]] Sample<Sum, Index> locate(const Site<Index>& site, Index number) const {
-    const Real y = positions.read_at<Real>(offset_in(positions, site, number, 1));
-    const Real x = positions.read_at<Real>(offset_in(positions, site, number, 0));
-    const Sum scale = scales.read_at<Sum>(offset_in(scales, site, number));
-    Index level = number;
-    per_level.peel(level);
-    const Plane<Index> plane = levels.plane(level);
-    return Sample<Sum, Index>::at(plane, (y * static_cast<Real>(plane.height)) - Real{0.5},
-                                  (x * static_cast<Real>(plane.width)) - Real{0.5}, scale);
+  [[nodiscard]] Point<Sum, Real> read(const Site<Index>& site, Index number) const {
+    const Index x = offset_in(positions, site, number, 0);
+    auto point = positions.with_data([&]<class U>(const U* first) {
+      const auto pair = paired
+                            ? unpack<U, 2>(load_streaming<2>(first + x))
+                            : Vector<Wide<U>, 2>{widen(first[x]), widen(first[offset_in(positions, site, number, 1)])};
+      return Point<Sum, Real>{static_cast<Real>(pair[1]), static_cast<Real>(pair[0]), 0};
+    });
+    point.scale = scales.read_at<Sum>(offset_in(scales, site, number));
+    return point;
+  }
+
+  template <class Sum, class Real, class Index>
+  [[nodiscard]] Sample<Sum, Index> locate(const Site<Index>& /*site*/, Index number,
+                                          const Point<Sum, Real>& point) const {
+    const Plane<Index> plane = plane_of(number);
+    return Sample<Sum, Index>::at(plane, (point.y * static_cast<Real>(plane.height)) - Real{0.5},
+                                  (point.x * static_cast<Real>(plane.width)) - Real{0.5}, point.scale);
   }
 
   template <class Sum, class Index>
-  void store(const Site<Index>& site, Index number, const Plane<Index>& plane, SampleGradient<Sum> gradient) const {
+  void store(const Site<Index>& site, Index number, SampleGradient<Sum> gradient) const {
     if (grad_positions.data != nullptr) {
-      grad_positions.write_at(gradient.x * static_cast<Sum>(plane.width), offset_in(grad_positions, site, number, 0));
-      grad_positions.write_at(gradient.y * static_cast<Sum>(plane.height), offset_in(grad_positions, site, number, 1));
+      const Plane<Index> plane = plane_of(number);
+      grad_positions.with_data([&]<class U>(U* first) {
+        const Vector<Wide<U>, 2> pair{static_cast<Wide<U>>(gradient.x * static_cast<Sum>(plane.width)),
+                                      static_cast<Wide<U>>(gradient.y * static_cast<Sum>(plane.height))};
+        U* x = first + offset_in(grad_positions, site, number, 0);
+        if (paired) return store_streaming(x, pair);
+        *x = narrow<U>(pair[0]);
+        first[offset_in(grad_positions, site, number, 1)] = narrow<U>(pair[1]);
+      });
     }
     if (grad_scales.data != nullptr) grad_scales.write_at(gradient.scale, offset_in(grad_scales, site, number));
   }
 
  private:
+  template <class Index>
+  [[nodiscard]] Plane<Index> plane_of(Index number) const {
+    per_level.peel(number);
+    return levels.plane(number);
+  }
+
   template <int kRank, class Index, class... Axis>
   [[nodiscard]] Index offset_in(const View<kRank>& view, const Site<Index>& site, Index level, Axis... axis) const {
     const Index point = per_level.peel(level);

@@ -40,19 +40,28 @@ struct Points<convolution> {
   }
 
   template <class Sum, class Real, class Index>
-  [[nodiscard]] Sample<Sum, Index> locate(const Site<Index>& site, Index tap) const {
-    const Real down = positions.read_at<Real>(offset_in(positions, site, tap, 2, 0));
-    const Real across = positions.read_at<Real>(offset_in(positions, site, tap, 2, 1));
-    const Sum scale = scales.data != nullptr ? scales.read_at<Sum>(offset_in(scales, site, tap, 1, 0)) : 1;
+  [[nodiscard]] Point<Sum, Real> read(const Site<Index>& site, Index tap) const {
+    const Index y = offset_in(positions, site, tap, 2, 0);
+    const Index x = offset_in(positions, site, tap, 2, 1);
+    // One branch on the dtype serves both coordinates, so that their loads overlap.
+    auto point = positions.with_data([&](const auto* first) {
+      return Point<Sum, Real>{static_cast<Real>(widen(first[y])), static_cast<Real>(widen(first[x])), 1};
+    });
+    if (scales.data != nullptr) point.scale = scales.read_at<Sum>(offset_in(scales, site, tap, 1, 0));
+    return point;
+  }
+
+  template <class Sum, class Real, class Index>
+  [[nodiscard]] Sample<Sum, Index> locate(const Site<Index>& site, Index tap, const Point<Sum, Real>& point) const {
     Index row = static_cast<Index>(first_place) + site.place;
     const Index column = output_width.peel(row);
     const Index tap_column = tap_columns.peel(tap);
-    return Sample<Sum, Index>::at({0, rows.size, columns.size}, rows.position<Real>(row, tap) + down,
-                                  columns.position<Real>(column, tap_column) + across, scale);
+    return Sample<Sum, Index>::at({0, rows.size, columns.size}, rows.position<Real>(row, tap) + point.y,
+                                  columns.position<Real>(column, tap_column) + point.x, point.scale);
   }
 
   template <class Sum, class Index>
-  void store(const Site<Index>& site, Index tap, const Plane<Index>& /*plane*/, SampleGradient<Sum> gradient) const {
+  void store(const Site<Index>& site, Index tap, SampleGradient<Sum> gradient) const {
     if (grad_positions.data != nullptr) {
       grad_positions.write_at(gradient.y, offset_in(grad_positions, site, tap, 2, 0));
       grad_positions.write_at(gradient.x, offset_in(grad_positions, site, tap, 2, 1));
@@ -69,6 +78,18 @@ struct Points<convolution> {
     const Index channel = (((site.head * rows.taps * columns.taps) + tap) * parts) + part;
     return view.offset_as<Index>(site.image, channel, row, column);
   }
+};
+
+// For direct_convolution.cuh.
+struct SmallConvolution {
+  View<4> input;
+  View<4> output;
+  AnyFloatView<4> weight;
+  AnyFloatView<1> bias;  // null if there is none
+  Points<convolution> points;
+  Extent places;
+  Extent groups;
+  Extent head_channels;
 };
 
 }  // namespace jitops::kernels::deformable

@@ -10,8 +10,10 @@ inline constexpr int kLongestRun = 32;
 
 template <class Sum, int kKind>
 Sample<Sum, int64> read_sample(const Points<kKind>& points, const Site<int64>& site, int64 sample) {
-  if (points.positions.type == FloatType::float64) return points.template locate<Sum, double>(site, sample);
-  return points.template locate<Sum, Sum>(site, sample);
+  if (points.positions.type == FloatType::float64) {
+    return points.locate(site, sample, points.template read<Sum, double>(site, sample));
+  }
+  return points.locate(site, sample, points.template read<Sum, Sum>(site, sample));
 }
 
 // Neighbouring channels of one site.
@@ -147,7 +149,7 @@ struct PointGradient {
         });
       }
     }
-    params.points.store(site, number, sample.plane, sample.gradient(dots));
+    params.points.store(site, number, sample.gradient(dots));
   }
 };
 

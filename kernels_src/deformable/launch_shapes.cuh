@@ -3,11 +3,13 @@
 
 namespace jitops::kernels::deformable {
 
-// Four such blocks leave each thread 48 and 64 registers, which is what the two kernels need.
-inline constexpr int kGatherThreads = 320;
-inline constexpr int kPointGradientThreads = 256;
+constexpr int gather_threads(bool large_patch) { return large_patch ? 512 : 320; }
 
-inline constexpr int kScatterThreads = 256;
+// A block's threads take one each, or two.
+inline constexpr int kBackwardSamples = 256;
+
+inline constexpr int kDirectPlaces = 64;
+inline constexpr int kDirectThreads = 3 * kDirectPlaces;
 
 inline constexpr int kTransposeThreads = 256;
 inline constexpr int kTransposeSide = 64;

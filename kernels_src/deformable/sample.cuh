@@ -58,6 +58,14 @@ struct Plane {
   [[nodiscard]] bool is_valid() const { return start >= 0; }
 };
 
+// A sample's position and scale, as the caller gave them.
+template <class Sum, class Real>
+struct Point {
+  Real y;
+  Real x;
+  Sum scale;
+};
+
 template <class Sum>
 struct SampleGradient {
   Sum y;
@@ -101,6 +109,8 @@ struct Sample {
     return row_weight(corner / 2) * (corner % 2 == 1 ? across : 1 - across);
   }
 
+  [[nodiscard]] Sum weight_inside(int corner) const { return has(corner) ? weight(corner) : 0; }
+
   // From each corner's dot product with the vector's gradient. On a pixel, these are right-hand derivatives.
   [[nodiscard]] SampleGradient<Sum> gradient(const Vector<Sum, kCorners>& dots) const {
     const auto mix = [](Sum first, Sum second, Sum part) { return multiply_add(part, second, (1 - part) * first); };
@@ -123,17 +133,20 @@ inline int in_bands(int place, int width, int count) {
              : static_cast<int>(first + (within % kBand * width) + (within / kBand));
 }
 
-// A block of the tuned scatter takes the same portion of the samples at each of several sites.
+// A block of the tuned backward kernel takes the same portion of the samples at each place of a patch.
 struct Portions {
+  int places;  // that its threads take at once
   Divisor size;
-  Divisor count;
-  uint32 sites;
+  Divisor count;    // of a site
+  Divisor patches;  // of an image
 };
 
 template <int kKind>
 struct Sampling {
-  // [image, pixel, head, channel]. A scatter has sums of type Wide<T> here instead.
+  // [image, pixel, head, channel]. A kernel that only scatters has the sums here too.
   View<4> map;
+  // The map's gradient, of type Wide<T>, for the tuned backward kernel.
+  View<4> sums;
   // [image, place, sample, group, channel], or their gradient. Groups divide the channels of all heads
   // together. Where samples are summed, there is one vector for them all.
   View<5> vectors;
@@ -160,12 +173,6 @@ struct Sampling {
     if (vectors.size[3] == 1) return vectors.offset_as<Index>(0, 0, 0, 0, group);
     const Index member = peel(group, static_cast<Index>(vectors.size[4]));
     return vectors.offset_as<Index>(0, 0, 0, group, member);
-  }
-
-  // The tuned kernels' order of work.
-  [[nodiscard]] Site<int> visit(int index, int head) const {
-    const int place = places.peel(index);
-    return {index, points.reorder(place, static_cast<int>(places.size)), head};
   }
 
   [[nodiscard]] int sites_per_head() const { return static_cast<int>(images()) * static_cast<int>(places.size); }

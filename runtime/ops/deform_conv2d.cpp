@@ -1,15 +1,16 @@
-// deform_conv2d's signatures and limits. deform_conv2d_lowering.cpp does the work.
+// deform_conv2d's signatures and limits. deform_conv2d_lowering.cpp and deform_conv2d_direct.cpp do the work.
 #include "ops/deform_conv2d.hpp"
 
 #include "core/error.hpp"
+#include "ops/deform_conv2d_direct.hpp"
 #include "ops/deform_conv2d_lowering.hpp"
+#include "ops/kernel_arguments.hpp"
 #include "ops/planner.hpp"
 
 namespace jitops {
 namespace {
 
-using kernels::deformable::Axis;
-using kernels::deformable::kMaxSide;
+using namespace kernels::deformable;
 
 constexpr std::string_view kInputs =
     "input: T[N, C, H, W], offset: U[N, J, OH, OW], weight: V[O, CG, KH, KW], bias: B[O]?,"
@@ -99,10 +100,14 @@ ConvolutionShape::ConvolutionShape(const Arguments& arguments) {
   }
 }
 
+Points<convolution> ConvolutionShape::points(const Tensor& offset, const Tensor* mask, int64_t first_place) const {
+  return {rows, columns, Extent::of(offset.sizes[3]), Extent::of(columns.taps), first_place, any_float_view_of<4>(offset), any_float_view_of<4>(mask)};
+}
+
 Operator deform_conv2d_operator() {
   return {.signature = parse_signature(concat("deform_conv2d(", kInputs, ") -> (output: T[N, O, OH, OW])")),
           .check = check,
-          .run = run_lowered_forward,
+          .run = [](const Call& call) { if (!try_direct_forward(call)) run_lowered_forward(call); },
           .common_calls = common_calls<false>};
 }
 

@@ -1,8 +1,28 @@
 #pragma once
 
+#include "deformable/convolution.cuh"
 #include "ops/operator.hpp"
 
 namespace jitops {
+
+// The sizes of a call to deform_conv2d, or to its backward operator.
+struct ConvolutionShape {
+  // Throws unless the arguments agree with each other.
+  explicit ConvolutionShape(const Arguments& arguments);
+
+  // For all of the images, or some, and their places from `first_place`.
+  [[nodiscard]] kernels::deformable::Points<kernels::deformable::convolution> points(const Tensor& offset, const Tensor* mask, int64_t first_place = 0) const;
+
+  kernels::deformable::Axis rows{};
+  kernels::deformable::Axis columns{};
+  int64_t images;
+  int64_t channels;
+  int64_t filters;
+  int64_t places;  // in an image of the output
+  int64_t taps;
+  int64_t groups;
+  int64_t offset_groups;
+};
 
 Operator deform_conv2d_operator();
 Operator deform_conv2d_backward_operator();

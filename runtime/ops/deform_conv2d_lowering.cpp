@@ -5,9 +5,11 @@
 //   grad_filters = grad_responses' * columns
 //
 // Channels are innermost throughout, so that a sample is a few wide loads. To bound the workspace the rows come in
-// chunks: some whole images, or a part of one.
+// chunks: some whole images, or a part of one. The weight has its taps innermost, so it is transposed, unless the
+// forward pass has fewer rows than filters: that transposes the columns instead.
 #include "ops/deform_conv2d_lowering.hpp"
 
+#include "ops/deform_conv2d.hpp"
 #include "ops/deformable_sampler.hpp"
 #include "ops/kernel_arguments.hpp"
 #include "ops/matrices.hpp"
@@ -17,7 +19,6 @@ namespace {
 
 using kernels::ceil_div;
 using kernels::deformable::convolution;
-using kernels::deformable::Extent;
 
 // A GPU needs large products to be busy. The CPU is better off with memory that it has touched already.
 constexpr int64_t kGpuChunkBytes = int64_t{256} << 20;
@@ -42,7 +43,10 @@ struct Chunk {
 class Lowering : protected ConvolutionShape {
  protected:
   explicit Lowering(const Call& call)
-      : ConvolutionShape(call.arguments), call_(call), input_(call.arguments.tensor("input")) {
+      : ConvolutionShape(call.arguments),
+        call_(call),
+        input_(call.arguments.tensor("input")),
+        weight_(call.arguments.tensor("weight")) {
     const int64_t limit = call.backend.is_cpu() ? kCpuChunkBytes : kGpuChunkBytes;
     const int64_t element = info(input_.dtype).bytes;
     const int64_t row_bytes = ((channels * taps) + filters) * element;
@@ -113,11 +117,9 @@ class Lowering : protected ConvolutionShape {
     Tensor vectors = reshaped(matrix, {chunk.images, chunk.places.count, taps, groups, channels / groups});
     vectors.strides = {chunk.places.count * depth(), depth(), channels / groups, matrix.strides[0], 1};
     const Tensor* mask = call_.arguments.optional_tensor("mask");
-    const Tensor offset = chunk.of(call_.arguments.tensor("offset"));
+    const Tensor scales = mask != nullptr ? chunk.of(*mask) : Tensor{};  // with no data, it counts as absent
     return {.call = call_,
-            .points = {rows, columns, Extent::of(offset.sizes[3]), Extent::of(columns.taps), chunk.places.first,
-                       any_float_view_of<4>(offset),
-                       mask != nullptr ? any_float_view_of<4>(chunk.of(*mask)) : kernels::AnyFloatView<4>{}},
+            .points = points(chunk.of(call_.arguments.tensor("offset")), &scales, chunk.places.first),
             .vectors = vectors,
             .samples = taps,
             .nearby = taps};
@@ -125,6 +127,7 @@ class Lowering : protected ConvolutionShape {
 
   const Call& call_;
   const Tensor& input_;
+  const Tensor& weight_;
   int64_t chunk_images_;
   int64_t chunk_places_;
 };
@@ -134,20 +137,35 @@ class Forward : Lowering {
   explicit Forward(const Call& call) : Lowering(call) {}
 
   void run() const {
-    Tensor bank = shaped(input_.dtype, {groups, filters / groups, depth()});
+    Tensor bank = shaped(input_.dtype, {groups, filters / groups, depth()}, weight_.data);
     Tensor map = room_for_map(true);
     Tensor all_columns = shaped(input_.dtype, {groups, most_rows(), depth()});
     Tensor all_responses = shaped(input_.dtype, {groups, most_rows(), filters / groups});
-    allocate(bank, map, all_columns, all_responses);
-    planes_to_matrix(call_, call_.arguments.tensor("weight"), {0, taps}, by_taps(bank));
+    Tensor turned = all_columns;
+    const bool keeps_weight =
+        weight_.dtype == input_.dtype && weight_.is_dense(Layout::contiguous) && images * places < filters / groups;
+    allocate(keeps_weight ? turned : bank, map, all_columns, all_responses);
+    if (!keeps_weight) planes_to_matrix(call_, weight_, {0, taps}, by_taps(bank));
     for_each_chunk([&](const Chunk& chunk) {
-      const Tensor sampled = reshaped(all_columns, {groups, chunk.rows(), depth()});
-      const Tensor responses = reshaped(all_responses, {groups, chunk.rows(), filters / groups});
+      Tensor sampled = reshaped(all_columns, {groups, chunk.rows(), depth()});
       sampler(sampled, chunk).gather(load_map(map, chunk));
+      if (keeps_weight) sampled = in_weight_order(sampled, turned);
+      const Tensor responses = reshaped(all_responses, {groups, chunk.rows(), filters / groups});
       multiply(call_, sampled, transposed(bank), responses);
       matrix_to_planes(call_, responses, chunk.of(call_.outputs[0]), chunk.places,
                        call_.arguments.optional_tensor("bias"));
     });
+  }
+
+ private:
+  // Copies the columns from (tap, channel) order to (channel, tap).
+  [[nodiscard]] Tensor in_weight_order(const Tensor& sampled, const Tensor& room) const {
+    const int64_t count = sampled.sizes[1];
+    matrix_to_planes(call_, reshaped(sampled, {groups, count * taps, channels / groups}),
+                     reshaped(room, {count, channels, 1, taps}), {0, taps});
+    Tensor turned = reshaped(room, {groups, count, depth()});
+    turned.strides = {depth(), groups * depth(), 1};
+    return turned;
   }
 };
 
@@ -158,6 +176,7 @@ class Backward : Lowering {
     const Dtype wide = widened(narrow);
     const int64_t pieces = pieces_of(most_rows());
     const int64_t padded_rows = most_rows() + pieces;
+    adds_banks_ = wants_weight_ && (pieces > 1 || most_rows() != images * places);
     const auto groups_if = [&](bool needed) { return needed ? groups : 0; };
     bank_ = shaped(narrow, {groups_if(wants_samples()), filters / groups, depth()});
     map_ = room_for_map(reads_map());
@@ -165,7 +184,7 @@ class Backward : Lowering {
     responses_ = shaped(narrow, {groups, padded_rows, filters / groups});
     map_sums_ = shaped(wide, {wants_input_ ? chunk_images_ : 0, pixels(), channels});
     partial_banks_ = shaped(narrow, {groups_if(wants_weight_), pieces, filters / groups * depth()});
-    bank_sums_ = shaped(wide, {groups_if(wants_weight_), 1, filters / groups * depth()});
+    bank_sums_ = shaped(wide, {groups_if(adds_banks_), 1, filters / groups * depth()});
     bias_sums_ = shaped(wide, {groups_if(wants_bias_), 1, filters / groups});
     scratch_ = shaped(wide, {std::max(scratch_rows(pieces) * bank_sums_.elements(),
                                       scratch_rows(most_rows()) * bias_sums_.elements())});
@@ -173,11 +192,12 @@ class Backward : Lowering {
   }
 
   void run() const {
-    if (wants_samples()) planes_to_matrix(call_, call_.arguments.tensor("weight"), {0, taps}, by_taps(bank_));
+    if (wants_samples()) planes_to_matrix(call_, weight_, {0, taps}, by_taps(bank_));
     call_.backend.zero(bank_sums_.data, bank_sums_.bytes());
     call_.backend.zero(bias_sums_.data, bias_sums_.bytes());
     for_each_chunk([&](const Chunk& chunk) { differentiate(chunk); });
-    if (wants_weight_) matrix_to_planes(call_, by_taps(bank_sums_), call_.outputs[2], {0, taps});
+    const Tensor& grad_bank = adds_banks_ ? bank_sums_ : partial_banks_;
+    if (wants_weight_) matrix_to_planes(call_, by_taps(grad_bank), call_.outputs[2], {0, taps});
     if (wants_bias_) {
       Tensor grad_bias = reshaped(call_.outputs[3], {1, filters, 1, 1});
       grad_bias.strides[1] = call_.outputs[3].strides[0];
@@ -218,8 +238,9 @@ class Backward : Lowering {
     if (wants_samples()) multiply(call_, responses, bank_, sliced(padded_columns, 1, 0, chunk.rows()));
     if (wants_offset_) taps_sampler.points.grad_positions = any_float_view_of<4>(chunk.of(call_.outputs[1]));
     if (wants_mask_) taps_sampler.points.grad_scales = any_float_view_of<4>(chunk.of(call_.outputs[4]));
-    if (wants_points()) taps_sampler.differentiate_points(map);
-    if (wants_input_) add_to_input(taps_sampler, chunk);
+    const Tensor* points_map = wants_points() ? &map : nullptr;
+    if (wants_input_) return add_to_input(taps_sampler, points_map, chunk);
+    taps_sampler.differentiate(points_map, nullptr);
   }
 
   void add_to_bank(const Tensor& responses, const Tensor& sampled, int64_t filled, int64_t pieces) const {
@@ -229,13 +250,15 @@ class Backward : Lowering {
     };
     multiply(call_, transposed(cut(responses)), cut(sampled),
              reshaped(partial_banks_, {groups * pieces, filters / groups, depth()}));
+    if (!adds_banks_) return;
     add_rows(call_, reshaped(partial_banks_, {groups, pieces, bank_sums_.sizes[2]}), bank_sums_, scratch_.data);
   }
 
-  void add_to_input(const DeformableSampler<convolution>& taps_sampler, const Chunk& chunk) const {
+  void add_to_input(const DeformableSampler<convolution>& taps_sampler, const Tensor* map, const Chunk& chunk) const {
     const Tensor sums = as_matrix(map_sums_, chunk);
     if (chunk.starts_images()) call_.backend.zero(sums.data, sums.bytes());
-    taps_sampler.scatter(as_map(map_sums_, chunk));
+    const Tensor map_sums = as_map(map_sums_, chunk);
+    taps_sampler.differentiate(map, &map_sums);
     if (chunk.places.first + chunk.places.count < places) return;
     matrix_to_planes(call_, sums, chunk.of(call_.outputs[0]), {0, pixels()});
   }
@@ -245,7 +268,8 @@ class Backward : Lowering {
   bool wants_weight_ = call_.arguments.flag("want_grad_weight");
   bool wants_bias_ = call_.arguments.flag("want_grad_bias");
   bool wants_mask_ = call_.arguments.flag("want_grad_mask");
-  Tensor bank_;  // of filters, as [group, filter, (tap, channel)]
+  bool adds_banks_;  // or else one product gives all of the weight's gradient
+  Tensor bank_;      // of filters, as [group, filter, (tap, channel)]
   Tensor map_;
   Tensor columns_;    // the samples, and then their gradient
   Tensor responses_;  // their gradient

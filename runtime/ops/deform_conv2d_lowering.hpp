@@ -1,25 +1,8 @@
 #pragma once
 
-#include "deformable/convolution.cuh"
 #include "ops/call.hpp"
 
 namespace jitops {
-
-// The sizes of a call to deform_conv2d, or to its backward operator.
-struct ConvolutionShape {
-  // Throws unless the arguments agree with each other.
-  explicit ConvolutionShape(const Arguments& arguments);
-
-  kernels::deformable::Axis rows{};
-  kernels::deformable::Axis columns{};
-  int64_t images;
-  int64_t channels;
-  int64_t filters;
-  int64_t places;  // in an image of the output
-  int64_t taps;
-  int64_t groups;
-  int64_t offset_groups;
-};
 
 void run_lowered_forward(const Call& call);
 void run_lowered_backward(const Call& call);

@@ -10,6 +10,20 @@ namespace jitops {
 // Of a GPU's caches.
 inline constexpr int64_t kLineBytes = 128;
 
+// Half the range of an int, which leaves room to round counts up to whole blocks.
+inline constexpr int64_t kLargestIndex = (int64_t{1} << 30) - 1;
+
+// Whether all offsets lie between 0 and kLargestIndex.
+template <int kRank, class... Others>
+bool are_small(const kernels::View<kRank>& view, const Others&... others) {
+  double span = 0;
+  for (int dimension = 0; dimension < kRank; ++dimension) {
+    if (view.stride[dimension] < 0 || view.size[dimension] >= kLargestIndex) return false;
+    span += static_cast<double>(view.size[dimension] - 1) * static_cast<double>(view.stride[dimension]);
+  }
+  return span < kLargestIndex && (are_small(others) && ...);
+}
+
 template <int kKind>
 struct DeformableSampler {
   const Call& call;
@@ -21,9 +35,8 @@ struct DeformableSampler {
   // Fills the vectors.
   void gather(const Tensor& map) const;
 
-  // For these two the vectors are gradients. The sums are added to.
-  void scatter(const Tensor& sums) const;
-  void differentiate_points(const Tensor& map) const;
+  // Here the vectors are gradients. Given the map, this stores the points' gradients; given sums, it adds the map's to them.
+  void differentiate(const Tensor* map, const Tensor* sums) const;
 };
 
 }  // namespace jitops

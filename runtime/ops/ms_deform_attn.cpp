@@ -27,6 +27,8 @@ void check_on_the_cpu(const Levels& levels) {
   }
 }
 
+bool is_paired(const Tensor& locations) { return locations.vector_width(5, 2) == 2; }
+
 // `merged` is the output or its gradient, [N, Q, M * D].
 DeformableSampler<attention> sampler_of(const Call& call, Tensor merged) {
   const Arguments& arguments = call.arguments;
@@ -36,10 +38,14 @@ DeformableSampler<attention> sampler_of(const Call& call, Tensor merged) {
   merged.rank = 5;
   merged.sizes = {merged.sizes[0], merged.sizes[1], 1, 1, merged.sizes[2]};
   merged.strides = {merged.strides[0], merged.strides[1], 0, 0, merged.strides[2]};
+  const Tensor& locations = arguments.tensor("sampling_locations");
   const Tensor& weights = arguments.tensor("attention_weights");
   return {.call = call,
-          .points = {levels, Extent::of(weights.sizes[4]), any_float_view_of<6>(arguments.tensor("sampling_locations")),
-                     any_float_view_of<5>(weights)},
+          .points = {.levels = levels,
+                     .per_level = Extent::of(weights.sizes[4]),
+                     .positions = any_float_view_of<6>(locations),
+                     .scales = any_float_view_of<5>(weights),
+                     .paired = is_paired(locations)},
           .vectors = merged,
           .samples = weights.sizes[3] * weights.sizes[4],
           .nearby = weights.sizes[4]};
@@ -53,28 +59,34 @@ void run_backward(const Call& call) {
   auto sampler = sampler_of(call, arguments.tensor("grad_output"));
   const bool wants_locations = arguments.flag("want_grad_locations");
   const bool wants_weights = arguments.flag("want_grad_weights");
-  if (wants_locations) sampler.points.grad_positions = any_float_view_of<6>(call.outputs[1]);
-  if (wants_weights) sampler.points.grad_scales = any_float_view_of<5>(call.outputs[2]);
-  if (wants_locations || wants_weights) sampler.differentiate_points(arguments.tensor("value"));
-  if (arguments.flag("want_grad_value")) {
-    const GradientSums sums(call, call.outputs[0]);
-    sampler.scatter(sums.tensor());
-    sums.finish(call);
+  if (wants_locations) {
+    sampler.points.grad_positions = any_float_view_of<6>(call.outputs[1]);
+    if (!is_paired(call.outputs[1])) sampler.points.paired = false;
   }
+  if (wants_weights) sampler.points.grad_scales = any_float_view_of<5>(call.outputs[2]);
+  const Tensor* value = wants_locations || wants_weights ? &arguments.tensor("value") : nullptr;
+  if (!arguments.flag("want_grad_value")) return sampler.differentiate(value, nullptr);
+  const GradientSums sums(call, call.outputs[0]);
+  sampler.differentiate(value, &sums.tensor());
+  sums.finish(call);
 }
 
-// Deformable DETR's sizes, which its descendants keep.
+// Deformable DETR's sizes, which its descendants keep, in the decoder and in the encoder.
 template <bool kBackward>
 std::vector<SampleCall> common_calls() {
   std::vector<SampleCall> calls;
-  for (const Dtype dtype : kFloatDtypes) {
-    const Tensor value = sample_tensor(dtype, {2, 1000, 8, 32});
+  const auto add = [&](Dtype dtype, int64_t queries) {
+    const Tensor value = sample_tensor(dtype, {2, 10'000, 8, 32});
     const Tensor shapes = sample_tensor(Dtype::int64, {4, 2});
     const Tensor starts = sample_tensor(Dtype::int64, {4});
-    const Tensor locations = sample_tensor(Dtype::float32, {2, 300, 8, 4, 4, 2});
-    const Tensor weights = sample_tensor(Dtype::float32, {2, 300, 8, 4, 4});
-    calls.push_back({kBackward ? Values{sample_tensor(dtype, {2, 300, 256}), value, shapes, starts, locations, weights}
-                               : Values{value, shapes, starts, locations, weights}});
+    const Tensor locations = sample_tensor(Dtype::float32, {2, queries, 8, 4, 4, 2});
+    const Tensor weights = sample_tensor(Dtype::float32, {2, queries, 8, 4, 4});
+    calls.push_back({kBackward
+                         ? Values{sample_tensor(dtype, {2, queries, 256}), value, shapes, starts, locations, weights}
+                         : Values{value, shapes, starts, locations, weights}});
+  };
+  for (const Dtype dtype : kFloatDtypes) {
+    for (const int64_t queries : {300, 10'000}) add(dtype, queries);
   }
   return calls;
 }

@@ -15,6 +15,9 @@ from support.gradients import assert_compiles, assert_refuses_atomics, mapped, w
 TENSORS = ("input", "offset", "weight", "bias", "mask")
 NAN, INF = math.nan, math.inf
 
+# Few filters take one kernel on a GPU. More take a matrix product, and more than there are rows keep their layout.
+small_and_large = pytest.mark.parametrize("filters", [6, 40, 90])
+
 
 def problem(shape=(2, 16, 6, 7), filters=6, taps=(3, 3), groups=1, offset_groups=1, device="cpu", **geometry):
     """Offsets are in steps of 1/8, so that positions are exact in any precision, and many land on pixels."""
@@ -70,8 +73,26 @@ def test_reference(backend, case):
         {"shape": (1, 48, 23, 23), "groups": 2, "offset_groups": 3},
         {"shape": (2, 6, 5, 5), "groups": 6, "filters": 12, "offset_groups": 2},
         {"shape": (1, 136, 9, 12), "filters": 70, "taps": (1, 2), "stride": (3, 2), "padding": (0, 4), "dilation": 3},
+        {"shape": (2, 3, 9, 11), "filters": 64, "taps": (2, 3), "stride": (1, 2), "dilation": (2, 1)},
+        {"shape": (2, 17, 9, 11), "filters": 17},
+        {"shape": (1, 2, 5, 5), "filters": 1, "taps": (1, 1)},
+        {"shape": (1, 4, 65, 64), "filters": 2},
+        {"shape": (2, 34, 9, 11), "filters": 33},
+        {"shape": (3, 600, 1, 3), "filters": 24, "groups": 2},
     ],
-    ids=["rows in padded pieces", "odd batch", "groups that straddle", "depthwise", "wide and strided"],
+    ids=[
+        "rows in padded pieces",
+        "odd batch",
+        "groups that straddle",
+        "depthwise",
+        "wide and strided",
+        "an image's colours",
+        "odd channels",
+        "one tap",
+        "many places",
+        "odd and too wide for one kernel",
+        "fewer rows than filters",
+    ],
 )
 def test_sizes(backend, sizes):
     compare(backend, *problem(**sizes))
@@ -87,8 +108,9 @@ def test_sizes(backend, sizes):
     ],
     ids=str,
 )
-def test_dtypes(backend, dtype, offset_dtype, weight_dtype):
-    arguments, grad = problem()
+@small_and_large
+def test_dtypes(backend, dtype, offset_dtype, weight_dtype, filters):
+    arguments, grad = problem(filters=filters)
     dtypes = (dtype, offset_dtype, weight_dtype, weight_dtype, dtype)
     arguments |= {name: arguments[name].to(each) for name, each in zip(TENSORS, dtypes, strict=True)}
     compare(backend, arguments, grad.to(dtype))
@@ -104,8 +126,9 @@ def test_half_precision_gradients_add_up_in_float32(backend):
 
 
 @pytest.mark.parametrize("layout", ["channels_last", "sliced", "transposed"])
-def test_strides(backend, layout):
-    results = compare(backend, *problem(), layout=layout)
+@small_and_large
+def test_strides(backend, layout, filters):
+    results = compare(backend, *problem(filters=filters), layout=layout)
     assert results["input"].is_contiguous(memory_format=torch.channels_last) == (layout == "channels_last")
 
 
@@ -123,8 +146,9 @@ def test_zero_offsets_are_a_plain_convolution(backend):
     torch.testing.assert_close(output.cpu(), plain, rtol=1e-4, atol=1e-4)
 
 
-def test_non_finite_offsets_lie_outside(backend):
-    arguments, grad = problem()
+@small_and_large
+def test_non_finite_offsets_lie_outside(backend, filters):
+    arguments, grad = problem(filters=filters)
     wild = torch.tensor([NAN, INF, -INF, 3e38, -3e38, 1e10, -1e10, 0.25])
     arguments["offset"].view(-1)[::4] = wild[torch.randint(8, (arguments["offset"].numel() // 4,))]
     compare(backend, arguments, grad, like=arguments | {"offset": arguments["offset"].nan_to_num(99).clamp(-99, 99)})
@@ -206,7 +230,7 @@ def test_a_host_with_no_matrix_product(device):
         return kept[-1].data_ptr()
 
     kept = []
-    arguments, grad = problem(filters=22, groups=2, device=device)
+    arguments, grad = problem(filters=166, groups=2, device=device)
     output = relaid(grad, "sliced")
     values = [*(view(arguments[name]) for name in TENSORS), 1, 1, 1, 1]
     c_api.call("deform_conv2d", values, view(output), allocate_workspace=c_api.AllocateWorkspace(allocate))

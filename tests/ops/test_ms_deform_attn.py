@@ -88,8 +88,19 @@ def test_dtypes(backend, dtypes):
         {"images": 67, "queries": 1, "heads": 1},
         {"queries": 70, "heads": 1, "shapes": ((60, 90), (1, 1))},
         {"channels": 136, "heads": 3, "points": 35, "queries": 2, "shapes": ((4, 4),)},
+        {"channels": 7, "heads": 3, "points": 3},
+        {"channels": 300, "heads": 1, "points": 1, "shapes": ((5, 1), (1, 4))},
+        {"images": 1, "queries": 4100, "heads": 1, "channels": 8, "points": 3},
     ],
-    ids=["a query for each pixel", "odd batch", "sparse", "wide heads and many points"],
+    ids=[
+        "a query for each pixel",
+        "odd batch",
+        "sparse",
+        "wide heads and many points",
+        "odd heads",
+        "very wide heads on thin maps",
+        "many queries",
+    ],
 )
 def test_sizes(backend, sizes):
     compare(backend, *problem(**sizes))
@@ -105,6 +116,15 @@ def test_strides(backend, layout):
     torch.testing.assert_close(
         results, run(backend, arguments | {"level_start_index": starts}, grad), rtol=1e-5, atol=1e-4
     )
+
+
+def test_a_value_that_is_part_of_a_wider_projection(backend):
+    """Its channels are adjacent but its pixels are not, while its gradient is dense."""
+    arguments, grad = problem()
+    placed = {name: backend(tensor) for name, tensor in arguments.items()}
+    placed["value"] = torch.cat([torch.full_like(placed["value"], NAN), placed["value"]], 2)[:, :, 2:]
+    results = with_gradients(ops.ms_deform_attn, placed, backend(grad), FLOATS)
+    torch.testing.assert_close(results, run(backend, arguments, grad), rtol=1e-5, atol=1e-4)
 
 
 def test_levels_may_overlap_and_come_in_any_order(backend):

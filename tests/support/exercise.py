@@ -127,6 +127,17 @@ def deformable(device):
     *tensors, mask = leaf(1, 24, 23, 23), leaf(1, 24, 23, 22, wild=True), leaf(6, 8, 3, 2), leaf(6), leaf(1, 12, 23, 22)
     if not torch.are_deterministic_algorithms_enabled():  # in which cuBLAS may refuse to run
         spread(ops.deform_conv2d(*tensors, padding=(1, 0), mask=mask), *tensors, mask)
+        for channels, side, filters in [(3, 65, 5), (300, 2, 7)]:  # odd and large; wide, with fewer rows than filters
+            tensors = (
+                leaf(1, channels, side, side),
+                leaf(1, 2, side, side, wild=side > 2),
+                leaf(filters, channels, 1, 1),
+            )
+            spread(ops.deform_conv2d(*tensors), *tensors)
+    levels = torch.tensor([[5, 10, 0]], device=device)
+    ops.ms_deform_attn(
+        leaf(1, 50, 1, 4), levels[:, :2], levels[:, 2], leaf(1, 4099, 1, 1, 1, 2), leaf(1, 4099, 1, 1, 1)
+    )
 
 
 def focal_loss(device):
