@@ -11,7 +11,7 @@ PRELUDE = """
     from jitops import _native, ops
     _native.set_extra_flags(_native.EMULATE)
 """
-POOL = PRELUDE + "    ops.roi_align(np.ones((1, 4, 8, 8), 'f4'), np.array([[0, 1, 1, 8, 8]], 'f4'), 2)"
+POOL = PRELUDE + "    ops.roi_align(np.ones((1, 8, 8, 8), 'f4'), np.array([[0, 1, 1, 8, 8]], 'f4'), 2)"
 
 
 def under_sanitizer():
