@@ -25,7 +25,7 @@ def main() -> int:
     contests = all_contests()
     jobs: dict[str, Callable[[], Result]] = {
         rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
-        for row in rows.read_rows() + rows.edge_rows()
+        for row in rows.read_rows() + rows.edge_rows(contests)
     }
     for module in (overheads, startup, stand_ins, endurance):
         jobs |= {name: partial(measure, name) for name, measure in module.MEASUREMENTS.items()}

@@ -17,9 +17,9 @@ Implementation = Callable[..., torch.Tensor]
 class Contest:
     # Takes a workload's arguments, and `channels_last=True` in rows of that layout.
     ours: Implementation
-    # By the names in targets.csv. Without the row's peer, results are checked against the generic kernel.
+    # By the names in targets.csv. Unusual workloads take the first, or the generic kernel if there is none.
     peers: dict[str, Implementation] = field(default_factory=dict)
-    # Checks them instead, for an operator that has no generic kernel.
+    # Checks a row whose peer cannot run, in place of the generic kernel.
     reference: Implementation | None = None
     # The arguments that take a row's dtype and layout.
     features: tuple[str, ...] = ()
@@ -27,6 +27,11 @@ class Contest:
     differentiable: tuple[str, ...] = ()
     # Other float arguments that the peer needs in the features' dtype. Ours keep float32.
     peer_also_casts: tuple[str, ...] = ()
+
+
+def taking_rois(function: Implementation) -> Implementation:
+    """Workloads call the boxes of a pooler `rois`."""
+    return lambda rois, **arguments: function(boxes=rois, **arguments)
 
 
 def all_contests() -> dict[str, Contest]:

@@ -61,12 +61,18 @@ def nms_memory(workload: str, limit: float, name: str) -> Result:
     return Result(name, extra_mebibytes(ops.nms), unit="MiB", peer="torchvision", theirs=theirs, most=limit)
 
 
-def on_cpu(workload: str, name: str) -> Result:
+def on_cpu(workload: str, name: str, threads: int | None = None) -> Result:
     contest, arguments = all_contests()[workload.split("/")[0]], WORKLOADS[workload]("cpu")
-    works = [partial(function, **arguments) for function in (contest.ours, contest.peers["torchvision"])]
-    torch.testing.assert_close(works[0](), works[1](), rtol=1e-4, atol=1e-4)
-    ours, theirs = (wall_time(work, synchronize=lambda: None) / 1e3 for work in works)
-    return Result(name, ours, unit="ms", peer="torchvision", theirs=theirs, least_ratio=1)
+    source, peer = next(iter(contest.peers.items()))
+    ours, theirs = partial(contest.ours, **arguments), partial(peer, **arguments)
+    usual_threads = torch.get_num_threads()
+    torch.set_num_threads(threads or usual_threads)
+    try:
+        torch.testing.assert_close(ours(), theirs(), rtol=1e-4, atol=1e-4)
+        times = [wall_time(work, synchronize=lambda: None, hurry=work is theirs) / 1e3 for work in (ours, theirs)]
+    finally:
+        torch.set_num_threads(usual_threads)
+    return Result(name, times[0], unit="ms", peer=source, theirs=times[1], least_ratio=1)
 
 
 # Each takes its own name. Those that start with "cpu" need no GPU.
@@ -78,4 +84,6 @@ MEASUREMENTS: dict[str, Callable[[str], Result]] = {
     "memory nms/100k": partial(nms_memory, "nms/100k", 64),
     "cpu roi_align/box_head": partial(on_cpu, "roi_align/box_head"),
     "cpu nms/5k": partial(on_cpu, "nms/5k"),
+    # mmcv's uses one thread, however many there are.
+    "cpu box_iou_rotated/square, one thread": partial(on_cpu, "box_iou_rotated/square", threads=1),
 }

@@ -1,4 +1,4 @@
-"""The rows of targets.csv: each is checked against its peer, and then timed beside it."""
+"""The rows of targets.csv and of the unusual workloads: each is checked against its peer, and then timed beside it."""
 
 import csv
 import functools
@@ -19,6 +19,7 @@ from jitops import _native
 Row = dict[str, str]
 Work = Callable[[], tuple[torch.Tensor, ...]]
 
+GENERIC = "generic kernel"  # jitops' own, the peer of an operator that has no other
 # Relative to the result's norm. Rounding to float16 alone gives 2e-4.
 TOLERANCES = {torch.float32: 5e-5, torch.float16: 1e-3}
 
@@ -28,19 +29,23 @@ def read_rows() -> list[Row]:
         return list(csv.DictReader(file))
 
 
-def edge_rows() -> list[Row]:
+def edge_rows(contests: dict[str, Contest]) -> list[Row]:
     """Each unusual workload must be as fast as its peer, within noise."""
-    common = {"dtype": "float32", "layout": "contiguous", "floor_us": "", "bar": "0.95"}
-    return [
-        common | {"workload": name, "pass": kind, "peer": "torch" if name.startswith("grid_sample") else "torchvision"}
-        for name in edge_workloads.WORKLOADS
-        for kind in (["wall"] if name.startswith("nms") else ["forward", "backward"])
-    ]
+    rows = []
+    for name in edge_workloads.WORKLOADS:
+        row = {"workload": name, "dtype": "float32", "layout": "contiguous", "floor_us": "", "bar": "0.95"}
+        contest = contests[operator_of(row)]
+        passes = ["wall"] if "nms" in name else ["forward", "backward"] if contest.differentiable else ["forward"]
+        rows += [row | {"pass": kind, "peer": next(iter(contest.peers), GENERIC)} for kind in passes]
+    return rows
+
+
+def is_edge(row: Row) -> bool:
+    return row["workload"] in edge_workloads.WORKLOADS
 
 
 def name_of(row: Row) -> str:
-    kind = "edge " if row["workload"] in edge_workloads.WORKLOADS else ""
-    return kind + " ".join(row[column] for column in ("workload", "dtype", "layout", "pass"))
+    return "edge " * is_edge(row) + " ".join(row[column] for column in ("workload", "dtype", "layout", "pass"))
 
 
 def operator_of(row: Row) -> str:
@@ -49,12 +54,15 @@ def operator_of(row: Row) -> str:
 
 def measure(row: Row, contest: Contest) -> Result:
     ours = checked_work(row, contest)
-    clock = wall_time if row["pass"] == "wall" else gpu_time
+    clock: Callable[..., float] = wall_time if row["pass"] == "wall" else gpu_time
     on_h100 = "H100" in torch.cuda.get_device_name()
     theirs: float | None
     if peer := contest.peers.get(row["peer"]):
         arguments = _cast(_arguments(row, contest), contest.peer_also_casts, getattr(torch, row["dtype"]))
-        source, theirs = row["peer"], clock(_work(peer, arguments, row, contest))
+        source, theirs = row["peer"], clock(_work(peer, arguments, row, contest), hurry=is_edge(row))
+    elif row["peer"] == GENERIC:
+        with _generic_kernels():
+            source, theirs = GENERIC, clock(ours, hurry=True)
     else:
         source, theirs = (f"{row['peer']} (recorded)", float(row["peer_us"])) if on_h100 else ("", None)
     floor = float(row["floor_us"]) if row["floor_us"] and on_h100 else None

@@ -9,6 +9,18 @@ import torch
 
 RUNS = 25
 WARM_UPS = 3
+HURRIED_RUNS = 3
+HURRIED_US = 100_000
+
+
+def _median(run: Callable[[], float], hurry: bool) -> float:
+    """In a hurry, slow work gets one warm-up and as few runs as fill a tenth of a second."""
+    for _ in range(1 if hurry else WARM_UPS):
+        run()
+    times: list[float] = []
+    while len(times) < RUNS and not (hurry and len(times) >= HURRIED_RUNS and sum(times) > HURRIED_US):
+        times.append(run())
+    return statistics.median(times)
 
 
 @functools.cache
@@ -16,10 +28,10 @@ def _cache_flusher() -> torch.Tensor:
     return torch.empty(256 * 2**20, dtype=torch.uint8, device="cuda")
 
 
-def gpu_time(work: Callable[[], object]) -> float:
+def gpu_time(work: Callable[[], object], hurry: bool = False) -> float:
     """Between two events, from an empty L2 cache. A sleeping kernel lets the host run ahead."""
-    events = []
-    for _ in range(WARM_UPS + RUNS):
+
+    def run() -> float:
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         _cache_flusher().zero_()
         torch.cuda._sleep(2_000_000)
@@ -27,29 +39,34 @@ def gpu_time(work: Callable[[], object]) -> float:
         work()
         end.record()
         torch.cuda.synchronize()
-        events.append(start.elapsed_time(end) * 1e3)
-    return float(statistics.median(events[WARM_UPS:]))
+        return float(start.elapsed_time(end)) * 1e3
+
+    return _median(run, hurry)
 
 
-def wall_time(work: Callable[[], object], synchronize: Callable[[], None] = torch.cuda.synchronize) -> float:
+def wall_time(
+    work: Callable[[], object], synchronize: Callable[[], None] = torch.cuda.synchronize, hurry: bool = False
+) -> float:
     """From an idle device until the result is ready."""
-    times = []
-    for _ in range(WARM_UPS + RUNS):
+
+    def run() -> float:
         synchronize()
         start = time.perf_counter()
         work()
         synchronize()
-        times.append((time.perf_counter() - start) * 1e6)
-    return statistics.median(times[WARM_UPS:])
+        return (time.perf_counter() - start) * 1e6
+
+    return _median(run, hurry)
 
 
 def host_time(work: Callable[[], object], calls: int = 200) -> float:
     """Per call, in bursts short enough that the launch queue never fills."""
-    times = []
-    for _ in range(WARM_UPS + RUNS):
+
+    def run() -> float:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(calls):
             work()
-        times.append((time.perf_counter() - start) * 1e6 / calls)
-    return statistics.median(times[WARM_UPS:])
+        return (time.perf_counter() - start) * 1e6 / calls
+
+    return _median(run, hurry=False)

@@ -64,10 +64,10 @@ def roi_align(channels: int, level: int, count: int, size: int, ratio: int, side
     }
 
 
-def multiscale_roi_align() -> Arguments:
+def multiscale_roi_align(count: int) -> Arguments:
     return {
         "features": [torch.randn(2, 256, *size) for size in PYRAMID],
-        "rois": with_batch_index(inside_image(scattered(2000, 16, 640)), 2),
+        "rois": with_batch_index(inside_image(scattered(count, 16, 640)), 2),
         "output_size": (7, 7),
         "spatial_scales": [0.25, 0.125, 0.0625, 0.03125],
         "sampling_ratio": 2,
@@ -75,19 +75,19 @@ def multiscale_roi_align() -> Arguments:
     }
 
 
-def roi_align_rotated() -> Arguments:
-    rois = with_batch_index(with_angle(scattered(1024, 16, 112)), 2)
-    return roi_align(256, 0, 1024, 7, 2, 112) | {"rois": rois, "clockwise": True}
+def roi_align_rotated(channels: int, level: int, count: int, size: int, ratio: int, side: float) -> Arguments:
+    rois = with_batch_index(with_angle(scattered(count, side / 7, side)), 2)
+    return roi_align(channels, level, count, size, ratio, side) | {"rois": rois, "clockwise": True}
 
 
-def rroi_align() -> Arguments:
+def rroi_align(batch: int, channels: int, count: int, tallest: float) -> Arguments:
     """Text lines (batch, cx, cy, h, w, degrees) on 640 x 640 crops."""
-    height = log_uniform(256, 12, 48)
-    shape = [height, height * log_uniform(256, 2, 8), 30 * torch.randn(256)]
-    rois = torch.cat([640 * torch.rand(256, 2), torch.stack(shape, 1)], 1)
+    height = log_uniform(count, tallest / 4, tallest)
+    shape = [height, height * log_uniform(count, 2, 8), 30 * torch.randn(count)]
+    rois = torch.cat([640 * torch.rand(count, 2), torch.stack(shape, 1)], 1)
     return {
-        "input": torch.randn(8, 64, 160, 160),
-        "rois": with_batch_index(rois, 8),
+        "input": torch.randn(batch, channels, 160, 160),
+        "rois": with_batch_index(rois, batch),
         "output_size": (8, 64),
         "spatial_scale": 0.25,
     }
@@ -97,9 +97,9 @@ def nms(count: int) -> Arguments:
     return {"boxes": corners(clustered(count)[0]), "scores": torch.rand(count), "iou_threshold": 0.5}
 
 
-def batched_nms(count: int) -> Arguments:
+def batched_nms(count: int, classes: int = 80) -> Arguments:
     boxes, owner = clustered(count)
-    return {"boxes": corners(boxes), "scores": torch.rand(count), "idxs": owner % 80, "iou_threshold": 0.5}
+    return {"boxes": corners(boxes), "scores": torch.rand(count), "idxs": owner % classes, "iou_threshold": 0.5}
 
 
 def nms_rotated(count: int) -> Arguments:
@@ -141,7 +141,7 @@ def deform_conv2d(channels: int, height: int, width: int) -> Arguments:
     }
 
 
-def ms_deform_attn(queries: int | None) -> Arguments:
+def ms_deform_attn(queries: int | None, channels: int = 32) -> Arguments:
     """DINO: the encoder has one query per pixel (`None`), the decoder a fixed number."""
     shapes = torch.tensor([(100, 168), (50, 84), (25, 42), (13, 21)])
     areas = shapes.prod(1)
@@ -152,7 +152,7 @@ def ms_deform_attn(queries: int | None) -> Arguments:
         anchors = torch.rand(queries, 2)
     offsets = 2 * torch.randn(2, len(anchors), 8, 4, 4, 2) / shapes.flip(1)[:, None]
     return {
-        "value": torch.randn(2, int(areas.sum()), 8, 32),
+        "value": torch.randn(2, int(areas.sum()), 8, channels),
         "spatial_shapes": shapes,
         "level_start_index": areas.cumsum(0) - areas,
         "sampling_locations": anchors[None, :, None, None, None] + offsets,
@@ -174,9 +174,9 @@ BUILDERS: dict[str, Callable[[], Arguments]] = {
     "roi_align/box_head": partial(roi_align, 256, 0, 1024, 7, 2, 112),
     "roi_align/mask_head": partial(roi_align, 256, 0, 256, 14, 2, 112),
     "roi_align/c4_adaptive": partial(roi_align, 1024, 2, 512, 14, 0, 640),
-    "multiscale_roi_align/fpn": multiscale_roi_align,
-    "roi_align_rotated/box_head": roi_align_rotated,
-    "rroi_align/text": rroi_align,
+    "multiscale_roi_align/fpn": partial(multiscale_roi_align, 2000),
+    "roi_align_rotated/box_head": partial(roi_align_rotated, 256, 0, 1024, 7, 2, 112),
+    "rroi_align/text": partial(rroi_align, 8, 64, 256, 48),
     "nms/1k": partial(nms, 1_000),
     "nms/5k": partial(nms, 5_000),
     "nms/20k": partial(nms, 20_000),

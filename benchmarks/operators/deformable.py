@@ -1,5 +1,6 @@
 import torchvision
 
+from benchmarks import mmcv_peers
 from benchmarks.contest import Contest
 from jitops import ops
 
@@ -15,6 +16,7 @@ CONTESTS = {
     ),
     "ms_deform_attn": Contest(
         ours=ops.ms_deform_attn,
+        peers={mmcv_peers.NAME: mmcv_peers.ms_deform_attn},
         features=("value",),
         differentiable=("value", "sampling_locations", "attention_weights"),
     ),

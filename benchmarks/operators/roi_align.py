@@ -1,20 +1,11 @@
 import math
-from collections.abc import Callable
-from typing import Any
 
 import torch
 import torchvision
 from torchvision.ops import poolers
 
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, taking_rois
 from jitops import ops
-
-
-def _taking_rois(function: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
-    def call(rois: torch.Tensor, **arguments: Any) -> torch.Tensor:
-        return function(boxes=rois, **arguments)
-
-    return call
 
 
 def _torchvision_pyramid(
@@ -36,14 +27,14 @@ def _torchvision_pyramid(
 
 CONTESTS = {
     "multiscale_roi_align": Contest(
-        ours=_taking_rois(ops.multiscale_roi_align),
+        ours=taking_rois(ops.multiscale_roi_align),
         peers={"torchvision": _torchvision_pyramid},
         features=("features",),
         differentiable=("features",),
     ),
     "roi_align": Contest(
-        ours=_taking_rois(ops.roi_align),
-        peers={"torchvision": _taking_rois(torchvision.ops.roi_align)},
+        ours=taking_rois(ops.roi_align),
+        peers={"torchvision": taking_rois(torchvision.ops.roi_align)},
         features=("input",),
         differentiable=("input",),
         peer_also_casts=("rois",),

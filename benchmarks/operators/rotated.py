@@ -1,13 +1,8 @@
-from typing import Any
-
 import torch
 
-from benchmarks.contest import Contest
+from benchmarks import mmcv_peers
+from benchmarks.contest import Contest, taking_rois
 from jitops import ops
-
-
-def _roi_align(input: torch.Tensor, rois: torch.Tensor, **arguments: Any) -> torch.Tensor:
-    return ops.roi_align_rotated(input, rois, **arguments)
 
 
 def _nms_on_cpu(boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float) -> torch.Tensor:
@@ -15,7 +10,15 @@ def _nms_on_cpu(boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float)
 
 
 CONTESTS = {
-    "box_iou_rotated": Contest(ours=ops.box_iou_rotated),
-    "nms_rotated": Contest(ours=ops.nms_rotated, reference=_nms_on_cpu),
-    "roi_align_rotated": Contest(ours=_roi_align, features=("input",), differentiable=("input",)),
+    "box_iou_rotated": Contest(ours=ops.box_iou_rotated, peers={mmcv_peers.NAME: mmcv_peers.box_iou_rotated}),
+    "nms_rotated": Contest(
+        ours=ops.nms_rotated, peers={mmcv_peers.NAME: mmcv_peers.nms_rotated}, reference=_nms_on_cpu
+    ),
+    "roi_align_rotated": Contest(
+        ours=taking_rois(ops.roi_align_rotated),
+        peers={mmcv_peers.NAME: mmcv_peers.roi_align_rotated},
+        features=("input",),
+        differentiable=("input",),
+    ),
+    "rroi_align": Contest(ours=taking_rois(ops.rroi_align), features=("input",), differentiable=("input",)),
 }
