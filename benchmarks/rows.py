@@ -84,7 +84,8 @@ def checked_work(row: Row, contest: Contest) -> Work:
             expected = _work(contest.ours, exact, row, contest)()
     for got, want in zip(ours(), expected, strict=True):
         if got.is_floating_point():
-            error = float((got.float() - want).norm() / want.norm())
+            # A level of a pyramid that has no rois has a gradient of zero.
+            error = float((got.float() - want).norm() / want.norm().clamp(min=1e-30))
             agrees = error <= TOLERANCES[got.dtype]
         else:
             error, agrees = float("nan"), torch.equal(got, want)
