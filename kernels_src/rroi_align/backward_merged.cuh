@@ -12,16 +12,20 @@
 namespace jitops::kernels::rroi_align {
 
 inline constexpr int kMergeThreads = 256;
+inline constexpr int kMergeSlab = 16;
 inline constexpr int kMaxMergedBins = 1024;
 
 #if defined(__CUDA_ARCH__) || defined(JITOPS_EMULATOR)
 
-template <class T, class Real, int kSlab, int kBatch, int kResident>
+template <class T, class Real>
 struct MergedBackward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kMergeThreads;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerProcessor = 4;
+  static constexpr int kSlab = kMergeSlab;
+  static constexpr int kBatch = 8;  // channels that share one walk along a list
+  static constexpr int kLeastLists = 128;
   static constexpr int kWarps = kThreads / kWarpSize;
   static constexpr int kPixelsPerPass = 2048;
   static constexpr int kEnd = -1;
@@ -85,18 +89,26 @@ struct MergedBackward {
     return patch;
   }
 
-  static void chain_taps(const Patch& patch, int first_pixel, int pixels, int bins, Shared& shared) {
-    for (int pixel = thread_index(); pixel < pixels; pixel += kThreads) shared.first_tap[pixel] = kEnd;
+  // Calls visit(y, x) if the tap exists.
+  template <class Visit>
+  static void locate(const Shared& shared, int tap, const Visit& visit) {
+    const Footprint footprint = shared.footprints[tap / 4];
+    const int down = tap / 2 % 2;
+    const int across = tap % 2;
+    if (down < footprint.rows && across < footprint.columns) visit(footprint.top + down, footprint.left + across);
+  }
+
+  // Each pixel has `copies` lists, a power of two.
+  static void chain_taps(const Patch& patch, int first_pixel, int pixels, int copies, int bins, Shared& shared) {
+    for (int list = thread_index(); list < pixels * copies; list += kThreads) shared.first_tap[list] = kEnd;
     __syncthreads();
     for (int tap = thread_index(); tap < 4 * bins; tap += kThreads) {
-      const Footprint footprint = shared.footprints[tap / 4];
-      const int down = tap / 2 % 2;
-      const int across = tap % 2;
-      if (down >= footprint.rows || across >= footprint.columns) continue;
-      const int pixel =
-          ((footprint.top + down - patch.top) * patch.width()) + (footprint.left + across - patch.left) - first_pixel;
-      if (pixel < 0 || pixel >= pixels) continue;
-      shared.next_tap[tap] = static_cast<int16>(atomicExch(&shared.first_tap[pixel], tap));
+      locate(shared, tap, [&](int y, int x) {
+        const int pixel = ((y - patch.top) * patch.width()) + (x - patch.left) - first_pixel;
+        if (pixel < 0 || pixel >= pixels) return;
+        const int list = (((tap / 4) & (copies - 1)) * pixels) + pixel;
+        shared.next_tap[tap] = static_cast<int16>(atomicExch(&shared.first_tap[list], tap));
+      });
     }
     __syncthreads();
   }
@@ -107,15 +119,16 @@ struct MergedBackward {
     Sum totals[kBatch]{};
     for (; tap != kEnd; tap = shared.next_tap[tap]) {
       const Source source = shared.sources[tap / 4];
+      const T* bin = settled(grad + source.offset);
 #pragma unroll
       for (int member = 0; member < kBatch; ++member) {
-        const T value = grad[source.offset + (smaller(member, channels - 1) * grad_stride)];
+        const T value = bin[smaller(member, channels - 1) * grad_stride];
         totals[member] = multiply_add(Sum{source.weight}, widen(value), totals[member]);
       }
     }
 #pragma unroll
     for (int member = 0; member < kBatch; ++member) {
-      if (member < channels) atomic_add(sum + (member * sum_stride), totals[member]);
+      if (member < channels) atomic_add(settled(sum) + (member * sum_stride), totals[member]);
     }
   }
 
@@ -130,21 +143,34 @@ struct MergedBackward {
     const pooling::Box<Real, kBoxColumns> box(problem, roi);
     if (!box.is_usable) return;
 
-    const Patch patch = place_samples(problem, Lattice<Real>(problem, box.row), bins, shared);
+    const Lattice<Real> lattice(problem, box.row);
+    const Patch patch = place_samples(problem, lattice, bins, shared);
+    const auto add = [&](int tap, int channel, int y, int x) {
+      add_list(problem, shared, tap, grad.address<T>(roi, channel, 0, 0),
+               problem.map.address<Sum>(box.image, channel, y, x), end_channel - channel);
+    };
+    // Bins this far apart share no pixel, and most of their patch is empty.
+    if (magnitude(lattice.side) >= 2) {
+      for (int tap = thread_index(); tap < 4 * bins; tap += kThreads) {
+        shared.next_tap[tap] = kEnd;
+        locate(shared, tap, [&](int y, int x) {
+          for (int channel = first_channel; channel < end_channel; channel += kBatch) add(tap, channel, y, x);
+        });
+      }
+      return;
+    }
     for (int first_pixel = 0; first_pixel < patch.pixels(); first_pixel += kPixelsPerPass) {
       const int pixels = smaller(kPixelsPerPass, patch.pixels() - first_pixel);
-      chain_taps(patch, first_pixel, pixels, bins, shared);
-      for (int item = thread_index(); item < pixels * ceil_div(end_channel - first_channel, kBatch); item += kThreads) {
-        int batch = item;
-        const int pixel = peel(batch, pixels);
-        const int tap = shared.first_tap[pixel];
+      // A tiny roi would leave a few threads with very long lists.
+      const int copies = 1 << highest_bit(larger(kLeastLists / pixels, 1));
+      chain_taps(patch, first_pixel, pixels, copies, bins, shared);
+      const int lists = pixels * copies;
+      for (int item = thread_index(); item < lists * ceil_div(end_channel - first_channel, kBatch); item += kThreads) {
+        uint32 batch = item;
+        const int list = peel(batch, lists);
+        const int tap = shared.first_tap[list];
         if (tap == kEnd) continue;
-        int down = first_pixel + pixel;
-        const int across = peel(down, patch.width());
-        const int channel = first_channel + (batch * kBatch);
-        add_list(problem, shared, tap, grad.address<T>(roi, channel, 0, 0),
-                 problem.map.address<Sum>(box.image, channel, patch.top + down, patch.left + across),
-                 end_channel - channel);
+        locate(shared, tap, [&](int y, int x) { add(tap, first_channel + (batch * kBatch), y, x); });
       }
       __syncthreads();
     }

@@ -7,15 +7,18 @@
 namespace jitops::kernels::rroi_align {
 
 inline constexpr int kForwardThreads = 128;
+inline constexpr int kForwardSlab = 32;
 
 #if defined(__CUDA_ARCH__) || defined(JITOPS_EMULATOR)
 
-template <class T, class Real, int kSlab, int kBatch, int kResident>
+template <class T, class Real>
 struct SlabForward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kForwardThreads;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerProcessor = 8;
+  static constexpr int kSlab = kForwardSlab;
+  static constexpr int kBatch = 8;
 
   // Channels past the end repeat the last.
   static Vector<Sum, kBatch> take(const View<4>& map, const Sample& sample, const T* corner, int channels) {
@@ -23,11 +26,11 @@ struct SlabForward {
     T taps[4][kBatch]{};
 #pragma unroll
     for (int tap = 0; tap < 4; ++tap) {
-      const int offset = (tap / 2 * stride(2)) + (tap % 2 * stride(3));
+      if (!sample.has_tap(tap / 2, tap % 2)) continue;
+      const T* pixel = settled(corner + ((tap / 2 * stride(2)) + (tap % 2 * stride(3))));
 #pragma unroll
       for (int member = 0; member < kBatch; ++member) {
-        if (!sample.has_tap(tap / 2, tap % 2)) continue;
-        taps[tap][member] = corner[offset + (smaller(member, channels - 1) * stride(1))];
+        taps[tap][member] = pixel[smaller(member, channels - 1) * stride(1)];
       }
     }
     Vector<Sum, kBatch> sums{};
@@ -57,7 +60,7 @@ struct SlabForward {
     const T* corner = sample.is_empty()
                           ? nullptr
                           : problem.map.address<T>(box.image, first_channel, sample.rows.first, sample.columns.first);
-    T* result = output.address<T>(roi, first_channel, row, column);
+    T* result = settled(output.address<T>(roi, first_channel, row, column));
     const auto result_stride = static_cast<int>(output.stride[1]);
     for (int first = 0; first < channels; first += kBatch) {
       Vector<Sum, kBatch> sums{};

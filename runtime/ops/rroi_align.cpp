@@ -28,11 +28,10 @@ bool suits_tuned_kernels(const Tensor& map, const Tensor& pooled, int64_t blocks
 
 bool try_slabs(const Call& call, const Problem& problem, const Tensor& input) {
   const Tensor& output = call.outputs[0];
-  const int slab = 32;
-  const int64_t blocks =
-      output.sizes[0] * ceil_div(output.sizes[1], slab) * ceil_div(output.sizes[2] * output.sizes[3], kForwardThreads);
+  const int64_t blocks = output.sizes[0] * ceil_div(output.sizes[1], kForwardSlab) *
+                         ceil_div(output.sizes[2] * output.sizes[3], kForwardThreads);
   const auto [values, coordinates] = Precision::of(output, call.arguments.tensor("boxes"));
-  const Variant variant = slab_forward(values, coordinates, slab, 8, 8);
+  const Variant variant = slab_forward(values, coordinates);
   if (!suits_tuned_kernels(input, output, blocks) || !call.can_use(variant)) return false;
   call.backend.launch(variant, {blocks, kForwardThreads}, &problem);
   return true;
@@ -40,11 +39,11 @@ bool try_slabs(const Call& call, const Problem& problem, const Tensor& input) {
 
 bool try_merged(const Call& call, const Problem& problem, const Tensor& sums) {
   const Tensor& grad = call.arguments.tensor("grad_output");
-  if (problem.ordered || grad.sizes[2] * grad.sizes[3] > kMaxMergedBins) return false;
-  const int slab = 16;
-  const int64_t blocks = grad.sizes[0] * ceil_div(grad.sizes[1], slab);
+  // Four channels or fewer do not repay the lists.
+  if (problem.ordered || grad.sizes[1] <= 4 || grad.sizes[2] * grad.sizes[3] > kMaxMergedBins) return false;
+  const int64_t blocks = grad.sizes[0] * ceil_div(grad.sizes[1], kMergeSlab);
   const auto [values, coordinates] = Precision::of(grad, call.arguments.tensor("boxes"));
-  const Variant variant = merged_backward(values, coordinates, slab, 8, 4);
+  const Variant variant = merged_backward(values, coordinates);
   if (!suits_tuned_kernels(sums, grad, blocks) || !call.can_use(variant)) return false;
   call.backend.launch(variant, {blocks, kMergeThreads}, &problem);
   return true;

@@ -106,6 +106,14 @@ def test_right_angles_are_exact(backend, dtype):
         assert torch.equal(output[turns], output[0].rot90(-turns, (1, 2)))
 
 
+@pytest.mark.parametrize("height", [0.3, 2.1, 15.9, 16.1, 50.3], ids="height {}".format)
+def test_bins_of_every_size(backend, height):
+    """From hundreds on one pixel, whose list is divided, to bins too far apart to merge."""
+    rois = torch.tensor([[0, 30.13, 29.27, height, 3.9 * height, 21.7]])
+    tensors = torch.randn(1, 19, 60, 64), torch.randn(1, 19, 8, 32), rois
+    compare(backend, ops.rroi_align, by_definition, *tensors, (8, 32), 1.0)
+
+
 def test_the_first_row_and_column_are_never_read(backend):
     input = torch.ones(1, 1, 4, 4)
     input[..., 0, :] = input[..., 0] = float("nan")
