@@ -65,6 +65,7 @@ BUILDERS: dict[str, Callable[[], Arguments]] = {
     "multiscale_roi_align/1_roi": partial(workloads.multiscale_roi_align, 1),
     "multiscale_roi_align/20k_rois": partial(workloads.multiscale_roi_align, 20_000),
     **{f"roi_align_rotated/{name}": partial(workloads.roi_align_rotated, *shape) for name, shape in POOLINGS.items()},
+    "roi_align_rotated/adaptive": partial(workloads.roi_align_rotated, 256, 0, 256, 7, 0, 300),
     "roi_align_rotated/piled": partial(piled, "roi_align_rotated/box_head"),
     "rroi_align/3_channels": partial(workloads.rroi_align, 8, 3, 256, 48),
     "rroi_align/17_channels": partial(workloads.rroi_align, 8, 17, 256, 48),

@@ -1,10 +1,11 @@
-// roi_align_rotated's tuned backward pass. The block copies a batch's gradient into shared memory, and chains
+// roi_align_rotated's backward pass as a scatter. The block copies a batch's gradient into shared memory, and chains
 // together the taps of each pixel. A thread then sums one pixel's chain in a few cells of channels, so that a
 // pixel costs one atomic addition however many samples touch it, and a warp's additions run along rows.
 #pragma once
 
 #include "roi_align_rotated/cells.cuh"
 #include "roi_align_rotated/footprint.cuh"
+#include "roi_align_rotated/team.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
@@ -55,7 +56,7 @@ struct ChainedBackward {
     if (batch.first_bin > 0) __syncthreads();
     for (int slot = thread_index(); slot < kMaxTaps; slot += kThreads) shared.chains[slot] = kNoSlot;
     if (thread_index() < batch.bins)
-      shared.bin_offsets[thread_index()] = batch.offset_of(problem.pooled, thread_index());
+      shared.bin_offsets[thread_index()] = batch.offset_of_bin(problem.pooled, thread_index());
     const Taps<Sum> taps = shared.footprint.template build<Sum>(problem, roi, batch);
     const auto bin = static_cast<uint16>(thread_index() / batch.samples);
 #pragma unroll
@@ -66,7 +67,8 @@ struct ChainedBackward {
                             static_cast<uint16>(atomicExch(&shared.chains[taps.slot[tap]], link))};
     }
     const Planes<T, kPackedGrad> grad(problem.pooled, slab.roi, slab.first_channel, slab.channels);
-    grad.stage(shared.cells, shared.bin_offsets, batch.bins);
+    grad.template stage<kBackwardCells * kMaxBins / kThreads>(shared.cells, pitch_of(batch.bins), shared.bin_offsets,
+                                                              batch.bins, highest_bit(kBackwardCells));
     __syncthreads();
 
     const Planes<Sum, kPackedMap> sums(problem.map, roi.image, slab.first_channel, slab.channels);
@@ -78,17 +80,16 @@ struct ChainedBackward {
 
   static void run(const Params& problem) {
     __shared__ Shared shared;
-    __shared__ Job<Real> job;
+
     const Slab slab = Slab::of_block<kSlab>(problem.pooled);
-    job.read(problem, slab.roi);
-    if (job.samples > 0) {
+    const auto& job = Job<Real>::of_block(problem, slab.roi);
+    if (!job.has_samples) return;
+    if (job.samples <= kThreads) {
       return job.for_each_batch(problem.pooled,
                                 [&](const Batch& batch) { spread_batch(problem, slab, job.roi, batch, shared); });
     }
-    if (!job.has_samples) return;
-    for_each_element(problem.pooled, slab, [&](int channel, int row, int column) {
-      spread_bin<T, 1>(problem, job.roi, {slab.roi, job.roi.image, channel, channel + 1, row, column}, atomic_add<Sum>);
-    });
+    for_each_bin<kCellChannels<T>>(
+        problem.pooled, slab, [&](const pooling::Bin& bin) { Team<T, kPackedMap>::spread(problem, job.roi, bin); });
   }
 };
 

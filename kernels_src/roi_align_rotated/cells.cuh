@@ -4,7 +4,7 @@
 
 #include "common/memory.cuh"
 #include "common/warp.cuh"
-#include "roi_align_rotated/generic.cuh"
+#include "roi_align_rotated/params.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
@@ -37,7 +37,7 @@ struct Planes {
   int channels;
 
   Planes(const View<4>& view, int64 outer, int first_channel, int count)
-      : start(view.address<T>(outer, first_channel, 0, 0)),
+      : start(settled(view.address<T>(outer, first_channel, 0, 0))),
         stride(kPacked ? 1 : static_cast<int>(view.stride[1])),
         channels(count) {}
 
@@ -49,7 +49,7 @@ struct Planes {
     Cell<T> cell;
 #pragma unroll
     for (int member = 0; member < kWidth; ++member) {
-      cell[member] = widen(start[offset + (smaller((group * kWidth) + member, channels - 1) * stride)]);
+      cell[member] = widen(settled(start + (smaller((group * kWidth) + member, channels - 1) * stride))[offset]);
     }
     return cell;
   }
@@ -67,24 +67,21 @@ struct Planes {
     }
   }
 
-  // For the whole block.
-  void stage(Cell<T>* cells, const int* offsets, int places) const {
-    constexpr int kInFlight = 4;
-    const int items = groups() * places;
-    for (int first = thread_index(); first < items; first += kInFlight * kBlockThreads) {
-      Cell<T> loaded[kInFlight];
-      int homes[kInFlight];
+  // For the whole block, of which a power of two of teams take one group each. All of a thread's loads overlap.
+  template <int kSteps>
+  void stage(Cell<T>* cells, int pitch, const int* offsets, int places, int log_teams) const {
+    const int log_team = highest_bit(kBlockThreads) - log_teams;
+    const int group = kPacked ? thread_index() & ((1 << log_teams) - 1) : thread_index() >> log_team;
+    const int first = kPacked ? thread_index() >> log_teams : thread_index() & ((1 << log_team) - 1);
+    if (group >= groups()) return;
+    Cell<T> loaded[kSteps]{};
 #pragma unroll
-      for (int step = 0; step < kInFlight; ++step) {
-        if (first + (step * kBlockThreads) >= items) break;
-        const Spot spot = Spot::of<kPacked>(first + (step * kBlockThreads), groups(), places);
-        loaded[step] = load(spot.group, offsets[spot.place]);
-        homes[step] = (spot.group * pitch_of(places)) + spot.place;
-      }
+    for (int step = 0; step < kSteps; ++step) {
+      if (const int place = first + (step << log_team); place < places) loaded[step] = load(group, offsets[place]);
+    }
 #pragma unroll
-      for (int step = 0; step < kInFlight; ++step) {
-        if (first + (step * kBlockThreads) < items) cells[homes[step]] = loaded[step];
-      }
+    for (int step = 0; step < kSteps; ++step) {
+      if (const int place = first + (step << log_team); place < places) cells[(group * pitch) + place] = loaded[step];
     }
   }
 

@@ -44,7 +44,7 @@ class Footprint {
         for_each_neighbour<Sum>(down, across, [&](int y, int x, Sum weight) {
           taps.weight[tap] = weight * static_cast<Sum>(roi.sample_weight());
           marks[tap] = mark(y - top, x - left);
-          marks[tap++].offset = static_cast<int>((y * problem.map.stride[2]) + (x * problem.map.stride[3]));
+          marks[tap++].offset = offset_of(problem.map, y, x);
         });
       });
     }

@@ -1,9 +1,10 @@
-// roi_align_rotated's tuned forward pass. The block copies a batch's footprint into shared memory, for as many
+// roi_align_rotated's usual forward pass. The block copies a batch's footprint into shared memory, for as many
 // channels as fit; then a thread averages one bin in one cell of channels.
 #pragma once
 
 #include "roi_align_rotated/cells.cuh"
 #include "roi_align_rotated/footprint.cuh"
+#include "roi_align_rotated/team.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
@@ -14,8 +15,9 @@ struct StagedForward {
   static constexpr int kThreads = kBlockThreads;
   static constexpr int kBlocksPerProcessor = 4;  // more leave each too few registers
   static constexpr int kSlab = kForwardCells * kCellChannels<T>;
-  static constexpr int kCells = 1792;  // what leaves room for four blocks, and for loads in flight
-  static_assert(kCells >= pitch_of(kMaxTaps));
+  static constexpr int kCells = 1536;   // what leaves room for four blocks, and for loads in flight
+  static constexpr int kBankCells = 8;  // that one access to shared memory can serve
+  static_assert(kCells % kThreads == 0 && kCells >= kMaxTaps + (2 * kBankCells) + pitch_of(kMaxBins));
 
   struct Shared {
     Cell<T> cells[kCells];
@@ -42,6 +44,45 @@ struct StagedForward {
     return sums;
   }
 
+  // How a pass over some of the slab's channels divides `cells`: the pixels of each group, and then its means.
+  struct Plan {
+    int log_groups;
+    int pitch;
+    int means_pitch;
+
+    Plan(int pixels, int bins, int channels) : means_pitch(kPackedOutput ? 0 : pitch_of(bins)) {
+      const int fitting = kCells / (pixels + kBankCells + means_pitch);
+      log_groups = highest_bit(smaller(fitting, (2 * ceil_div(channels, kCellChannels<T>)) - 1));
+      // An odd multiple of this spreads a pixel's groups evenly over the banks, and leaves the gaps to other pixels.
+      const int skew = larger(kBankCells >> log_groups, 1);
+      pitch = ((pixels + skew - 1) & -(2 * skew)) + skew;
+    }
+  };
+
+  // Lanes that share a bin read the same pixels, in different banks. For a planar output their means then turn the
+  // corner in shared memory, so that a warp's stores run along the bins.
+  static void pool_pass(const Planes<T, kPackedOutput>& output, const Batch& batch, const Plan& plan, Shared& shared) {
+    Cell<T>* const means = shared.cells + (plan.pitch << plan.log_groups);
+    if (const int group = thread_index() & ((1 << plan.log_groups) - 1); group < output.groups()) {
+#pragma unroll 1
+      for (int bin = thread_index() >> plan.log_groups; bin < batch.bins; bin += kThreads >> plan.log_groups) {
+        const Cell<T> mean = average(shared, batch, bin, shared.cells + (group * plan.pitch));
+        if constexpr (kPackedOutput) {
+          output.store(group, shared.bin_offsets[bin], mean);
+        } else {
+          means[(group * plan.means_pitch) + bin] = mean;
+        }
+      }
+    }
+    __syncthreads();
+    const int bin = thread_index() % kMaxBins;
+    if (kPackedOutput || bin >= batch.bins) return;
+#pragma unroll 1
+    for (int group = thread_index() / kMaxBins; group < output.groups(); group += kThreads / kMaxBins) {
+      output.store(group, shared.bin_offsets[bin], means[(group * plan.means_pitch) + bin]);
+    }
+  }
+
   static void pool_batch(const Problem& problem, const Slab& slab, const Roi<Real>& roi, const Batch& batch,
                          Shared& shared) {
     const Taps<Sum> taps = shared.footprint.template build<Sum>(problem, roi, batch);
@@ -51,39 +92,32 @@ struct StagedForward {
       shared.slots[place] = taps.slot;
     }
     if (thread_index() < batch.bins)
-      shared.bin_offsets[thread_index()] = batch.offset_of(problem.pooled, thread_index());
+      shared.bin_offsets[thread_index()] = batch.offset_of_bin(problem.pooled, thread_index());
 
-    const int pitch = pitch_of(taps.pixels);
-    const int channels_per_pass = (1 << highest_bit(kCells / pitch)) * kCellChannels<T>;
+    const Plan plan(taps.pixels, batch.bins, slab.channels);
+    const int channels_per_pass = kCellChannels<T> << plan.log_groups;
+    __syncthreads();
     for (int done = 0; done < slab.channels; done += channels_per_pass) {
       const int channels = smaller(channels_per_pass, slab.channels - done);
       const Planes<T, kPackedMap> map(problem.map, roi.image, slab.first_channel + done, channels);
-      const Planes<T, kPackedOutput> output(problem.pooled, slab.roi, slab.first_channel + done, channels);
+      map.template stage<kCells / kThreads>(shared.cells, plan.pitch, shared.footprint.offsets, taps.pixels,
+                                            plan.log_groups);
       __syncthreads();
-      map.stage(shared.cells, shared.footprint.offsets, taps.pixels);
-      __syncthreads();
-      for (int item = thread_index(); item < output.groups() * batch.bins; item += kThreads) {
-        // Lanes that share a bin read the same pixels, in different banks.
-        const auto [group, bin] = Spot::of<true>(item, output.groups(), batch.bins);
-        output.store(group, shared.bin_offsets[bin], average(shared, batch, bin, shared.cells + (group * pitch)));
-      }
+      pool_pass({problem.pooled, slab.roi, slab.first_channel + done, channels}, batch, plan, shared);
     }
   }
 
   static void run(const Params& problem) {
     __shared__ Shared shared;
-    __shared__ Job<Real> job;
+
     const Slab slab = Slab::of_block<kSlab>(problem.pooled);
-    job.read(problem, slab.roi);
-    if (job.samples > 0) {
+    const auto& job = Job<Real>::of_block(problem, slab.roi);
+    if (job.has_samples && job.samples <= kThreads) {
       return job.for_each_batch(problem.pooled,
                                 [&](const Batch& batch) { pool_batch(problem, slab, job.roi, batch, shared); });
     }
-    for_each_element(problem.pooled, slab, [&](int channel, int row, int column) {
-      const Sum mean =
-          job.has_samples ? roi_align::average_bin<T, 1>(job.roi, problem.map, channel, row, column)[0] : job.fill;
-      problem.pooled.store<T>(mean, slab.roi, channel, row, column);
-    });
+    for_each_bin<kCellChannels<T>>(problem.pooled, slab,
+                                   [&](const pooling::Bin& bin) { Team<T, kPackedMap>::pool(problem, job, bin); });
   }
 };
 

@@ -54,16 +54,18 @@ struct Roi {
     visit(Sample<Real>::at(centre.y + turned.y, rows.size), Sample<Real>::at(centre.x + turned.x, columns.size));
   }
 
-  // Visits a bin's samples in row-major order. Those far outside the map may be left out.
+  // Visits a bin's samples in row-major order, or every `step`th from `first`.
+  // Those far outside the map may be left out.
   template <class Visit>
-  void for_each_sample(int row, int column, const Visit& visit) const {
+  void for_each_sample(int row, int column, const Visit& visit, Point<int> first = {0, 0},
+                       Point<int> step = {1, 1}) const {
     const SampleRange<Real> down = rows_near_map(row);
 #pragma unroll 1
-    for (int a = 0; a < down.count; ++a) {
+    for (int a = first.y; a < down.count; a += step.y) {
       const Real y = rows.position(row, down.first + static_cast<Real>(a));
       const SampleRange<Real> across = columns_near_map(column, y);
 #pragma unroll 1
-      for (int b = 0; b < across.count; ++b) {
+      for (int b = first.x; b < across.count; b += step.x) {
         sample({columns.position(column, across.first + static_cast<Real>(b)), y}, visit);
       }
     }

@@ -1,9 +1,9 @@
-// How the tuned kernels divide the work. A block owns one roi and a slab of channels, and takes the roi's bins in
-// batches that have at most one sample for each thread.
+// How the staged and chained kernels divide the work. A block owns one roi and a slab of channels, and takes the roi's
+// bins in batches that have at most one sample for each thread.
 #pragma once
 
 #include "roi_align/taps.cuh"
-#include "roi_align_rotated/generic.cuh"
+#include "roi_align_rotated/params.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
@@ -11,37 +11,45 @@ using roi_align::Slab;
 
 inline constexpr int kMaxBins = 64;  // in a batch
 
+// Within a plane.
+inline int offset_of(const View<4>& view, int row, int column) {
+  return (row * static_cast<int>(view.stride[2])) + (column * static_cast<int>(view.stride[3]));
+}
+
 struct Batch {
   int first_bin;
   int bins;
   int samples;  // per bin
 
-  [[nodiscard]] int offset_of(const View<4>& pooled, int bin) const {
+  [[nodiscard]] int offset_of_bin(const View<4>& pooled, int bin) const {
     uint32 row = first_bin + bin;
     const int column = peel(row, static_cast<int>(pooled.size[3]));
-    return (static_cast<int>(row) * static_cast<int>(pooled.stride[2])) + (column * static_cast<int>(pooled.stride[3]));
+    return offset_of(pooled, static_cast<int>(row), column);
   }
 };
 
-// It lives in shared memory, where it costs no registers.
 template <class Real>
 struct Job {
   Roi<Real> roi;
   bool has_samples;  // otherwise every output is `fill`, and there is no gradient
   float fill;
-  int samples;  // per bin, or 0 if a batch cannot hold a bin
+  int samples;  // per bin, up to one more than a batch can hold
 
-  // For the whole block.
   void read(const Problem& problem, int index) {
-    if (thread_index() == 0) {
-      const pooling::Box<Real, kBoxColumns> box(problem, index);
-      if (box.is_usable) roi = Roi<Real>(problem, box.row);
-      has_samples = box.is_usable && roi.has_samples();
-      fill = box.image < 0 ? quiet_nan<float>() : 0;
-      const Real count = has_samples ? roi.rows.samples * roi.columns.samples : 0;
-      samples = count <= kBlockThreads ? static_cast<int>(count) : 0;
-    }
+    const pooling::Box<Real, kBoxColumns> box(problem, index);
+    if (box.is_usable) roi = Roi<Real>(problem, box.row);
+    has_samples = box.is_usable && roi.has_samples();
+    fill = box.image < 0 ? quiet_nan<float>() : 0;
+    samples =
+        has_samples ? static_cast<int>(smaller<Real>(roi.rows.samples * roi.columns.samples, kBlockThreads + 1)) : 0;
+  }
+
+  // For the whole block. In shared memory it costs no registers.
+  static const Job& of_block(const Problem& problem, int index) {
+    __shared__ Job job;
+    if (thread_index() == 0) job.read(problem, index);
     __syncthreads();
+    return job;
   }
 
   template <class Visit>
@@ -53,18 +61,19 @@ struct Job {
   }
 };
 
-// The way out for a roi that has no batches: shares out visit(channel, row, column) among the block's threads.
-template <class Visit>
-void for_each_element(const View<4>& pooled, const Slab& slab, const Visit& visit) {
+// The way out for a roi that has no batches: shares out visit(Bin), in kCount channels each, among the block's warps.
+template <int kCount, class Visit>
+void for_each_bin(const View<4>& pooled, const Slab& slab, const Visit& visit) {
   const auto rows = static_cast<int>(pooled.size[2]);
   const auto columns = static_cast<int>(pooled.size[3]);
-  const uint32 items = slab.channels * rows * columns;
+  const int groups = ceil_div(slab.channels, kCount);
 #pragma unroll 1
-  for (uint32 item = threadIdx.x; item < items; item += kBlockThreads) {
-    uint32 rest = item;
-    const int column = peel(rest, columns);
-    const int row = peel(rest, rows);
-    visit(slab.first_channel + rest, row, column);
+  for (int item = warp_index(); item < groups * rows * columns; item += kBlockThreads / kWarpSize) {
+    uint32 row = item;
+    const int first = slab.first_channel + (peel(row, groups) * kCount);
+    const int column = peel(row, columns);
+    const int end = smaller(first + kCount, slab.first_channel + slab.channels);
+    visit(pooling::Bin{slab.roi, 0, first, end, static_cast<int>(row), column});
   }
 }
 

@@ -42,6 +42,12 @@ def random_rois(count, shape, scale=1.0, largest=1.0):
     return torch.cat([image, centre / scale, sides / scale, angle], 1)
 
 
+def filling(backend, rois):
+    """Only rois that are enough to fill every processor are staged, so this adds some far outside the map."""
+    processors = torch.cuda.get_device_properties(0).multi_processor_count if backend.name == "gpu" else 3
+    return torch.cat([rois, rois.new_tensor([0, -900, -900, 1, 1, 0]).repeat(max(processors - len(rois), 0), 1)])
+
+
 def check(backend, input, rois, size, *settings, layout="contiguous", channels_last=False):
     grad = torch.randn(len(rois), input.shape[1], *size).to(input.dtype)
     function = functools.partial(ops.roi_align_rotated, channels_last=channels_last)
@@ -79,6 +85,7 @@ def test_reported(backend, report):
 def test_agrees_with_the_definition(backend, seed, shape, size, sampling, layout, channels_last):
     torch.manual_seed(seed)
     rois = random_rois(3, shape, sampling[0])
+    rois = filling(backend, rois) if seed % 2 else rois[:2]
     check(backend, torch.randn(shape), rois, size, *sampling, layout=layout, channels_last=channels_last)
 
 
@@ -88,15 +95,39 @@ def test_large_rois(backend, dtype, layout):
     """Several batches of bins, several passes over the channels, and pixels outside the window of marks."""
     rois = torch.tensor([[0, 80, 70, 170, 150, 0.5], [1, 20, 30, 60, 45, -2], [1, 150, 3, 3, 4, 1]])
     input = (torch.randn(2, 20, 140, 160) / 4).to(dtype)
+    rois = filling(backend, rois)
     check(backend, input, rois, (9, 10), 1.0, 2, True, False, layout=layout, channels_last=layout != "contiguous")
 
 
-@pytest.mark.parametrize("ratio", [0, 16, 17])
-@pytest.mark.parametrize("shape", [(1, 9, 11, 14), (1, 1, 2, 40), (1, 1, 40, 2)], ids=str)
+@pytest.mark.parametrize("ratio", [0, 9, 16, 17])
+@pytest.mark.parametrize("shape", [(1, 9, 11, 14), (1, 1, 2, 40), (1, 4, 40, 2)], ids=str)
 def test_many_samples_to_a_bin(backend, shape, ratio):
     """Boxes that dwarf the map, of whose samples most are skipped."""
-    rois = random_rois(12, shape, largest=5).double()
-    check(backend, torch.randn(shape, dtype=torch.float64), rois, (2, 3), 1.0, ratio, True, True)
+    rois = filling(backend, random_rois(12, shape, largest=5).double())
+    layout = "channels_last" if ratio % 2 else "contiguous"
+    check(backend, torch.randn(shape, dtype=torch.float64), rois, (2, 3), 1.0, ratio, True, True, layout=layout)
+
+
+@pytest.mark.parametrize("dtype", FLOAT_DTYPES[:3], ids=str)
+@pytest.mark.parametrize(("layout", "ratio"), [("contiguous", 2), ("channels_last", 2), ("sliced", 1)])
+def test_gathered_gradient(backend, dtype, layout, ratio):
+    """Runs of pixels that straddle rows and images, a partly filled slab, and a pile of rois whose lists are long."""
+    shape = (3, 136, 7, 9)
+    pile = torch.tensor([[1, 4.3, 3.2, 0.5, 0.7, 1]]).repeat(20, 1)
+    rois = torch.cat([random_rois(6, shape), pile])
+    check(backend, torch.randn(shape).to(dtype), rois, (5, 6), 1.0, ratio, True, False, layout=layout)
+
+
+def test_bad_rois_when_staged_and_gathered(backend):
+    rois = torch.tensor([[0, 4, 4, 5, 3, 0.4]]).repeat(4, 1)
+    rois[1, 1], rois[2, 3], rois[3, 0] = math.nan, math.inf, 7
+    rois = filling(backend, rois[:3] if backend.is_cpu else rois)  # the CPU raises an error for a wrong image
+    input, grad = torch.ones(1, 72, 8, 8), torch.randn(len(rois), 72, 3, 3)
+    output, grad_input = pool_and_spread(ops.roi_align_rotated, *map(backend, (input, grad, rois)), 3, 1.0, 2)
+    assert not output[1:3].any()
+    assert output[3:4].isnan().all()
+    expected = pool_and_spread(ops.roi_align_rotated, input, grad[:1], rois[:1], 3, 1.0, 2)[1]
+    torch.testing.assert_close(grad_input.cpu(), expected)
 
 
 def test_work_follows_the_area_of_a_thin_map():
@@ -115,13 +146,14 @@ def test_no_angle_is_roi_align(backend):
     torch.testing.assert_close(output.cpu(), expected)
 
 
-def test_infinities_stay_in_their_own_bins(backend):
-    input, grad = torch.zeros(1, 1, 16, 16), torch.zeros(1, 1, 4, 4)
+@pytest.mark.parametrize(("channels", "ratio"), [(1, 0), (8, 0), (72, 2)])
+def test_infinities_stay_in_their_own_bins(backend, channels, ratio):
+    rois = filling(backend, torch.tensor([[0, 4.1, 8.2, 14, 14, 0.3]]))
+    input, grad = torch.zeros(1, channels, 16, 16), torch.zeros(len(rois), channels, 4, 4)
     input[0, 0, 8, 2] = grad[0, 0, 1, 2] = math.inf
-    tensors = input, grad, torch.tensor([[0, 4.1, 8.2, 14, 14, 0.3]])
-    output, grad_input = pool_and_spread(ops.roi_align_rotated, *map(backend, tensors), 4)
+    output, grad_input = pool_and_spread(ops.roi_align_rotated, *map(backend, (input, grad, rois)), 4, 1.0, ratio)
     assert 1 <= output.isinf().sum() <= 4
-    assert 16 <= grad_input.isinf().sum() <= 36
+    assert (9 <= grad_input.isinf().sum() <= 16) if ratio else (16 <= grad_input.isinf().sum() <= 36)
     assert not output.isnan().any()
     assert not grad_input.isnan().any()
 

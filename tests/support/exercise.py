@@ -61,9 +61,16 @@ def stand_in_poolers(device):
 
 def rotated(device):
     rois = torch.nn.functional.pad(awkward_rois(device), (0, 1), value=0.7)
-    rois = torch.cat([rois, rois.new_tensor([[0, 90, 5, 170, 9, 0]])])
-    for dtype, layout, ratio in [(torch.float32, torch.contiguous_format, 0), (torch.float16, torch.channels_last, 2)]:
-        input = torch.randn(2, 12, 11, 150, device=device).to(dtype, memory_format=layout).requires_grad_()
+    pile = rois.new_tensor([1, 9, 5, 1, 1, 0]).repeat(200 if rois.is_cuda else 4, 1)  # it also fills every processor
+    rois = torch.cat([rois, rois.new_tensor([[0, 90, 5, 170, 9, 0]]), pile])
+    planar, packed = torch.contiguous_format, torch.channels_last
+    for channels, dtype, layout, ratio in [
+        (3, torch.float32, planar, 0),
+        (12, torch.float32, planar, 0),
+        (12, torch.float16, packed, 2),
+        (68, torch.float32, planar, 2),
+    ]:
+        input = torch.randn(2, channels, 11, 150, device=device).to(dtype, memory_format=layout).requires_grad_()
         output = ops.roi_align_rotated(input, rois, (5, 14), 1.0, ratio, channels_last=dtype == torch.float16)
         output.backward(torch.ones_like(output))
     boxes = torch.cat([rois[:, 1:], torch.rand(130, 5, device=device) ** 3 * 20])
