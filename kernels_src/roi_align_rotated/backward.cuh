@@ -81,7 +81,7 @@ struct ChainedBackward {
   static void run(const Params& problem) {
     __shared__ Shared shared;
 
-    const Slab slab = Slab::of_block<kSlab>(problem.pooled);
+    const Slab slab = Slab::of_block(problem.pooled, kSlab);
     const auto& job = Job<Real>::of_block(problem, slab.roi);
     if (!job.has_samples) return;
     if (job.samples <= kThreads) {

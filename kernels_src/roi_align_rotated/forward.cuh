@@ -110,7 +110,7 @@ struct StagedForward {
   static void run(const Params& problem) {
     __shared__ Shared shared;
 
-    const Slab slab = Slab::of_block<kSlab>(problem.pooled);
+    const Slab slab = Slab::of_block(problem.pooled, kSlab);
     const auto& job = Job<Real>::of_block(problem, slab.roi);
     if (job.has_samples && job.samples <= kThreads) {
       return job.for_each_batch(problem.pooled,
