@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-CPP_FILES = $(shell find runtime kernels_src python tests examples -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
+CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
 .PHONY: demo test benchmark sanitize lint format wheel install
 

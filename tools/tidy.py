@@ -40,6 +40,7 @@ def commands(build: Path) -> list[list[str]]:
             [str(path), "--", "-std=c99", "-Wall", "-Wextra", public]
             for path in _files("examples", "c") + _files("tests", "c")
         ),
+        [str(ROOT / "benchmarks/mmcv_host.cpp"), *standalone, f"-isystem{packages}/mmcv/ops/csrc/common"],
         *([str(path), *binding] for path in _files("python/binding", "cpp")),
         *([str(path), "-p", str(build)] for path in _files("runtime", "cpp")),
         *([str(path), *tests] for path in _files("tests", "cpp") if path not in with_torch),

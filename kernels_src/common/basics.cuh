@@ -51,6 +51,11 @@ constexpr T clamp(T value, T lowest, T highest) {
   return smaller(larger(value, lowest), highest);
 }
 
+template <class Real>
+Real magnitude(Real value) {
+  return larger(value, -value);
+}
+
 template <class T, class U>
 constexpr T ceil_div(T value, U divisor) {
   return (value + divisor - 1) / divisor;

@@ -32,12 +32,12 @@ inline constexpr int kMinBlocks = 1;
 
 // GPUs differ in how many threads a processor holds, and the compiler refuses a promise of more.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 750
-inline constexpr int kResidentThreads = 1536;
+inline constexpr int kProcessorThreads = 1536;
 #else
-inline constexpr int kResidentThreads = 1024;
+inline constexpr int kProcessorThreads = 1024;
 #endif
 
 template <CapsRegisters Body>
-inline constexpr int kMinBlocks<Body> = smaller(Body::kBlocksPerProcessor, kResidentThreads / Body::kThreads);
+inline constexpr int kMinBlocks<Body> = smaller(Body::kBlocksPerProcessor, kProcessorThreads / Body::kThreads);
 
 }  // namespace jitops::kernels

@@ -5,7 +5,7 @@
 
 namespace jitops::kernels {
 
-// Neighbouring elements that move as one aligned access of at most 16 bytes.
+// Neighbouring elements that move in aligned accesses of up to 16 bytes.
 template <class T, int kCount>
 struct alignas(sizeof(T) * kCount > 16 ? 16 : sizeof(T) * kCount) Vector {
   T item[kCount];

@@ -7,11 +7,6 @@
 namespace jitops::kernels {
 
 template <class Real>
-Real magnitude(Real value) {
-  return larger(value, -value);
-}
-
-template <class Real>
 struct Point {
   Real x;
   Real y;

@@ -16,8 +16,7 @@ struct ListForward {
   static constexpr int kPoints = kListPoints;
 
   static void run(const Params& params) {
-    Rules rules = params.rules;
-    rules.padding = rules.padding == Padding::zeros ? Padding::zeros : Padding::border;
+    const Rules rules = params.rules.narrowed<false>();
     const uint32 start = blockIdx.x * params.points_per_block;
     const uint32 end = smaller(start + params.points_per_block, params.points);
 #pragma unroll 1

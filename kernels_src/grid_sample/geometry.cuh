@@ -14,6 +14,13 @@ struct Rules {
   Mode mode;
   Padding padding;
   bool align_corners;
+
+  // Zero and border padding share a variant. Spelling that out lets the compiler drop the reflection.
+  template <bool kReflects>
+  [[nodiscard]] Rules narrowed() const {
+    const Padding plain = padding == Padding::zeros ? Padding::zeros : Padding::border;
+    return {mode, kReflects ? Padding::reflection : plain, align_corners};
+  }
 };
 
 // Along one axis.

@@ -92,10 +92,7 @@ struct Share {
   // Every coordinate is asked for before any is used, so that the loads overlap.
   template <class T, class G, bool kReflects, int kTaps>
   void find_stencils(const TiledParams& params, Stencil<Wide<T>, kTaps> (&stencils)[kPoints]) const {
-    // Zero and border padding share a variant. Spelling that out lets the compiler drop the reflection.
-    Rules rules = params.rules;
-    rules.padding = rules.padding == Padding::zeros ? Padding::zeros : Padding::border;
-    if constexpr (kReflects) rules.padding = Padding::reflection;
+    const Rules rules = params.rules.narrowed<kReflects>();
     Pair<RealFor<T, G>> places[kPoints];
 #pragma unroll
     for (int point = 0; point < kPoints; ++point) {

@@ -110,9 +110,8 @@ struct Box {
 // Halves go away from zero. Adding 0.5 first would round the number just below a half upwards.
 template <class Real>
 Real round_to_nearest(Real value) {
-  const Real magnitude = larger(value, -value);
-  const Real whole = round_down(magnitude);
-  const Real rounded = magnitude - whole < Real{0.5} ? whole : whole + 1;
+  const Real whole = round_down(magnitude(value));
+  const Real rounded = magnitude(value) - whole < Real{0.5} ? whole : whole + 1;
   return value < 0 ? -rounded : rounded;
 }
 

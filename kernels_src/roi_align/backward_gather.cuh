@@ -15,31 +15,6 @@
 
 namespace jitops::kernels::roi_align {
 
-// An item is a roi. Every block of the gather looks at every roi, so this keeps the look short.
-template <class Real>
-struct FindFootprints {
-  using Params = GatherParams;
-
-  static void item(const Params& params, int64 index) {
-    const Box<Real> box = Box<Real>::read(params.pooling, index);
-    Footprint footprint{-1};
-    const auto set_axis = [&](int axis, Interval<Real> interval, int tile) {
-      const auto reach = Reach<Real>::of(interval.start, interval.start + interval.length);
-      const auto tile_at = [&](Real position) {
-        return static_cast<uint16>(clamp<Real>(position / tile, 0, kMostTiles - 1));
-      };
-      footprint.first[axis] = tile_at(reach.low);
-      footprint.last[axis] = tile_at(reach.high);
-    };
-    if (box.level >= 0 && is_finite(box.down.length) && is_finite(box.across.length)) {
-      footprint.plane = (box.image * kMaxLevels) + box.level;
-      set_axis(0, box.down, params.tile_height);
-      set_axis(1, box.across, params.tile_width);
-    }
-    params.footprints[index] = footprint;
-  }
-};
-
 template <class T, class Real, int kRows, int kColumns, int kVector, bool kPlanarOutput, int kPatchHeight,
           int kPatchWidth, int kWarpsDown, int kWarpsAcross, int kColumnsInFlight, int kResident>
 struct GatherBackward {
@@ -201,7 +176,7 @@ struct GatherBackward {
     const int top = tile.top + (warp_index() / kWarpsAcross * kPatchHeight);
     const int left = tile.left + (warp_index() % kWarpsAcross * kPatchWidth);
     if (channel >= map.size[1] || top >= map.size[2] || left >= map.size[3]) return;
-    T* corner = map.address<T>(tile.image, channel, top, left);
+    T* corner = settled(map.address<T>(tile.image, channel, top, left));
 #pragma unroll
     for (int y = 0; y < kPatchHeight; ++y) {
 #pragma unroll

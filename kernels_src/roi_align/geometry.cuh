@@ -64,7 +64,7 @@ struct Reach {
   Real high;
 
   static Reach of(Real from, Real to) {
-    const Real slack = 1 + (larger(larger(from, -from), larger(to, -to)) * static_cast<Real>(1e-6));
+    const Real slack = 1 + (larger(magnitude(from), magnitude(to)) * static_cast<Real>(1e-6));
     return {smaller(from, to) - slack, larger(from, to) + slack};
   }
 };

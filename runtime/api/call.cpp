@@ -25,9 +25,9 @@ jitops_tensor export_tensor(const Tensor& tensor) {
   };
 }
 
-class CallerMemory final : public Memory {
+class CallersHost final : public Host {
  public:
-  CallerMemory(const Signature& signature, jitops_tensor* const* outputs, const jitops_host& host, Backend& backend)
+  CallersHost(const Signature& signature, jitops_tensor* const* outputs, const jitops_host& host, Backend& backend)
       : signature_(signature), outputs_(outputs), host_(host), backend_(backend) {}
 
   void provide_output(size_t index, Tensor& output) override {
@@ -112,8 +112,8 @@ void call(const Operator& op, std::span<const jitops_value> given, jitops_tensor
   if (!settings().record.empty()) record_call(settings().record, op, values);
 
   const auto execute_on = [&](Backend&& backend) {
-    CallerMemory memory(op.signature, own_outputs, host, backend);
-    op.execute(arguments, outputs, backend, memory,
+    CallersHost callers(op.signature, own_outputs, host, backend);
+    op.execute(arguments, outputs, backend, callers,
                {(host.flags & JITOPS_DETERMINISTIC) != 0, (host.flags & JITOPS_GENERIC_ONLY) != 0});
   };
   if (arguments.device().is_cuda) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <string>
 
 #include "core/os/process.hpp"
@@ -36,16 +35,6 @@ class WarnOnce {
 
  private:
   std::atomic<bool> given_ = false;
-};
-
-class Stopwatch {
- public:
-  [[nodiscard]] int64_t milliseconds() const {
-    return std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace jitops

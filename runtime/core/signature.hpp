@@ -73,7 +73,7 @@ struct Signature {
 
   [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const;
 
-  // The argument, size or dtype variable of this name, if there is one.
+  // Whether an argument, size or dtype variable has this name.
   [[nodiscard]] bool declares(std::string_view any_name) const;
 
   // The parameter that an output belongs to, counting the items of a list one by one.

@@ -6,6 +6,7 @@
 #include "core/log.hpp"
 #include "core/os/files.hpp"
 #include "core/os/library.hpp"
+#include "core/stopwatch.hpp"
 #include "cpu/block_scheduler.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/program.hpp"

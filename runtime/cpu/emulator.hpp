@@ -9,6 +9,7 @@ namespace jitops::cpu {
 class EmulatorBackend final : public HostBackend {
  public:
   // Few, so that small tests already make blocks share work.
+  // A tiny GPU, so that small tests reach the kernels for large problems.
   [[nodiscard]] int processors() const override { return 3; }
   [[nodiscard]] int64_t cache_bytes() const override { return 65536; }
   bool offers(const Variant& /*variant*/) override { return true; }

@@ -54,7 +54,7 @@ bool GpuBackend::offers(const Variant& variant) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable) throw;
     row.unavailable = true;
-    warn_about_fallback("falling back to a slower, generic kernel: ", error.what());
+    warn_about_fallback("falling back to a slower kernel: ", error.what());
     return false;
   }
 }

@@ -10,6 +10,7 @@
 #include "core/os/files.hpp"
 #include "core/os/library.hpp"
 #include "core/os/uninterrupted.hpp"
+#include "core/stopwatch.hpp"
 
 namespace jitops::cuda {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <limits>
 #include <map>
 #include <memory>
@@ -95,18 +96,8 @@ const Nvrtc* open(const std::string& file) {
   return place->second.get();
 }
 
-std::string describe(const Nvrtc* nvrtc) {
-  return concat("NVRTC ", nvrtc->version(), " for sm_", nvrtc->archs().front(), " to sm_", nvrtc->archs().back());
-}
-
-}  // namespace
-
-void add_search_root(const std::string& folder) {
-  const os::Uninterrupted uninterrupted;
-  const std::scoped_lock lock(search().mutex);
-  search().roots.push_back(folder);
-}
-
+// Opens the installed libraries one by one, most likely first, until `visit` returns true. Those whose
+// name shows a major version above `newest_major` are left closed.
 void visit_nvrtcs(int newest_major, const std::function<bool(const Nvrtc&)>& visit) {
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(search().mutex);
@@ -117,6 +108,18 @@ void visit_nvrtcs(int newest_major, const std::function<bool(const Nvrtc&)>& vis
     seen.push_back(nvrtc->path());
     if (visit(*nvrtc)) return;
   }
+}
+
+std::string describe(const Nvrtc* nvrtc) {
+  return concat("NVRTC ", nvrtc->version(), " for sm_", nvrtc->archs().front(), " to sm_", nvrtc->archs().back());
+}
+
+}  // namespace
+
+void add_search_root(const std::string& folder) {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(search().mutex);
+  search().roots.push_back(folder);
 }
 
 std::vector<const Nvrtc*> all_nvrtcs() {

@@ -1,7 +1,6 @@
 // Finds the NVRTC libraries on this machine, and the one that suits a GPU.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,10 +10,6 @@ namespace jitops::cuda {
 
 // Adds a folder that may hold pip's `nvidia` package or a `lib` folder, such as an entry of sys.path.
 void add_search_root(const std::string& folder);
-
-// Opens the installed libraries one by one, most likely first, until `visit` returns true. Those whose
-// name shows a major version above `newest_major` are left closed.
-void visit_nvrtcs(int newest_major, const std::function<bool(const Nvrtc&)>& visit);
 
 std::vector<const Nvrtc*> all_nvrtcs();
 

@@ -12,10 +12,6 @@
 namespace jitops {
 namespace {
 
-bool is_identity(const std::string& name) {
-  return name.size() == kHashDigits && name.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
-
 bool is_abandoned(const CacheFile& file) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return file.is_temporary && now - std::chrono::nanoseconds(file.last_used_ns) > std::chrono::hours(1);
@@ -47,9 +43,9 @@ uint64_t trim(const std::string& folder, uint64_t limit) {
 std::vector<CacheFile> list_cache_files(const std::string& folder) {
   std::vector<CacheFile> files;
   for (const std::string& identity : os::list_folder(folder)) {
-    if (!is_identity(identity)) continue;
+    if (!looks_like_hash(identity)) continue;
     for (const std::string& name : os::list_folder(concat(folder, "/", identity))) {
-      const bool is_temporary = name.ends_with(".tmp") && name.find(kEntrySuffix) != std::string::npos;
+      const bool is_temporary = name.ends_with(os::kTemporarySuffix) && name.find(kEntrySuffix) != std::string::npos;
       if (!is_temporary && !name.ends_with(kEntrySuffix)) continue;
       std::string path = concat(folder, "/", identity, "/", name);
       if (const auto status = os::status(path)) {

@@ -1,7 +1,5 @@
 #include "ops/box_iou_rotated.hpp"
 
-#include <limits>
-
 #include "box_iou_rotated/generic.cuh"
 #include "box_iou_rotated/sort_vertices.cuh"
 #include "ops/kernel_arguments.hpp"
@@ -40,7 +38,7 @@ void run_all_pairs(const Call& call) {
   const int64_t bands = ceil_div(output.sizes[0], kTileSide);
   const Grid grid{bands * ceil_div(output.sizes[1], kTiledThreads), kTiledThreads};
   const Variant tuned = tiled(precision.values, precision.coordinates);
-  if (grid.blocks <= std::numeric_limits<int32_t>::max() && call.can_use(tuned)) {
+  if (call.can_use(tuned, grid)) {
     call.backend.launch(tuned, grid, &params);
     return;
   }

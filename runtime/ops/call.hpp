@@ -10,13 +10,13 @@
 
 namespace jitops {
 
-// The caller's memory. The runtime owns none.
-class Memory {
+// What the caller lends: memory, of which the runtime owns none, and a matrix product.
+class Host {
  public:
-  Memory() = default;
-  virtual ~Memory() = default;
-  Memory(const Memory&) = delete;
-  Memory& operator=(const Memory&) = delete;
+  Host() = default;
+  virtual ~Host() = default;
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
 
   // Sets `data`. The strides are a wish: an output that the caller brought keeps its own.
   virtual void provide_output(size_t index, Tensor& output) = 0;
@@ -37,7 +37,7 @@ struct Call {
   const Arguments& arguments;
   std::span<const Tensor> outputs;
   Backend& backend;
-  Memory& memory;
+  Host& host;
   Options options;
 
   // Whether to launch a tuned variant instead of the generic kernel.
@@ -56,14 +56,14 @@ struct Call {
 
   // The host's product of [B, M, K] and [B, K, N], stored in or added to [B, M, N]. Returns false if it has none.
   [[nodiscard]] bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) const {
-    return memory.multiply(a, b, product, accumulate);
+    return host.multiply(a, b, product, accumulate);
   }
 
   // Room for several arrays in one allocation, since each costs the host microseconds.
   template <class... Sizes>
   [[nodiscard]] std::array<void*, sizeof...(Sizes)> workspaces(Sizes... bytes) const {
     const auto padded = [](size_t size) { return (size + kVectorBytes - 1) / kVectorBytes * kVectorBytes; };
-    char* next = static_cast<char*>(memory.workspace((padded(bytes) + ...), arguments.device()));
+    char* next = static_cast<char*>(host.workspace((padded(bytes) + ...), arguments.device()));
     const auto take = [&](size_t size) -> void* { return (next += padded(size)) - padded(size); };
     return {take(bytes)...};
   }

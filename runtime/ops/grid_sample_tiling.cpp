@@ -1,5 +1,6 @@
 #include "ops/grid_sample_tiling.hpp"
 
+#include <bit>
 #include <cstdlib>
 #include <limits>
 
@@ -34,6 +35,32 @@ bool suits_tiles(const Call& call, const GridSample& problem) {
          suits(&problem.sampled) && suits(problem.grad_input) && suits(problem.grad_grid) &&
          (problem.grad_grid == nullptr || problem.grad_grid->vector_width(3, 2) == 2);
 }
+
+int chunk_of(const Tensor& tensor, int limit) {
+  for (const int chunk : {8, 4, 3, 2}) {
+    if (chunk <= limit && tensor.sizes[1] % chunk == 0) return chunk;
+  }
+  return 1;
+}
+
+int floor_log2(int64_t value) { return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(value, 1))) - 1; }
+
+// The chunks in flight are limited by registers, of which bicubic taps and doubles take more.
+int largest_chunk(const GridSample& problem, int limit) {
+  return problem.rules.mode == Mode::bicubic ? std::min(limit, 2)
+                                             : limit / (problem.map.dtype == Dtype::float64 ? 2 : 1);
+}
+
+// With few channels, a second point is what keeps enough loads in flight.
+int points_per_thread(const GridSample& problem, int64_t most_channels) {
+  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? 2 : 1;
+}
+
+bool is_point_list(const GridSample& problem) {
+  return std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) == 1;
+}
+
+Reads planar_reads(const Tensor& map) { return map.strides[3] == 1 ? read_rows : read_singly; }
 
 Tiling Division::tile(const Tensor& images) const {
   const int point_bits = kTileThreadBits - lane_bits - layer_bits;

@@ -23,6 +23,16 @@ bool suits_tiles(const Call& call, const GridSample& problem);
 Grid grid_of(const Tensor& images, const kernels::grid_sample::Tiling& tiling);
 kernels::grid_sample::TiledParams tiled_params(const GridSample& problem, const kernels::grid_sample::Tiling& tiling);
 
+// The most channels, up to `limit`, that divide the tensor's evenly.
+int chunk_of(const Tensor& tensor, int limit);
+int largest_chunk(const GridSample& problem, int limit);
+int points_per_thread(const GridSample& problem, int64_t most_channels);
+int floor_log2(int64_t value);
+kernels::grid_sample::Reads planar_reads(const Tensor& map);
+
+// A grid of one row or column is a list of points, whose neighbours are unlikely to share pixels.
+bool is_point_list(const GridSample& problem);
+
 inline bool has_channel_vectors(const Tensor& tensor, int width) { return tensor.vector_width(1, width) == width; }
 
 // Whether there are enough points to repay a pass over the input's gradient.

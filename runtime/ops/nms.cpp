@@ -172,7 +172,7 @@ void suppress_and_shrink(const Call& call, const Problem& problem) {
   if (problem.count() == 0) return;
   call.backend.expect_read();
   int64_t on_cpu = 0;
-  call.memory.shrink_output(0, call.backend.read(suppress(call, problem, on_cpu)));
+  call.host.shrink_output(0, call.backend.read(suppress(call, problem, on_cpu)));
 }
 
 void suppress_and_pad(const Call& call) {
@@ -202,7 +202,7 @@ void suppress_as_legacy(const Call& call) {
   int64_t on_cpu = 0;
   const int64_t* kept = suppress(call, problem, on_cpu);
   run_loop<Ascending>(call, ascending(), {kept, by_score, keep}, problem.count(), on_cpu);
-  call.memory.shrink_output(0, call.backend.read(kept));
+  call.host.shrink_output(0, call.backend.read(kept));
 }
 
 // Calls that need every kernel for boxes of that many columns. `rest` follows the threshold.

@@ -15,10 +15,10 @@ std::array<Tensor, kMaxOutputs> Operator::describe_outputs(const Arguments& argu
 }
 
 void Operator::execute(const Arguments& arguments, std::array<Tensor, kMaxOutputs>& outputs, Backend& backend,
-                       Memory& memory, Options options) const {
+                       Host& host, Options options) const {
   const size_t count = arguments.output_count();
-  for (size_t index = 0; index < count; ++index) memory.provide_output(index, outputs[index]);
-  run({arguments, {outputs.data(), count}, backend, memory, options});
+  for (size_t index = 0; index < count; ++index) host.provide_output(index, outputs[index]);
+  run({arguments, {outputs.data(), count}, backend, host, options});
 }
 
 }  // namespace jitops

@@ -42,7 +42,7 @@ struct Operator {
   [[nodiscard]] std::array<Tensor, kMaxOutputs> describe_outputs(const Arguments& arguments) const;
 
   // Gets memory for the described outputs, and queues the work.
-  void execute(const Arguments& arguments, std::array<Tensor, kMaxOutputs>& outputs, Backend& backend, Memory& memory,
+  void execute(const Arguments& arguments, std::array<Tensor, kMaxOutputs>& outputs, Backend& backend, Host& host,
                Options options) const;
 };
 

@@ -7,11 +7,16 @@
 namespace jitops {
 namespace {
 
-// Stands in for both the GPU and the caller's memory, and notes what it is asked to launch.
-class DryRun final : public Backend, public Memory {
+struct GpuSize {
+  int processors;
+  int64_t cache_bytes;
+};
+
+// Stands in for both the GPU and the caller, and notes what it is asked to launch.
+class DryRun final : public Backend, public Host {
  public:
-  [[nodiscard]] int processors() const override { return is_large ? 1024 : 1; }
-  [[nodiscard]] int64_t cache_bytes() const override { return is_large ? int64_t{1} << 30 : 0; }
+  [[nodiscard]] int processors() const override { return size.processors; }
+  [[nodiscard]] int64_t cache_bytes() const override { return size.cache_bytes; }
   bool offers(const Variant& /*variant*/) override { return true; }
   void launch_with(const Variant& variant, const Grid& /*grid*/, const void* const* /*arguments*/) override {
     if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
@@ -27,7 +32,7 @@ class DryRun final : public Backend, public Memory {
     return false;
   }
 
-  bool is_large = false;
+  GpuSize size{};
   std::vector<Variant> variants;
 };
 
@@ -37,8 +42,8 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
   const Arguments arguments(op.signature, call.values);
   auto outputs = op.describe_outputs(arguments);
   DryRun dry_run;
-  const auto rehearse = [&](bool generic_only, bool on_large_gpu) {
-    dry_run.is_large = on_large_gpu;
+  const auto rehearse = [&](bool generic_only, GpuSize size) {
+    dry_run.size = size;
     for (const bool deterministic : {false, true}) {
       try {
         op.execute(arguments, outputs, dry_run, dry_run, {deterministic, generic_only});
@@ -47,9 +52,11 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
       }
     }
   };
-  rehearse(true, false);
-  // Some choices depend on the GPU's size, and any real one lies between these two.
-  for (const bool on_large_gpu : {false, true}) rehearse(!call.tuned, on_large_gpu);
+  rehearse(true, {.processors = 1});
+  // Some choices depend on the GPU's size, and any real one lies within these corners.
+  for (const int processors : {1, 1024}) {
+    for (const int64_t cache_bytes : {0, 1 << 30}) rehearse(!call.tuned, {processors, cache_bytes});
+  }
   return std::move(dry_run.variants);
 }
 

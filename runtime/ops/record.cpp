@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "core/os/files.hpp"
+#include "jit/hash.hpp"
 #include "ops/planner.hpp"
 
 namespace jitops {
@@ -96,8 +97,7 @@ std::optional<Value> parse_value(const Parameter& parameter, std::string_view te
 
 bool is_users_name(std::string_view name) {
   if (name.ends_with("_backward")) name = name.substr(0, name.rfind('_'));
-  const std::string_view hash = name.substr(name.rfind('_') + 1);
-  return hash.size() == kNameHashDigits && hash.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  return looks_like_hash(name.substr(name.rfind('_') + 1), kNameHashDigits);
 }
 
 // Arguments go by name, so that a later release may add more, with defaults.

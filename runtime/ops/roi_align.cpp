@@ -1,4 +1,4 @@
-// The signatures and limits of roi_align and multiscale_roi_align. roi_align_launch.cpp chooses the kernels.
+// The signatures and limits of roi_align and multiscale_roi_align. The other roi_align_*.cpp choose the kernels.
 #include "ops/roi_align.hpp"
 
 #include <algorithm>

@@ -16,7 +16,7 @@ using kernels::kWarpSize;
 constinit Kernel atomic_backward{"roi_align/generic.cuh", "roi_align::AtomicBackward"};
 constinit Kernel ordered_backward{"roi_align/generic.cuh", "roi_align::OrderedBackward"};
 constinit Kernel team_backward{"roi_align/teams.cuh", "roi_align::TeamBackward"};
-constinit Kernel find_footprints{"roi_align/backward_gather.cuh", "roi_align::FindFootprints"};
+constinit Kernel find_footprints{"roi_align/footprints.cuh", "roi_align::FindFootprints"};
 constinit Kernel gather_backward{"roi_align/backward_gather.cuh", "roi_align::GatherBackward"};
 
 // How a block of the gather covers its tile: each warp has a square patch.

@@ -22,7 +22,7 @@ constexpr int kChannelGroup = 16;
 
 // Tuned kernels keep offsets within an image in 32 bits, and a pixel's row and column in 16.
 bool suits_tuned_kernels(const Tensor& map, const Tensor& pooled, int64_t blocks) {
-  return map.has_small_slices() && pooled.has_small_slices() && blocks <= std::numeric_limits<int32_t>::max() &&
+  return map.has_small_slices() && pooled.has_small_slices() && blocks <= kMaxBlocks &&
          std::max({map.sizes[1], map.sizes[2], map.sizes[3]}) <= std::numeric_limits<int16_t>::max();
 }
 

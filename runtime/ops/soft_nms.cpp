@@ -52,8 +52,8 @@ void run(const Call& call) {
     run_loop<Soft<Real>>(call, soft(precision.coordinates), params, 1, 1);
     count = call.backend.read(kept);
   });
-  call.memory.shrink_output(0, count);
-  call.memory.shrink_output(1, count);
+  call.host.shrink_output(0, count);
+  call.host.shrink_output(1, count);
 }
 
 std::vector<SampleCall> common_calls() {

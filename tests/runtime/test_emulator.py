@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -41,9 +42,12 @@ def test_a_compile_error_shows_the_log_and_is_not_cached(machine):
 
 
 def test_kernels_are_clean_under_address_sanitizer_and_within_their_tensors(machine):
-    machine.finish(
-        machine.start([ROOT / "tests" / "support" / "exercise.py", "emulator"], JITOPS_DEBUG=1, **under_sanitizer())
-    )
+    exercise = [ROOT / "tests" / "support" / "exercise.py", "emulator"]
+    log = machine.finish(machine.start(exercise, JITOPS_DEBUG=1, **under_sanitizer())).stderr
+    sources = "".join(path.read_text() for path in (ROOT / "runtime" / "ops").glob("*.cpp"))
+    kernels = set(re.findall(r'constinit Kernel \w+\{"[^"]+",\s+"([\w:]+)"', sources))
+    # Only a C caller can lack a matrix product.
+    assert set(re.findall(r"compiled: ([\w:]+)", log)) == kernels - {"deformable::Multiply"}
 
 
 def test_address_sanitizer_would_notice_a_wild_read(machine):

@@ -103,6 +103,8 @@ def grid_sample(device):
         input.requires_grad_(device == "cpu" or not torch.are_deterministic_algorithms_enabled())
         output = ops.grid_sample(input, grid.requires_grad_(), mode, padding)
         output.backward(torch.ones_like(output))
+    points = grid[0].detach().reshape(1, -1, 1, 2).repeat(4 if device == "cpu" else 200, 36, 1, 1)
+    ops.grid_sample(torch.randn(len(points), 1, 5, 8, device=device), points)
     if torch.are_deterministic_algorithms_enabled():
         return
     # A gradient larger than the cache is gathered.

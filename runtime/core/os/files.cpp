@@ -117,7 +117,7 @@ void make_folders(const std::string& path) {
 void write_atomically(const std::string& path, std::string_view contents) {
   // Process ids repeat across the containers and hosts that share a folder, so the name is random.
   std::random_device random;
-  const std::string temporary = concat(path, ".", random(), random(), ".tmp");
+  const std::string temporary = concat(path, ".", random(), random(), kTemporarySuffix);
   const int file = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kFileMode);
   if (file < 0) fail_on(path);
   int error = write_and_close(file, contents);

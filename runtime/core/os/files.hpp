@@ -33,7 +33,9 @@ std::string parent_folder(const std::string& path);
 
 void make_folders(const std::string& path);
 
-// Readers see the old file or the whole new one. A killed writer leaves a file named *.tmp.
+inline constexpr std::string_view kTemporarySuffix = ".tmp";
+
+// Readers see the old file or the whole new one. A killed writer leaves a file with that suffix.
 void write_atomically(const std::string& path, std::string_view contents);
 
 // One write, so that lines from several processes do not interleave.
