@@ -38,7 +38,7 @@ def test_prebuild_for_the_oldest_target(prebuilt):
 def test_a_prebuilt_cache_answers_every_call_and_is_never_evicted(prebuilt, mock):
     shutil.copytree(prebuilt[0].cache, mock.cache)
     before = mock.entries()
-    program = "from support.c_api import pool, suppress; pool(7); pool(5); suppress()"
+    program = "from support.c_api import *; pool(7); pool(5); suppress(); spread_into_strided()"
     messages = mock.python(program, MOCK_GPUS=61, JITOPS_COMPILE=0).stderr
     assert all("cache hit" in line for line in messages.splitlines())
     assert "falling back" in mock.pool("3", MOCK_GPUS=61, JITOPS_COMPILE=0)

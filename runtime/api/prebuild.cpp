@@ -9,6 +9,7 @@
 #include "authoring/loaded_file.hpp"
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "ops/gradient_sums.hpp"
 #include "ops/planner.hpp"
 #include "ops/record.hpp"
 
@@ -32,6 +33,7 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
                                            jitops_private_plan** plan, const char** json) {
   return api::guarded({}, [&] {
     auto made = std::make_unique<jitops_private_plan>();
+    if (builtins != 0) made->add(GradientSums::variants());
     for (const Operator* op : all_operators()) {
       if (op->common_variants) made->add(op->common_variants());
       if (builtins == 0 || !op->common_calls) continue;

@@ -26,6 +26,12 @@ GradientSums::GradientSums(const Call& call, const Tensor& gradient) : gradient_
   call.backend.zero(sums_.data, sums_.bytes());
 }
 
+std::vector<Variant> GradientSums::variants() {
+  std::vector<Variant> all(kFloatDtypes.size());
+  std::ranges::transform(kFloatDtypes, all.begin(), [](Dtype dtype) { return round_sums(dtype); });
+  return all;
+}
+
 void GradientSums::finish(const Call& call) const {
   if (sums_.data == gradient_.data) return;
   const Tensor result = sums_.is_dense(Layout::contiguous) ? gradient_ : with_channels_innermost(gradient_);

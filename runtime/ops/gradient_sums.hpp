@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "ops/call.hpp"
 
 namespace jitops {
@@ -14,6 +16,9 @@ class GradientSums {
 
   // Rounds the sums, once, into the gradient.
   void finish(const Call& call) const;
+
+  // Which of these a call needs depends on the strides of a caller's own output, which no plan can know.
+  static std::vector<Variant> variants();
 
  private:
   Tensor gradient_;

@@ -107,3 +107,11 @@ def pool(size=None, device=0, **fields):
 def suppress():
     workspace = AllocateWorkspace(lambda *_: IMAGINARY_ADDRESS)
     call("nms", [imaginary(9, 4), imaginary(9), 0.5], imaginary(9, dtype=INT64), allocate_workspace=workspace)
+
+
+def spread_into_strided():
+    """The sums go to a workspace, and then to the caller's gradient."""
+    gradient = imaginary(1, 2, 8, 8)
+    gradient.strides = numbers([256, 128, 16, 2])
+    inputs = [imaginary(3, 2, 1, 1), imaginary(3, 5), 1, 8, 8]
+    call("ps_roi_pool_backward", inputs, gradient, allocate_workspace=AllocateWorkspace(lambda *_: IMAGINARY_ADDRESS))
