@@ -64,12 +64,12 @@ struct ChannelsLastForward {
     const int channel = thread_index() % kLanes * kVector;
     const auto pool_bins = [&](int first, int end, const auto& deliver) {
       if (channel >= slab.channels) return;
-      const T* corner = map.address<T>(taps.image, slab.first_channel + channel, 0, 0);
+      const T* corner = settled(map.address<T>(taps.image, slab.first_channel + channel, 0, 0));
       for (int bin = first + (thread_index() / kLanes); bin < end; bin += kThreads / kLanes) {
         deliver(bin, pool_bin(taps, corner, map, bin));
       }
     };
-    T* result = output.address<T>(slab.roi, slab.first_channel, 0, 0);
+    T* result = settled(output.address<T>(slab.roi, slab.first_channel, 0, 0));
 
     if constexpr (kPlanarOutput) {
       constexpr int kBinsPerPass = ceil_div(kBins, ceil_div(kBins, 28 * 1024 / static_cast<int>(kSlab * sizeof(Sum))));
@@ -81,10 +81,14 @@ struct ChannelsLastForward {
           for (int member = 0; member < kVector; ++member) staged[bin - first][channel + member] = means[member];
         });
         __syncthreads();
-        for (int item = thread_index(); item < slab.channels * kBinsPerPass; item += kThreads) {
-          const int plane = item / kBinsPerPass;
-          const int bin = item % kBinsPerPass;
-          if (first + bin < kBins) store_streaming(result + ((plane * kBins) + first + bin), staged[bin][plane]);
+        // A warp writes a plane at a time, so that every offset is a constant.
+        for (int plane = warp_index(); plane < slab.channels; plane += kThreads / kWarpSize) {
+          T* row = result + ((plane * kBins) + first + lane_index());
+#pragma unroll
+          for (int step = 0; step < kBinsPerPass; step += kWarpSize) {
+            const int bin = step + lane_index();
+            if (bin < kBinsPerPass && first + bin < kBins) store_streaming(row + step, staged[bin][plane]);
+          }
         }
       }
     } else {

@@ -15,7 +15,7 @@ struct ChainedBackward {
   using Sum = Wide<T>;
   static constexpr int kThreads = kBlockThreads;
   static constexpr int kBlocksPerProcessor = 4;
-  static constexpr int kSlab = kBackwardCells * kCellChannels<T>;
+
   static constexpr int kCellsPerThread = 2;  // that share one walk along a chain
 
   struct alignas(8) Link {
@@ -81,7 +81,7 @@ struct ChainedBackward {
   static void run(const Params& problem) {
     __shared__ Shared shared;
 
-    const Slab slab = Slab::of_block(problem.pooled, kSlab);
+    const Slab slab = Slab::of_block(problem.pooled, problem.channel_group);
     const auto& job = Job<Real>::of_block(problem, slab.roi);
     if (!job.has_samples) return;
     if (job.samples <= kThreads) {

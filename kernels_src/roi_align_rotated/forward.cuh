@@ -14,9 +14,8 @@ struct StagedForward {
   using Sum = Wide<T>;
   static constexpr int kThreads = kBlockThreads;
   static constexpr int kBlocksPerProcessor = 4;  // more leave each too few registers
-  static constexpr int kSlab = kForwardCells * kCellChannels<T>;
-  static constexpr int kCells = 1536;   // what leaves room for four blocks, and for loads in flight
-  static constexpr int kBankCells = 8;  // that one access to shared memory can serve
+  static constexpr int kCells = 1536;            // what leaves room for four blocks, and for loads in flight
+  static constexpr int kBankCells = 8;           // that one access to shared memory can serve
   static_assert(kCells % kThreads == 0 && kCells >= kMaxTaps + (2 * kBankCells) + pitch_of(kMaxBins));
 
   struct Shared {
@@ -27,10 +26,12 @@ struct StagedForward {
     Footprint footprint;
   };
 
-  static Cell<T> average(const Shared& shared, const Batch& batch, int bin, const Cell<T>* pixels) {
+  // Over every `step`th sample from `first`.
+  static Cell<T> average(const Shared& shared, const Batch& batch, int bin, int first, int step,
+                         const Cell<T>* pixels) {
     Cell<T> sums{};
 #pragma unroll 4
-    for (int sample = 0; sample < batch.samples; ++sample) {
+    for (int sample = first; sample < batch.samples; sample += step) {
       const auto slots = bit_cast<Vector<uint16, kNeighbours>>(
           load_packed<kNeighbours>(shared.slots[(sample * batch.bins) + bin].item));
       const Vector<Sum, kNeighbours> weights = shared.weights[(sample * batch.bins) + bin];
@@ -47,12 +48,15 @@ struct StagedForward {
   // How a pass over some of the slab's channels divides `cells`: the pixels of each group, and then its means.
   struct Plan {
     int log_groups;
+    int log_lanes;  // that share a bin: one for each group, or several if a batch has a few bins of many samples
     int pitch;
     int means_pitch;
 
-    Plan(int pixels, int bins, int channels) : means_pitch(kPackedOutput ? 0 : pitch_of(bins)) {
+    Plan(int pixels, const Batch& batch, int channels) : means_pitch(kPackedOutput ? 0 : pitch_of(batch.bins)) {
       const int fitting = kCells / (pixels + kBankCells + means_pitch);
       log_groups = highest_bit(smaller(fitting, (2 * ceil_div(channels, kCellChannels<T>)) - 1));
+      const int spare = highest_bit(smaller(kThreads / batch.bins, kWarpSize));
+      log_lanes = batch.samples > 4 ? larger(log_groups, spare) : log_groups;
       // An odd multiple of this spreads a pixel's groups evenly over the banks, and leaves the gaps to other pixels.
       const int skew = larger(kBankCells >> log_groups, 1);
       pitch = ((pixels + skew - 1) & -(2 * skew)) + skew;
@@ -63,15 +67,26 @@ struct StagedForward {
   // corner in shared memory, so that a warp's stores run along the bins.
   static void pool_pass(const Planes<T, kPackedOutput>& output, const Batch& batch, const Plan& plan, Shared& shared) {
     Cell<T>* const means = shared.cells + (plan.pitch << plan.log_groups);
-    if (const int group = thread_index() & ((1 << plan.log_groups) - 1); group < output.groups()) {
+    const int lanes = 1 << plan.log_lanes;
+    const int group = thread_index() & ((1 << plan.log_groups) - 1);
+    const int part = (thread_index() & (lanes - 1)) >> plan.log_groups;
 #pragma unroll 1
-      for (int bin = thread_index() >> plan.log_groups; bin < batch.bins; bin += kThreads >> plan.log_groups) {
-        const Cell<T> mean = average(shared, batch, bin, shared.cells + (group * plan.pitch));
-        if constexpr (kPackedOutput) {
-          output.store(group, shared.bin_offsets[bin], mean);
-        } else {
-          means[(group * plan.means_pitch) + bin] = mean;
-        }
+    for (int first = 0; first < batch.bins; first += kThreads >> plan.log_lanes) {
+      const int bin = first + (thread_index() >> plan.log_lanes);
+      const bool exists = bin < batch.bins && group < output.groups();
+      Cell<T> mean{};
+      if (exists)
+        mean = average(shared, batch, bin, part, lanes >> plan.log_groups, shared.cells + (group * plan.pitch));
+#pragma unroll 1
+      for (int distance = 1 << plan.log_groups; distance < lanes; distance *= 2) {
+#pragma unroll
+        for (Sum& sum : mean.item) sum += __shfl_xor_sync(kAllLanes, sum, distance);
+      }
+      if (!exists || part > 0) continue;
+      if constexpr (kPackedOutput) {
+        output.store(group, shared.bin_offsets[bin], mean);
+      } else {
+        means[(group * plan.means_pitch) + bin] = mean;
       }
     }
     __syncthreads();
@@ -94,7 +109,7 @@ struct StagedForward {
     if (thread_index() < batch.bins)
       shared.bin_offsets[thread_index()] = batch.offset_of_bin(problem.pooled, thread_index());
 
-    const Plan plan(taps.pixels, batch.bins, slab.channels);
+    const Plan plan(taps.pixels, batch, slab.channels);
     const int channels_per_pass = kCellChannels<T> << plan.log_groups;
     __syncthreads();
     for (int done = 0; done < slab.channels; done += channels_per_pass) {
@@ -110,7 +125,7 @@ struct StagedForward {
   static void run(const Params& problem) {
     __shared__ Shared shared;
 
-    const Slab slab = Slab::of_block(problem.pooled, kSlab);
+    const Slab slab = Slab::of_block(problem.pooled, problem.channel_group);
     const auto& job = Job<Real>::of_block(problem, slab.roi);
     if (job.has_samples && job.samples <= kThreads) {
       return job.for_each_batch(problem.pooled,

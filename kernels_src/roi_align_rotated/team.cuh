@@ -23,9 +23,7 @@ struct Team {
     }
 #pragma unroll
     for (int member = 0; member < kCellChannels<T>; ++member) {
-      Sum sum = sums[member];
-#pragma unroll
-      for (int distance = kLanes / 2; distance > 0; distance /= 2) sum += __shfl_xor_sync(kAllLanes, sum, distance);
+      const Sum sum = team_sum(sums[member], kLanes);
       sums[member] = job.has_samples ? sum * static_cast<Sum>(job.roi.sample_weight()) : job.fill;
     }
     if (lane_index() % kLanes > 0 || channels_of(bin) == 0) return;

@@ -49,12 +49,12 @@ bool has_small_offsets(const Tensor& map, const Tensor& pooled) {
   return map.has_small_slices() && pooled.has_small_slices() && pooled.elements() / pooled.sizes[0] < kLargestIndex;
 }
 
-bool try_slabs(const Call& call, Kernel& kernel, const Problem& problem, const Tensor& map, const Tensor& pooled,
-               int cells) {
+bool try_slabs(const Call& call, Kernel& kernel, Problem problem, const Tensor& map, const Tensor& pooled, int cells) {
   const auto [values, coordinates] = Precision::of(pooled, call.arguments.tensor("boxes"));
   const Grid grid{slabs_of(pooled, cells), kBlockThreads};
   const Variant variant = kernel(values, coordinates, is_packed(map), is_packed(pooled));
-  if (!has_small_offsets(map, pooled) || grid.blocks > kLargestIndex || !call.can_use(variant)) return false;
+  if (!has_small_offsets(map, pooled) || !call.can_use(variant, grid)) return false;
+  problem.channel_group = cells * cell_channels(pooled);
   call.backend.launch(variant, grid, &problem);
   return true;
 }
@@ -74,8 +74,9 @@ bool try_direct(const Call& call, const Problem& problem, const Tensor& input) {
 }
 
 bool try_tuned_forward(const Call& call, const Problem& problem, const Tensor& input) {
-  return try_direct(call, problem, input) ||
-         try_slabs(call, staged_forward, problem, input, call.outputs[0], kForwardCells);
+  // Adaptive rois differ widely in their work, which smaller blocks spread more evenly.
+  const int cells = problem.sampling_ratio > 0 ? kForwardCells : kForwardCells / 2;
+  return try_direct(call, problem, input) || try_slabs(call, staged_forward, problem, input, call.outputs[0], cells);
 }
 
 bool try_chained(const Call& call, const Problem& problem, const Tensor& sums) {
