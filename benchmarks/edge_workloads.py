@@ -38,6 +38,24 @@ def piled(workload: str) -> Arguments:
     return arguments | {"rois": arguments["rois"][:1].repeat(len(arguments["rois"]), 1)}
 
 
+def mask_targets() -> Arguments:
+    """Mask R-CNN crops its targets from full-size masks."""
+    crops = workloads.roi_align(1, 0, 128, 28, 0, 700)
+    return crops | {"input": torch.rand(2, 1, workloads.IMAGE_H, workloads.IMAGE_W), "spatial_scale": 1.0}
+
+
+def one_huge_roi() -> Arguments:
+    arguments = workloads.roi_align(256, 0, 1024, 7, 0, 112)
+    arguments["rois"][500] = torch.tensor([0, 0, 0, workloads.IMAGE_W, workloads.IMAGE_H])
+    return arguments
+
+
+def zoomed(factor: float) -> Arguments:
+    """The points crowd into the middle of the map; with a factor of 0, onto one spot."""
+    arguments = workloads.warp(4, 64, 256, 448)
+    return arguments | {"grid": arguments["grid"] * factor}
+
+
 def scattered_grid() -> Arguments:
     return {"input": torch.randn(4, 64, 128, 128), "grid": 2 * torch.rand(4, 128, 128, 2) - 1}
 
@@ -62,6 +80,8 @@ POOLINGS = {
 
 BUILDERS: dict[str, Callable[[], Arguments]] = {
     **{f"roi_align/{name}": partial(workloads.roi_align, *shape) for name, shape in POOLINGS.items()},
+    "roi_align/mask_targets": mask_targets,
+    "roi_align/1_huge_roi": one_huge_roi,
     "multiscale_roi_align/1_roi": partial(workloads.multiscale_roi_align, 1),
     "multiscale_roi_align/20k_rois": partial(workloads.multiscale_roi_align, 20_000),
     **{f"roi_align_rotated/{name}": partial(workloads.roi_align_rotated, *shape) for name, shape in POOLINGS.items()},
@@ -91,6 +111,8 @@ BUILDERS: dict[str, Callable[[], Arguments]] = {
     "grid_sample/17_channels": partial(workloads.warp, 8, 17, 256, 448),
     "grid_sample/2048_channels": partial(workloads.warp, 2, 2048, 32, 56),
     "grid_sample/scattered": scattered_grid,
+    "grid_sample/zoomed": partial(zoomed, 0.25),
+    "grid_sample/collapsed": partial(zoomed, 0),
     "grid_sample/tenfold": partial(tenfold, "grid_sample/features", "input", "grid"),
     "deform_conv2d/3_channels": partial(workloads.deform_conv2d, 3, 200, 336),
     "deform_conv2d/17_channels": partial(workloads.deform_conv2d, 17, 100, 168),
