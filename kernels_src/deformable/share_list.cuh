@@ -19,9 +19,7 @@ struct PixelPair {
   static PixelPair outside() { return {kStep - 1}; }
 
   // The pixel's index, less its parity, times kStep. Its low bits are zero unless it is outside.
-  [[nodiscard]] int key(int parity) const {
-    return (code - (parity * kStep)) & (-kParities * kStep | (1 << parity));
-  }
+  [[nodiscard]] int key(int parity) const { return (code - (parity * kStep)) & (-kParities * kStep | (1 << parity)); }
 
   static bool is_inside(int key) { return (key & (kStep - 1)) == 0; }
 };
@@ -85,7 +83,8 @@ struct ShareList {
     const uint32 outside = (sample.has(left) ? 0 : left_is_odd ? 2 : 1) | (sample.has(right) ? 0 : left_is_odd ? 1 : 2);
     return {{static_cast<int>((static_cast<uint32>(sample.pixel(right)) * PixelPair::kStep) | outside)},
             from,
-            {left_is_odd ? sample.weight(right) : sample.weight(left), left_is_odd ? sample.weight(left) : sample.weight(right)}};
+            {left_is_odd ? sample.weight(right) : sample.weight(left),
+             left_is_odd ? sample.weight(left) : sample.weight(right)}};
   }
 
   // Replaces each count with the sum of those before it, and returns the sum of all.

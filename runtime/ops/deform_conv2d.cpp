@@ -101,13 +101,22 @@ ConvolutionShape::ConvolutionShape(const Arguments& arguments) {
 }
 
 Points<convolution> ConvolutionShape::points(const Tensor& offset, const Tensor* mask, int64_t first_place) const {
-  return {rows, columns, Extent::of(offset.sizes[3]), Extent::of(columns.taps), first_place, any_float_view_of<4>(offset), any_float_view_of<4>(mask)};
+  return {rows,
+          columns,
+          Extent::of(offset.sizes[3]),
+          Extent::of(columns.taps),
+          first_place,
+          any_float_view_of<4>(offset),
+          any_float_view_of<4>(mask)};
 }
 
 Operator deform_conv2d_operator() {
   return {.signature = parse_signature(concat("deform_conv2d(", kInputs, ") -> (output: T[N, O, OH, OW])")),
           .check = check,
-          .run = [](const Call& call) { if (!try_direct_forward(call)) run_lowered_forward(call); },
+          .run =
+              [](const Call& call) {
+                if (!try_direct_forward(call)) run_lowered_forward(call);
+              },
           .common_calls = common_calls<false>};
 }
 

@@ -11,7 +11,9 @@ struct ConvolutionShape {
   explicit ConvolutionShape(const Arguments& arguments);
 
   // For all of the images, or some, and their places from `first_place`.
-  [[nodiscard]] kernels::deformable::Points<kernels::deformable::convolution> points(const Tensor& offset, const Tensor* mask, int64_t first_place = 0) const;
+  [[nodiscard]] kernels::deformable::Points<kernels::deformable::convolution> points(const Tensor& offset,
+                                                                                     const Tensor* mask,
+                                                                                     int64_t first_place = 0) const;
 
   kernels::deformable::Axis rows{};
   kernels::deformable::Axis columns{};

@@ -45,8 +45,10 @@ bool try_direct_forward(const Call& call) {
                                 Extent::of(shape.places),
                                 Extent::of(shape.groups),
                                 Extent::of(shape.channels / shape.offset_groups)};
-  const Variant variant = direct_convolution(input.dtype, filters, channels, std::gcd(channels, params.head_channels.size), shape.taps);
-  if (!are_small(params.input, params.output, params.weight, params.points.positions, params.points.scales) || !call.can_use(variant)) {
+  const Variant variant =
+      direct_convolution(input.dtype, filters, channels, std::gcd(channels, params.head_channels.size), shape.taps);
+  if (!are_small(params.input, params.output, params.weight, params.points.positions, params.points.scales) ||
+      !call.can_use(variant)) {
     return false;
   }
   const int64_t lines = kernels::ceil_div(shape.images * shape.places, kDirectPlaces);

@@ -35,7 +35,8 @@ struct DeformableSampler {
   // Fills the vectors.
   void gather(const Tensor& map) const;
 
-  // Here the vectors are gradients. Given the map, this stores the points' gradients; given sums, it adds the map's to them.
+  // Here the vectors are gradients. Given the map, this stores the points' gradients; given sums, it adds the map's to
+  // them.
   void differentiate(const Tensor* map, const Tensor* sums) const;
 };
 
