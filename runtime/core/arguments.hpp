@@ -31,6 +31,8 @@ class Arguments {
   // Throws unless the values fit the signature. Completes them with defaults, and keeps a reference.
   Arguments(const Signature& signature, Values& values, std::span<const ShapeRemedy> remedies = {});
 
+  [[nodiscard]] bool takes(std::string_view name) const { return signature_.find_input(name).has_value(); }
+
   [[nodiscard]] const Tensor& tensor(std::string_view name) const { return std::get<Tensor>(value(name)); }
   [[nodiscard]] const Tensor* optional_tensor(std::string_view name) const { return std::get_if<Tensor>(&value(name)); }
   [[nodiscard]] int64_t integer(std::string_view name) const { return std::get<int64_t>(value(name)); }

@@ -4,7 +4,7 @@ namespace jitops {
 
 std::array<Tensor, kMaxOutputs> Operator::describe_outputs(const Arguments& arguments) const {
   if (check != nullptr) check(arguments);
-  const bool channels_last = signature.find_input("channels_last") && arguments.flag("channels_last");
+  const bool channels_last = arguments.takes("channels_last") && arguments.flag("channels_last");
   std::array<Tensor, kMaxOutputs> outputs;
   for (size_t index = 0; index < arguments.output_count(); ++index) {
     outputs[index] = arguments.describe_output(index);

@@ -4,19 +4,27 @@
 #include "ops/roi_checks.hpp"
 
 namespace jitops::pooling {
+namespace {
+
+void check_settings(const Arguments& arguments) {
+  check_spatial_scale(arguments.real("spatial_scale"));
+  if (arguments.takes("sampling_ratio")) check_sampling_ratio(arguments.integer("sampling_ratio"));
+}
+
+}  // namespace
 
 void check_forward(const Arguments& arguments) {
   const Tensor& input = arguments.tensor("input");
   check_output_size(arguments.integer("output_height"), arguments.integer("output_width"));
   check_map_size(input.sizes[2], input.sizes[3]);
-  check_spatial_scale(arguments.real("spatial_scale"));
+  check_settings(arguments);
 }
 
 void check_backward(const Arguments& arguments) {
   const Tensor& grad = arguments.tensor("grad_output");
   check_output_size(grad.sizes[2], grad.sizes[3]);
   check_map_size(arguments.integer("height"), arguments.integer("width"));
-  check_spatial_scale(arguments.real("spatial_scale"));
+  check_settings(arguments);
 }
 
 Problem complete(const Call& call, Problem particular, const Tensor& map, const Tensor& pooled) {

@@ -3,7 +3,6 @@
 
 #include "core/error.hpp"
 #include "ops/pooling_launch.hpp"
-#include "ops/roi_checks.hpp"
 #include "pooling/ps_roi_align.cuh"
 #include "pooling/whole_pixels.cuh"
 
@@ -46,11 +45,7 @@ Operator ps_roi_align_operator() {
                           " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
                           " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
       .remedies = {pooling::kBoxesRemedy},
-      .check =
-          [](const Arguments& arguments) {
-            check_forward(arguments);
-            check_sampling_ratio(arguments.integer("sampling_ratio"));
-          },
+      .check = check_forward,
       .run =
           [](const Call& call) {
             pooling::run_forward<PsRoiAlignForward>(call, align_forward, with_sampling_ratio(call));
@@ -65,11 +60,7 @@ Operator ps_roi_align_backward_operator() {
           "ps_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
           " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
           " -> (grad_input: T[batch, C * PH * PW, height, width])"),
-      .check =
-          [](const Arguments& arguments) {
-            pooling::check_backward(arguments);
-            check_sampling_ratio(arguments.integer("sampling_ratio"));
-          },
+      .check = pooling::check_backward,
       .run =
           [](const Call& call) {
             pooling::run_backward<PsRoiAlignBackward>(call, align_backward, with_sampling_ratio(call));

@@ -5,7 +5,6 @@
 #include "ops/channels_last_copy.hpp"
 #include "ops/planner.hpp"
 #include "ops/pooling_launch.hpp"
-#include "ops/roi_checks.hpp"
 #include "roi_align_rotated/generic.cuh"
 #include "roi_align_rotated/params.cuh"
 
@@ -167,11 +166,7 @@ Operator roi_align_rotated_operator() {
           " spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true, clockwise: bool = false,"
           " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
       .remedies = {pooling::kBoxesRemedy},
-      .check =
-          [](const Arguments& arguments) {
-            pooling::check_forward(arguments);
-            check_sampling_ratio(arguments.integer("sampling_ratio"));
-          },
+      .check = pooling::check_forward,
       .run =
           [](const Call& call) {
             pooling::run_forward<Forward>(call, generic_forward, settings_of(call.arguments), try_tuned_forward);
@@ -186,11 +181,7 @@ Operator roi_align_rotated_backward_operator() {
           "roi_align_rotated_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int,"
           " width: int, spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true,"
           " clockwise: bool = false, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])"),
-      .check =
-          [](const Arguments& arguments) {
-            pooling::check_backward(arguments);
-            check_sampling_ratio(arguments.integer("sampling_ratio"));
-          },
+      .check = pooling::check_backward,
       .run =
           [](const Call& call) {
             const Problem settings = settings_of(call.arguments);
