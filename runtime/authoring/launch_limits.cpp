@@ -12,7 +12,7 @@ Grid checked_grid(const std::array<int64_t, 3>& blocks, const std::array<int64_t
   const auto within = [](const std::array<int64_t, 3>& sizes, int64_t least, const std::array<int64_t, 3>& most) {
     return std::ranges::equal(sizes, most, [&](int64_t size, int64_t limit) { return size >= least && size <= limit; });
   };
-  constexpr std::array<int64_t, 3> kMostBlocks{std::numeric_limits<int32_t>::max(), 65535, 65535};
+  constexpr std::array<int64_t, 3> kMostBlocks{kMaxBlocks, 65535, 65535};
   if (!within(blocks, 0, kMostBlocks)) {
     fail(ErrorKind::value, "the grid must be between 0 and ", shape_text(kMostBlocks), " blocks, got ",
          shape_text(blocks));

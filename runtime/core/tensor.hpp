@@ -38,6 +38,9 @@ struct Tensor {
   [[nodiscard]] int64_t elements() const;
   [[nodiscard]] int64_t bytes() const { return elements() * info(dtype).bytes; }
 
+  // Of [N, C, H, W]: the pixels, points or bins, whatever the number of channels.
+  [[nodiscard]] int64_t places() const { return sizes[0] * sizes[2] * sizes[3]; }
+
   // False for shapes whose products would overflow, or that no address space could hold.
   [[nodiscard]] bool has_possible_size() const;
 
@@ -48,6 +51,7 @@ struct Tensor {
   // The most elements, up to `limit`, that one aligned access can take anywhere along `dimension`;
   // 0 if neighbours along it are not adjacent in memory.
   [[nodiscard]] int vector_width(int dimension, int limit) const;
+  [[nodiscard]] bool has_vectors(int dimension, int width) const { return vector_width(dimension, width) == width; }
 
   // Whether offsets within one slice of the first dimension fit in 32 bits.
   [[nodiscard]] bool has_small_slices() const;

@@ -22,7 +22,7 @@ bool try_list(const Call& call, const GridSample& problem) {
   const bool is_plain = problem.rules.mode == Mode::bilinear && problem.rules.padding != Padding::reflection &&
                         std::max(output.dtype, problem.grid.dtype) != Dtype::float64;
   const bool is_dense = output.is_dense(Layout::contiguous) && problem.grid.is_dense(Layout::contiguous) &&
-                        problem.grid.vector_width(3, 2) == 2;
+                        problem.grid.has_vectors(3, 2);
   if (!is_plain || !is_dense) return false;
   const Variant variant = list_forward(output.dtype, problem.grid.dtype, int{planar_reads(problem.map)});
   if (!call.can_use(variant)) return false;
@@ -46,8 +46,8 @@ bool try_tiled_forward(const Call& call, const GridSample& problem) {
   const Tensor& output = problem.sampled;
   const int64_t channels = output.sizes[1];
   const int vector = kVectorBytes / info(output.dtype).bytes;
-  const bool vector_map = has_channel_vectors(problem.map, vector);
-  const bool vector_output = vector_map && has_channel_vectors(output, vector);
+  const bool vector_map = problem.map.has_vectors(1, vector);
+  const bool vector_output = vector_map && output.has_vectors(1, vector);
 
   const Reads reads = vector_map ? read_channels : planar_reads(problem.map);
 

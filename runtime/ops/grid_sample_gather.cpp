@@ -13,8 +13,6 @@ constinit Kernel spill{"grid_sample/inverse.cuh", "grid_sample::Spill"};
 constinit Kernel gather{"grid_sample/backward_gather.cuh", "grid_sample::GatherBackward"};
 constinit Kernel grid_from_products{"grid_sample/inverse.cuh", "grid_sample::GridFromProducts"};
 
-int64_t places_in(const Tensor& images) { return images.elements() / images.sizes[1]; }
-
 // Whether one stride leads through all the places of an image.
 bool has_flat_images(const Tensor& images) {
   return images.sizes[2] == 1 || images.strides[2] == images.sizes[3] * images.strides[3];
@@ -24,8 +22,8 @@ int64_t cells_of(const Tensor& map) { return map.sizes[0] * (map.sizes[2] + 1) *
 
 bool can_gather(const GridSample& problem) {
   const Tensor& map = problem.map;
-  const bool fits_lists = places_in(problem.sampled) <= places_in(map) * (kCellSlots / 2) &&
-                          cells_of(map) * kCorners * kCellSlots < kMaxBlocks;
+  const bool fits_lists =
+      problem.sampled.places() <= map.places() * (kCellSlots / 2) && cells_of(map) * kCorners * kCellSlots < kMaxBlocks;
   return problem.grad_input != nullptr && problem.rules.mode == Mode::bilinear && map.dtype != Dtype::float64 &&
          map.sizes[1] % kGatherChunk == 0 && has_flat_images(problem.sampled) && fits_lists;
 }
@@ -34,14 +32,14 @@ bool can_gather(const GridSample& problem) {
 bool repays_lists(const GridSample& problem, const Backend& backend, int sharer_bits) {
   const Tensor& map = problem.map;
   return map.elements() * int64_t{sizeof(float)} > backend.cache_bytes() &&
-         map.sizes[1] >= kGatherChunk << sharer_bits &&
-         places_in(map) >= int64_t{backend.processors()} * kTileThreads && is_well_covered(problem);
+         map.sizes[1] >= kGatherChunk << sharer_bits && map.places() >= int64_t{backend.processors()} * kTileThreads &&
+         is_well_covered(problem);
 }
 
 Inverse make_inverse(const Call& call, const GridSample& problem) {
   const Tensor& map = problem.map;
   const int64_t cells = cells_of(map);
-  const int64_t points = places_in(problem.sampled);
+  const int64_t points = problem.sampled.places();
   const int64_t most_full_cells = points / (kCellSlots + 1);
   const size_t cleared = sizeof(SpillTotals) + (cells * sizeof(uint32_t));
   const auto [totals, slots, spills, sums, products] =
@@ -70,8 +68,8 @@ bool try_gather_backward(const Call& call, const GridSample& problem) {
   const int64_t channels = grad.sizes[1];
   const bool wants_grid = problem.grad_grid != nullptr;
   const int vector = kVectorBytes / info(grad.dtype).bytes;
-  const bool vector_maps = has_channel_vectors(problem.map, vector) && has_channel_vectors(gradient, vector);
-  const bool vector_grad = vector_maps && has_channel_vectors(grad, vector);
+  const bool vector_maps = problem.map.has_vectors(1, vector) && gradient.has_vectors(1, vector);
+  const bool vector_grad = vector_maps && grad.has_vectors(1, vector);
 
   const int sharer_bits = gather_sharer_bits(vector_maps);
   if (!repays_lists(problem, call.backend, sharer_bits)) return false;

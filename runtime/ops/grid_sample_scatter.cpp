@@ -55,7 +55,7 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
   const Scatter scatter = choose_scatter(problem);
   const bool unbundles = scatter == scatter_bundled && !problem.grad_input->is_dense(Layout::channels_last);
   const int vector = kVectorBytes / info(widened(grad.dtype)).bytes;
-  const bool channels_last = scatter != scatter_merged && has_channel_vectors(problem.map, vector);
+  const bool channels_last = scatter != scatter_merged && problem.map.has_vectors(1, vector);
 
   Division division{.points = points_per_thread(problem, scatter == no_scatter ? 3 : 1), .slab_channels = channels};
   division.chunk = scatter == scatter_bundled || channels_last ? vector : chunk_of(grad, largest_chunk(problem, 4));
@@ -71,7 +71,7 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
     division.column_bits = 3;
   }
   // Few points cannot fill the GPU unless more threads share each. A layer is never less than a warp.
-  const int64_t threads = (grad.elements() / channels) << division.lane_bits;
+  const int64_t threads = grad.places() << division.lane_bits;
   const int64_t wanted_layers = int64_t{call.backend.processors()} * 4096 / threads;
   const int64_t chunks_per_lane = channels / division.chunk >> division.lane_bits;
   division.layer_bits = std::min(floor_log2(std::min(wanted_layers, chunks_per_lane)), 3);
@@ -81,7 +81,7 @@ bool try_tiled_backward(const Call& call, const GridSample& problem) {
   const Variant variant = tiled_backward(
       grad.dtype, problem.grid.dtype, taps_of(problem.rules.mode), problem.rules.padding == Padding::reflection,
       division.points, division.chunk, division.chunk == channels, int{reads},
-      division.chunk == vector && has_channel_vectors(grad, vector), int{scatter}, wants_grid);
+      division.chunk == vector && grad.has_vectors(1, vector), int{scatter}, wants_grid);
   if (!call.can_use(variant, grid) || (unbundles && !call.can_use(unbundle(grad.dtype)))) return false;
   TiledParams params = tiled_params(problem, tiling);
   if (scatter == no_scatter) {

@@ -33,7 +33,7 @@ bool suits_tiles(const Call& call, const GridSample& problem) {
   };
   return !call.backend.is_cpu() && problem.direction == nullptr && suits(&problem.map) && suits(&problem.grid) &&
          suits(&problem.sampled) && suits(problem.grad_input) && suits(problem.grad_grid) &&
-         (problem.grad_grid == nullptr || problem.grad_grid->vector_width(3, 2) == 2);
+         (problem.grad_grid == nullptr || problem.grad_grid->has_vectors(3, 2));
 }
 
 int chunk_of(const Tensor& tensor, int limit) {

@@ -33,8 +33,6 @@ kernels::grid_sample::Reads planar_reads(const Tensor& map);
 // A grid of one row or column is a list of points, whose neighbours are unlikely to share pixels.
 bool is_point_list(const GridSample& problem);
 
-inline bool has_channel_vectors(const Tensor& tensor, int width) { return tensor.vector_width(1, width) == width; }
-
 // Whether there are enough points to repay a pass over the input's gradient.
 inline bool is_well_covered(const GridSample& problem) {
   return problem.sampled.elements() * 4 >= problem.map.elements();

@@ -27,8 +27,6 @@ void check_on_the_cpu(const Levels& levels) {
   }
 }
 
-bool is_paired(const Tensor& locations) { return locations.vector_width(5, 2) == 2; }
-
 // `merged` is the output or its gradient, [N, Q, M * D].
 DeformableSampler<attention> sampler_of(const Call& call, Tensor merged) {
   const Arguments& arguments = call.arguments;
@@ -45,7 +43,7 @@ DeformableSampler<attention> sampler_of(const Call& call, Tensor merged) {
                      .per_level = Extent::of(weights.sizes[4]),
                      .positions = any_float_view_of<6>(locations),
                      .scales = any_float_view_of<5>(weights),
-                     .paired = is_paired(locations)},
+                     .paired = locations.has_vectors(5, 2)},
           .vectors = merged,
           .samples = weights.sizes[3] * weights.sizes[4],
           .nearby = weights.sizes[4]};
@@ -61,7 +59,7 @@ void run_backward(const Call& call) {
   const bool wants_weights = arguments.flag("want_grad_weights");
   if (wants_locations) {
     sampler.points.grad_positions = any_float_view_of<6>(call.outputs[1]);
-    if (!is_paired(call.outputs[1])) sampler.points.paired = false;
+    if (!call.outputs[1].has_vectors(5, 2)) sampler.points.paired = false;
   }
   if (wants_weights) sampler.points.grad_scales = any_float_view_of<5>(call.outputs[2]);
   const Tensor* value = wants_locations || wants_weights ? &arguments.tensor("value") : nullptr;

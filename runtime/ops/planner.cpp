@@ -53,9 +53,10 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
     }
   };
   rehearse(true, {.processors = 1});
+  if (!call.tuned) return std::move(dry_run.variants);
   // Some choices depend on the GPU's size, and any real one lies within these corners.
   for (const int processors : {1, 1024}) {
-    for (const int64_t cache_bytes : {0, 1 << 30}) rehearse(!call.tuned, {processors, cache_bytes});
+    for (const int64_t cache_bytes : {0, 1 << 30}) rehearse(false, {processors, cache_bytes});
   }
   return std::move(dry_run.variants);
 }

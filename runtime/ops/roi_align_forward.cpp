@@ -34,8 +34,8 @@ std::optional<Launch> choose_forward(const RoiAlign& problem, const RoiAlignShap
 
   const int channel_vector = kVectorBytes / shape.element_bytes();
   const bool planar_output = problem.pooled.is_dense(Layout::contiguous);
-  const bool vector_output = problem.pooled.is_dense(Layout::channels_last) &&
-                             problem.pooled.vector_width(1, channel_vector) == channel_vector;
+  const bool vector_output =
+      problem.pooled.is_dense(Layout::channels_last) && problem.pooled.has_vectors(1, channel_vector);
   if (common_vector_width(problem.maps, 1, channel_vector) == channel_vector && (planar_output || vector_output)) {
     // Turning the corner in shared memory wants narrower slabs.
     const int lanes = vector_output ? 16 : 8;

@@ -33,11 +33,9 @@ Problem settings_of(const Arguments& arguments) {
           .clockwise = arguments.flag("clockwise")};
 }
 
-int64_t places_of(const Tensor& tensor) { return tensor.sizes[0] * tensor.sizes[2] * tensor.sizes[3]; }
-
 int cell_channels(const Tensor& tensor) { return kVectorBytes / info(widened(tensor.dtype)).bytes; }
 
-bool is_packed(const Tensor& tensor) { return tensor.vector_width(1, cell_channels(tensor)) == cell_channels(tensor); }
+bool is_packed(const Tensor& tensor) { return tensor.has_vectors(1, cell_channels(tensor)); }
 
 int64_t slabs_of(const Tensor& pooled, int cells) {
   return pooled.sizes[0] * ceil_div(pooled.sizes[1], cells * cell_channels(pooled));
@@ -67,7 +65,7 @@ bool try_direct(const Call& call, const Problem& problem, const Tensor& input) {
   const bool fits = has_small_offsets(input, output) && output.elements() <= kLargestIndex;
   const Variant variant = direct_forward(values, coordinates);
   if (!is_slight || !fits || !call.can_use(variant)) return false;
-  const int64_t teams = places_of(output) * ceil_div(output.sizes[1], cell_channels(output));
+  const int64_t teams = output.places() * ceil_div(output.sizes[1], cell_channels(output));
   call.backend.launch(variant, {ceil_div(teams * kDirectSide * kDirectSide, kDirectThreads), kDirectThreads}, &problem);
   return true;
 }
@@ -88,10 +86,10 @@ bool suits_gather(const Call& call, int sampling_ratio, const Tensor& map, const
   const bool is_listable = sampling_ratio > 0 && sampling_ratio <= kMaxListedRatio && !call.options.deterministic &&
                            grad.dtype != Dtype::float64 && grad.sizes[1] % cell_channels(grad) == 0;
   const bool fits =
-      map.elements() > 0 && map.has_small_slices() && places_of(map) < kLargestIndex && grad.elements() < kLargestIndex;
+      map.elements() > 0 && map.has_small_slices() && map.places() < kLargestIndex && grad.elements() < kLargestIndex;
   const bool is_dense = map.is_dense(Layout::contiguous) || (map.is_dense(Layout::channels_last) && is_packed(map));
   // Making them takes as long as scattering 64 channels, and a map with few rois is cleared sooner.
-  const bool repays = grad.sizes[1] > 64 && 32 * places_of(grad) >= places_of(map);
+  const bool repays = grad.sizes[1] > 64 && 32 * grad.places() >= map.places();
   return is_listable && fits && is_dense && repays;
 }
 
@@ -126,9 +124,8 @@ bool try_gather(const Call& call, const Problem& settings) {
   const std::optional<Tensor> turned = is_turned ? grad : copy_to_channels_last(call, grad);
   if (!turned) return false;
 
-  const int64_t runs = ceil_div(places_of(map), kRun);
-  const Listing listing =
-      make_lists(call, pooling::complete(call, settings, map, *turned), list, places_of(grad), runs);
+  const int64_t runs = ceil_div(map.places(), kRun);
+  const Listing listing = make_lists(call, pooling::complete(call, settings, map, *turned), list, grad.places(), runs);
   const int64_t slabs = ceil_div(map.sizes[1], kWarpSize * cell_channels(map));
   call.backend.launch(gather, {ceil_div(runs, kTileRuns) * slabs, kBlockThreads}, &listing);
   return true;
