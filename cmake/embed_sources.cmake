@@ -1,6 +1,6 @@
 # cmake -DFOLDER=... -DOUTPUT=... -P embed_sources.cmake
 # Writes the definition of jitops::embedded_sources(): every kernel source in FOLDER, as a string.
-file(GLOB_RECURSE names RELATIVE "${FOLDER}" "${FOLDER}/*.cuh")
+file(GLOB_RECURSE names RELATIVE "${FOLDER}" "${FOLDER}/*.cuh" "${FOLDER}/*.h")
 list(SORT names)
 set(entries "")
 foreach(name IN LISTS names)

@@ -1,5 +1,5 @@
 set(kernels "${PROJECT_SOURCE_DIR}/kernels_src")
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${kernels}/*.cuh")
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${kernels}/*.cuh" "${kernels}/*.h")
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
 
 set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.cpp")
@@ -28,3 +28,8 @@ target_link_libraries(jitops PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(jitops PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
 
 include("${PROJECT_SOURCE_DIR}/cmake/package.cmake")
+
+# The headers that extensions are compiled against. Host and device code share a few.
+if(SKBUILD)
+  install(DIRECTORY shims "${kernels}/shims" DESTINATION _headers FILES_MATCHING PATTERN "*.h")
+endif()

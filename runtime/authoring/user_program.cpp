@@ -3,23 +3,10 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "frontend/device_shims.hpp"
 
 namespace jitops::authoring {
 namespace {
-
-// Each stand-in includes the smaller ones, and costs the compiler time.
-std::string_view stand_in_for(const Names& names) {
-  const auto uses = [&](std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(names, [&](std::string_view name) {
-      return std::ranges::any_of(parts,
-                                 [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
-    });
-  };
-  const bool uses_torch = names.contains("at") || names.contains("c10") || names.contains("torch");
-  if (uses_torch || uses({"C10_", "THC", "gpuAtomic", "CUDA_KERNEL_"})) return "torch";
-  if (uses({"half", "bfloat16"})) return "halves";
-  return names.contains("std") ? "std" : "cuda";
-}
 
 // `extern __shared__ T name[];` becomes a pointer to the emulator's buffer. Other shared memory is static already.
 std::string with_emulated_shared_memory(const std::string& text) {
@@ -71,7 +58,7 @@ Program begin_program(SourceTree::Selection selection, Dialect dialect) {
     fail(ErrorKind::compile, "could not compile a kernel that reads ", selection.filled_by_host,
          ", which only host code fills; pass those values as an argument");
   }
-  Program program{.source = concat("#include \"stand_ins/", stand_in_for(selection.names), ".cuh\"\n"),
+  Program program{.source = frontend::shim_includes(selection.names),
                   .user_files = std::move(selection.files)};
   if (dialect == Dialect::emulator) {
     refuse_what_cannot_be_emulated(selection.names);

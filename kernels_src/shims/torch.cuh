@@ -1,7 +1,7 @@
 // What kernels use of ATen, c10 and THC.
 #pragma once
 
-#include "stand_ins/halves.cuh"
+#include "shims/halves.cuh"
 
 // NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-macro-to-enum, *-macro-parentheses): the names are
 // torch's

@@ -1,7 +1,7 @@
 // The basics of cuda_fp16.h and cuda_bf16.h. Arithmetic is done in float, and rounded after each operation.
 #pragma once
 
-#include "stand_ins/std.cuh"
+#include "shims/std.cuh"
 
 namespace jitops::kernels {
 

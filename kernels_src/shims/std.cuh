@@ -1,7 +1,7 @@
 // The parts of the standard library that kernels use.
 #pragma once
 
-#include "stand_ins/cuda.cuh"
+#include "shims/cuda.cuh"
 
 // NOLINTBEGIN(*-identifier-naming, *-std-namespace-*, *-type-traits, *-macro-parentheses, *-const-ref-from-*)
 namespace std {
