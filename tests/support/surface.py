@@ -14,7 +14,9 @@ from elftools.elf.elffile import ELFFile
 import jitops
 from jitops import _cli, ops
 from jitops._doctor.findings import Cause
+from jitops.compat._extensions import functions_of
 from jitops.compat._table import STAND_INS
+from jitops.compat._torchvision.kernels import KERNELS
 from support.machine import ROOT
 
 PACKAGE = Path(jitops.__file__).parent
@@ -52,7 +54,8 @@ def _parameters(call):
 
 def present():
     areas = {"python": _python(), "command": _commands(_cli.make_parser()), "name": _names(), "c": _c()}
-    return [f"{area} {line}" for area, lines in (areas | {"torch": _schemas()}).items() for line in lines]
+    areas |= {"torch": _schemas(), "libtorch": _adapter(), "cmake": _cmake(), "stand-in": _stand_ins()}
+    return [f"{area} {line}" for area, lines in areas.items() for line in lines]
 
 
 def _public_modules(module):
@@ -62,8 +65,13 @@ def _public_modules(module):
             yield from _public_modules(importlib.import_module(f"{module.__name__}.{found.name}"))
 
 
+def _is_ours(value):
+    return str(getattr(value, "__module__", "")).partition(".")[0] == "jitops"
+
+
 def _described(path, value):
-    if not callable(value):
+    # What a class inherits from another package is that package's to promise.
+    if not callable(value) or (inspect.isclass(value) and not _is_ours(value.__init__)):
         return path
     parameters = [each.replace(annotation=each.empty) for each in inspect.signature(value).parameters.values()]
     return f"{path}{inspect.Signature(parameters)}"
@@ -71,13 +79,17 @@ def _described(path, value):
 
 def _python():
     yield "jitops.__version__"
-    for module in _public_modules(jitops):
+    for module in list(_public_modules(jitops)):  # importing a module adds a name to its package
         lazy = ops._MODULES if module is ops else ()
         for name in [name for name in (*dir(module), *lazy) if not name.startswith("_")]:
             value = getattr(module, name)
             yield _described(f"{module.__name__}.{name}", value)
             if name in lazy:
                 yield _described(f"{module.__name__}.{name}.forward", value.forward)
+            elif inspect.isclass(value):
+                for member, method in inspect.getmembers(value, inspect.ismethod):
+                    if _is_ours(method) and not member.startswith("_"):
+                        yield _described(f"{module.__name__}.{name}.{member}", method)
 
     kernels = jitops.load(ROOT / "examples/old_extension/gather_cuda.cu")
     made = {"operator": scale(), "kernels": kernels, "kernel": kernels["gather_forward_kernel"]}
@@ -94,10 +106,15 @@ def _commands(parser):
             for command in action.choices.values():
                 yield from _commands(command)
         elif action.help != argparse.SUPPRESS and action.dest != "help":
-            value = {0: "", None: action.metavar, "?": f"[{action.metavar}]", "*": f"[{action.metavar} ...]"}
             for flag in action.option_strings or [""]:
                 required = "required" if flag and action.required else ""
-                yield " ".join(filter(None, [parser.prog, flag, value[action.nargs], required]))
+                yield " ".join(filter(None, [parser.prog, flag, _values_of(action), required]))
+
+
+def _values_of(action):
+    forms = {None: "{}", "?": "[{}]", "*": "[{} ...]", "+": "{} ...", argparse.REMAINDER: "[{} ...] to the end"}
+    form = " ".join(["{0}"] * action.nargs) if isinstance(action.nargs, int) else forms[action.nargs]
+    return form.format(action.metavar or action.dest.upper())
 
 
 def _names():
@@ -130,6 +147,36 @@ def _schemas():
     for name in sorted(torch._C._dispatch_get_all_op_names()):
         if name.startswith("jitops::"):
             yield str(getattr(torch.ops.jitops, name.removeprefix("jitops::")).default._schema)
+
+
+def _adapter():
+    """Its declarations, as text. tests/cpp compiles and runs them."""
+    for header in sorted((PACKAGE / "include/jitops").rglob("*.hpp")):
+        text = re.sub(
+            r"(?ms)^namespace (?:jitops::)?detail \{.*?^\}  // namespace (?:jitops::)?detail$", "", header.read_text()
+        )
+        for declaration in re.findall(r"(?m)^inline ([^{;]+\)) \{", text):
+            yield " ".join(declaration.split())
+        for name, body in re.findall(r"(?ms)^(?:struct|class) (\w+) \{(.*?)^(?: private:|\};)", text):
+            yield from re.findall(rf"(?m)^  ((?:explicit )?{name}\(.*?\)) :", body)
+            yield from (f"{name} {{ {field} }}" for field in re.findall(r"(?m)^  (\w+ \w+;)", body))
+    yield from (f"#include <jitops/{path.name}>" for path in sorted((PACKAGE / "include/jitops").glob("*.h*")))
+
+
+def _cmake():
+    targets = (PACKAGE / "lib/cmake/jitops/jitopsTargets.cmake").read_text()
+    yield from (f"target {name}" for name in re.findall(r"(?m)^add_library\((\S+) ", targets))
+    for name, libraries in re.findall(r'set_target_properties\((\S+) [^)]*INTERFACE_LINK_LIBRARIES "(.*)"', targets):
+        yield from (f"{name} links {each}" for each in re.findall(r"jitops::\w+|(?<=EXISTS:)\w+", libraries))
+    yield from (f"{name} needs {each}" for name, each in re.findall(r'\((\S+) [^()]*FEATURES "(\w+)"', targets))
+
+
+def _stand_ins():
+    for modules in STAND_INS.values():
+        for module, file in modules.items():
+            yield f"module {module}"
+            yield from (_described(f"{module}.{name}", function) for name, function in functions_of(file).items())
+    yield from (f"torchvision::{name}{kernel.schema}" for name, kernel in KERNELS.items())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+#include "inner/statement.cuh"

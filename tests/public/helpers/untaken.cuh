@@ -1,0 +1,2 @@
+#define SHIFT 100
+#define FROM_THE_OUTPUT(n) y(n)
