@@ -1,0 +1,24 @@
+"""CPU tensors that pose as CUDA ones. docs/emulate.md says how the parts fit together."""
+
+from types import ModuleType
+
+from jitops import compat
+from jitops._emulate import state
+from jitops._frameworks.import_hook import when_imported
+
+
+def start(gpus: int = 1, launches_on_driver: bool = False) -> None:
+    """Lasts until the process ends. A second call only changes the settings."""
+    is_first = state.posing is None
+    state.posing = state.Posing(gpus, launches_on_driver)
+    if is_first:
+        # Not at once: a program may set variables that torch reads as it loads, or never need it.
+        when_imported("torch", _disguise)
+        compat.install("cpp_extension", replace=True)
+
+
+def _disguise(_torch: ModuleType) -> None:
+    from jitops._emulate import cuda, generators, legacy_types, memory, reach, streams, tensors
+
+    for part in (cuda, streams, memory, generators, legacy_types, tensors, reach):
+        part.install()
