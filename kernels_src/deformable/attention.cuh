@@ -47,6 +47,7 @@ struct Points<attention> {
   AnyFloatView<6> grad_positions;  // each null unless wanted
   AnyFloatView<5> grad_scales;
   bool paired;  // each (x, y) moves as one, in the positions and in their gradient
+  LowestPosition lowest;
 
   // An encoder has one query for each pixel, and each looks mostly near its own.
   [[nodiscard]] int reorder(int query, int queries) const {
@@ -80,7 +81,7 @@ struct Points<attention> {
   [[nodiscard]] Sample<Sum, Index> locate(const Site<Index>& /*site*/, Index number,
                                           const Point<Sum, Real>& point) const {
     const Plane<Index> plane = plane_of(number);
-    return Sample<Sum, Index>::at(plane, (point.y * static_cast<Real>(plane.height)) - Real{0.5},
+    return Sample<Sum, Index>::at(plane, lowest, (point.y * static_cast<Real>(plane.height)) - Real{0.5},
                                   (point.x * static_cast<Real>(plane.width)) - Real{0.5}, point.scale);
   }
 

@@ -34,6 +34,7 @@ struct Points<convolution> {
   AnyFloatView<4> scales;          // null if there is no mask
   AnyFloatView<4> grad_positions;  // each null unless wanted
   AnyFloatView<4> grad_scales;
+  LowestPosition lowest;
 
   [[nodiscard]] int reorder(int place, int places) const {
     return in_bands(place, static_cast<int>(output_width.size), places);
@@ -56,7 +57,7 @@ struct Points<convolution> {
     Index row = static_cast<Index>(first_place) + site.place;
     const Index column = output_width.peel(row);
     const Index tap_column = tap_columns.peel(tap);
-    return Sample<Sum, Index>::at({0, rows.size, columns.size}, rows.position<Real>(row, tap) + point.y,
+    return Sample<Sum, Index>::at({0, rows.size, columns.size}, lowest, rows.position<Real>(row, tap) + point.y,
                                   columns.position<Real>(column, tap_column) + point.x, point.scale);
   }
 

@@ -73,6 +73,20 @@ struct SampleGradient {
   Sum scale;
 };
 
+// The lowest position that is sampled. One at exactly -1 reads zero either way, so this decides only its gradient:
+// torchvision gives the right-hand derivative, and mmcv, whose bounds are strict, gives zero.
+struct LowestPosition {
+  float in_float = -1;
+  double in_double = -1;
+
+  static LowestPosition of(bool strict) {
+    return strict ? LowestPosition{-1 + 0x1p-24F, -1 + 0x1p-53} : LowestPosition{};
+  }
+
+  [[nodiscard]] bool admits(float position) const { return position >= in_float; }
+  [[nodiscard]] bool admits(double position) const { return position >= in_double; }
+};
+
 // Corners are numbered in reading order.
 template <class Sum, class Index>
 struct Sample {
@@ -85,8 +99,9 @@ struct Sample {
 
   // A position that is far away, or NaN, moves to just outside the map before it becomes an integer.
   template <class Real>
-  static Sample at(Plane<Index> plane, Real y, Real x, Sum scale) {
-    const bool near = y >= -1 && x >= -1 && y < static_cast<Real>(plane.height) && x < static_cast<Real>(plane.width);
+  static Sample at(Plane<Index> plane, LowestPosition lowest, Real y, Real x, Sum scale) {
+    const bool near = lowest.admits(y) && lowest.admits(x) && y < static_cast<Real>(plane.height) &&
+                      x < static_cast<Real>(plane.width);
     if (!near) y = x = -2;
     const Real top = round_down(y);
     const Real left = round_down(x);

@@ -126,7 +126,7 @@ Operator deform_conv2d_backward_operator() {
               concat("deform_conv2d_backward(grad_output: T[N, O, OH, OW], ", kInputs,
                      ", want_grad_input: const bool = true, want_grad_offset: const bool = true,"
                      " want_grad_weight: const bool = true, want_grad_bias: const bool = false,"
-                     " want_grad_mask: const bool = false, channels_last: bool = false)"
+                     " want_grad_mask: const bool = false, channels_last: bool = false, strict_bounds: bool = false)"
                      " -> (grad_input: T[N, C, H, W]?, grad_offset: U[N, J, OH, OW]?, grad_weight: V[O, CG, KH, KW]?,"
                      " grad_bias: V[O]?, grad_mask: U[N, J // 2, OH, OW]?)")),
           .check = check,

@@ -19,6 +19,7 @@ namespace {
 
 using kernels::ceil_div;
 using kernels::deformable::convolution;
+using kernels::deformable::LowestPosition;
 
 // A GPU needs large products to be busy. The CPU is better off with memory that it has touched already.
 constexpr int64_t kGpuChunkBytes = int64_t{256} << 20;
@@ -238,6 +239,7 @@ class Backward : Lowering {
     if (wants_samples()) multiply(call_, responses, bank_, sliced(padded_columns, 1, 0, chunk.rows()));
     if (wants_offset_) taps_sampler.points.grad_positions = any_float_view_of<4>(chunk.of(call_.outputs[1]));
     if (wants_mask_) taps_sampler.points.grad_scales = any_float_view_of<4>(chunk.of(call_.outputs[4]));
+    taps_sampler.points.lowest = LowestPosition::of(call_.arguments.flag("strict_bounds"));
     const Tensor* points_map = wants_points() ? &map : nullptr;
     if (wants_input_) return add_to_input(taps_sampler, points_map, chunk);
     taps_sampler.differentiate(points_map, nullptr);

@@ -12,6 +12,7 @@ namespace {
 using kernels::deformable::attention;
 using kernels::deformable::Extent;
 using kernels::deformable::Levels;
+using kernels::deformable::LowestPosition;
 
 constexpr std::string_view kInputs =
     "value: T[N, S, M, D], spatial_shapes: int64[L, 2], level_start_index: int64[L],"
@@ -55,6 +56,7 @@ void run_backward(const Call& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.flag("want_grad_value")) call.refuse_if_deterministic("the value's gradient");
   auto sampler = sampler_of(call, arguments.tensor("grad_output"));
+  sampler.points.lowest = LowestPosition::of(arguments.flag("strict_bounds"));
   const bool wants_locations = arguments.flag("want_grad_locations");
   const bool wants_weights = arguments.flag("want_grad_weights");
   if (wants_locations) {
@@ -101,7 +103,8 @@ Operator ms_deform_attn_backward_operator() {
   return {.signature =
               parse_signature(concat("ms_deform_attn_backward(grad_output: T[N, Q, M * D], ", kInputs,
                                      ", want_grad_value: const bool = true, want_grad_locations: const bool = true,"
-                                     " want_grad_weights: const bool = true) -> (grad_value: T[N, S, M, D]?,"
+                                     " want_grad_weights: const bool = true, strict_bounds: bool = false)"
+                                     " -> (grad_value: T[N, S, M, D]?,"
                                      " grad_locations: U[N, Q, M, L, P, 2]?, grad_weights: V[N, Q, M, L, P]?)")),
           .run = run_backward,
           .common_calls = common_calls<true>};

@@ -1,4 +1,4 @@
-"""mmcv's own tests. They are not in its source distribution: set MMCV_SOURCE to a checkout of mmcv 2.2.0."""
+"""mmcv's own tests. They are not in its source distribution: set MMCV_SOURCE to a checkout of mmcv 2.1.0."""
 
 import json
 import os
@@ -9,20 +9,6 @@ import pytest
 
 from jitops.compat._modules import mmcv_ext
 
-SUBJECTS = [
-    "box_iou_rotated",
-    "deform_conv",
-    "diff_iou_rotated",
-    "focal_loss",
-    "info",
-    "modulated_deform_conv",
-    "ms_deformable_attn",
-    "nms",
-    "nms_rotated",
-    "roi_align",
-    "roi_align_rotated",
-    "roi_pool",
-]
 ON_THE_CPU = {"softnms", "get_compiler_version", "get_compiling_cuda_version"}
 
 
@@ -31,7 +17,7 @@ def run_suite(machine, *options):
     source, counts = Path(os.environ["MMCV_SOURCE"]).resolve(), machine.folder / "counts.json"
     # A copy of the tests alone, so that the checkout's own package and settings are not found.
     shutil.copytree(source / "tests", machine.folder / "tests")
-    files = [f"tests/test_ops/test_{subject}.py" for subject in SUBJECTS]
+    files = ["tests/test_ops", "--ignore=tests/test_ops/test_onnx.py"]
     command = ["-m", "pytest", "-q", "-rxf", "--disable-warnings", "-p", "support.mmcv_suite", *options, *files]
     print(machine.finish(machine.start(command, CALL_COUNTS=counts, JITOPS_LOG=None)).stdout, counts.read_text())
     return json.loads(counts.read_text())

@@ -6,40 +6,22 @@ from pathlib import Path
 
 import pytest
 import torch
-from torchvision.ops import deform_conv2d
 
 from support.stand_ins import count_mmcv_calls
-
-# Tests in the same files, of operators that the stand-in lacks.
-UNCOVERED = ("softmax_float", "softmax_half", "nms_match")
 
 calls = count_mmcv_calls(pytest.MonkeyPatch())
 
 
-def is_wanted(item):
-    if item.originalname == "test_gradient_numerical":
-        # On CUDA it ignores its dtype, and repeats 50,000 calls in float64.
-        return item.callspec.params["dtype"] == torch.float64
-    return not item.originalname.endswith(UNCOVERED)
-
-
-def expect_torchvisions_offset_gradients(module):
-    """They differ from mmcv's for a sample at exactly -1, which these tests have."""
-    input, offsets = torch.tensor(module.input_t), torch.nn.Conv2d(1, 12, 2, padding=1)
-    for parameter in offsets.parameters():
-        torch.nn.init.zeros_(parameter)
-    offset, mask = offsets(input).split([8, 4], 1)
-    deform_conv2d(input, offset, torch.ones(1, 1, 2, 2), padding=1, mask=mask.sigmoid()).sum().backward()
-    module.dcn_offset_w_grad, module.dcn_offset_b_grad = offsets.weight.grad.tolist(), offsets.bias.grad.tolist()
+def is_repeat(item):
+    """On CUDA this test ignores its dtype, and makes the same 50,000 calls in float64 for each."""
+    return item.originalname == "test_gradient_numerical" and item.callspec.params["dtype"] != torch.float64
 
 
 def pytest_collection_modifyitems(items):
-    """The two differences are among those that docs/stand-ins.md lists."""
-    items[:] = filter(is_wanted, items)
+    items[:] = [item for item in items if not is_repeat(item)]
     for item in items:
-        if item.originalname.startswith("test_mdconv"):
-            expect_torchvisions_offset_gradients(item.module)
-        elif item.originalname == "test_ml_nms_rotated":
+        # The one exception, which docs/stand-ins.md lists.
+        if item.originalname == "test_ml_nms_rotated":
             item.add_marker(pytest.mark.xfail(reason="expects labels to be ignored", raises=ValueError, strict=True))
 
 

@@ -9,6 +9,7 @@ from jitops.compat._modules._shared import Launcher
 
 _CONVOLVE = Launcher("deform_conv2d")
 _SPREAD = Launcher("deform_conv2d_backward")
+_STRICT_BOUNDS = True  # a sample at exactly -1 is outside, and its position gets no gradient
 
 
 class _Layer(NamedTuple):
@@ -67,7 +68,8 @@ def _differentiate(
     gradients: tuple[Tensor | None, ...],
 ) -> None:
     """`tensors` and their `gradients` are in the order input, offset, weight, bias, mask. None is not wanted."""
-    _SPREAD(grad_output, *tensors, *geometry, *(each is not None for each in gradients), out=gradients)
+    wanted, channels_last = (each is not None for each in gradients), False
+    _SPREAD(grad_output, *tensors, *geometry, *wanted, channels_last, _STRICT_BOUNDS, out=gradients)
 
 
 def deform_conv_forward(
@@ -173,4 +175,5 @@ def ms_deform_attn_backward(
     im2col_step: int,
 ) -> None:
     gradients = grad_value, grad_locations, grad_weights
-    ms_deform_attn.SPREAD(grad_output, value, shapes, starts, locations, weights, out=gradients)
+    tensors, wanted = (value, shapes, starts, locations, weights), (True, True, True)
+    ms_deform_attn.SPREAD(grad_output, *tensors, *wanted, _STRICT_BOUNDS, out=gradients)
