@@ -1,0 +1,112 @@
+// torch's caching allocator. Each block is a tensor of bytes.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "shims/cuda/torch_streams.h"
+
+namespace jitops::ext {
+
+// The blocks that are known only by their addresses. No tensor is made or freed under the lock, as that takes the GIL.
+class RawBlocks {
+ public:
+  // Never destroyed: Python has gone by the time that static objects are.
+  static RawBlocks& all() {
+    static auto* blocks = new RawBlocks;
+    return *blocks;
+  }
+
+  void* keep(at::Tensor block) {
+    void* const address = block.data_ptr();
+    const std::scoped_lock lock(mutex_);
+    blocks_.emplace(address, std::move(block));
+    return address;
+  }
+
+  // An undefined tensor, if there is no block at that address.
+  at::Tensor take(void* address) {
+    const std::scoped_lock lock(mutex_);
+    auto node = blocks_.extract(address);
+    return node ? std::move(node.mapped()) : at::Tensor();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<void*, at::Tensor> blocks_;
+};
+
+inline at::Tensor allocate_block(size_t bytes) {
+  const c10::Device device = cuda_device(c10::cuda::current_device());
+  return at::empty({static_cast<int64_t>(bytes)}, at::TensorOptions().dtype(at::kByte).device(device));
+}
+
+}  // namespace jitops::ext
+
+// NOLINTBEGIN(*-identifier-naming): the names are torch's
+namespace c10 {
+
+class DataPtr {
+ public:
+  DataPtr() = default;
+  explicit DataPtr(at::Tensor block) : block_(std::move(block)) {}
+
+  [[nodiscard]] void* get() const { return block_.defined() ? block_.data_ptr() : nullptr; }
+  [[nodiscard]] void* mutable_get() const { return get(); }
+  [[nodiscard]] Device device() const { return block_.defined() ? block_.device() : Device(DeviceType::CPU); }
+  [[nodiscard]] const at::Tensor& block() const { return block_; }
+  explicit operator bool() const { return get() != nullptr; }
+  void clear() { block_ = at::Tensor(); }
+
+ private:
+  at::Tensor block_;
+};
+
+// That of CUDA memory is the only one.
+struct Allocator {
+  [[nodiscard]] DataPtr allocate(size_t bytes) const { return DataPtr(jitops::ext::allocate_block(bytes)); }
+  [[nodiscard]] void* raw_allocate(size_t bytes) const {
+    return bytes == 0 ? nullptr : jitops::ext::RawBlocks::all().keep(jitops::ext::allocate_block(bytes));
+  }
+  void raw_deallocate(void* address) const {
+    TORCH_CHECK(address == nullptr || jitops::ext::RawBlocks::all().take(address).defined(),
+                "invalid device pointer: this module has no such block of torch's allocator");
+  }
+  [[nodiscard]] void* raw_alloc(size_t bytes) const { return raw_allocate(bytes); }
+  void raw_delete(void* address) const { raw_deallocate(address); }
+};
+
+namespace cuda::CUDACachingAllocator {
+
+using CUDAAllocator = Allocator;
+
+inline Allocator* get() {
+  static Allocator allocator;
+  return &allocator;
+}
+
+inline void* raw_alloc(size_t bytes) { return get()->raw_allocate(bytes); }
+inline void raw_delete(void* address) { get()->raw_deallocate(address); }
+inline void* raw_alloc_with_stream(size_t bytes, cudaStream_t stream) {
+  if (jitops::ext::table_stream(stream) == nullptr) return raw_alloc(bytes);
+  const CUDAStreamGuard guard(getStreamFromExternal(stream, -1));
+  return raw_alloc(bytes);
+}
+
+inline void recordStream(const DataPtr& memory, CUDAStream stream) {
+  static jitops::ext::Function record("cuda_record_stream");
+  if (memory) record.call<void>(memory.block(), int64_t{stream.device_index()}, stream.id());
+}
+
+inline void emptyCache() {
+  static jitops::ext::Function empty_cache("cuda_empty_cache");
+  empty_cache.call<void>();
+}
+
+}  // namespace cuda::CUDACachingAllocator
+}  // namespace c10
+
+namespace at::cuda {
+inline c10::Allocator* getCUDADeviceAllocator() { return CUDACachingAllocator::get(); }
+}  // namespace at::cuda
+// NOLINTEND(*-identifier-naming)
