@@ -1,10 +1,12 @@
-"""Show, check or clear the cache of compiled kernels."""
+"""Show, check or clear the cache of compiled kernels and built extensions."""
 
 import argparse
 import json
+import stat
 from typing import Any
 
 from jitops import _native
+from jitops._build import store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +26,8 @@ def summarise() -> dict[str, Any]:
         folder["entries"] = sum("kernel" in file for file in files)
         folder["prebuilt"] = sum(file.get("prebuilt", False) for file in files)
         folder["bytes"] = sum(file["bytes"] for file in files)
+    built = {path: status.st_size for path, status in store.entries().items() if stat.S_ISREG(status.st_mode)}
+    report["extensions"] = {"modules": sum(path.suffix == ".so" for path in built), "bytes": sum(built.values())}
     return report
 
 
@@ -37,6 +41,8 @@ def describe(summary: dict[str, Any]) -> list[str]:
         )
         if folder["problem"]:
             lines.append(f"  ignored: {folder['problem']}")
+    if size := summary["extensions"]["bytes"]:
+        lines.append(f"{store.cache_folder()}: {summary['extensions']['modules']} built modules, {_mebibytes(size)}")
     if not summary["folders"] or not summary["folders"][0]["writable"]:
         lines.append("new kernels cannot be kept; set JITOPS_CACHE_DIR to a folder that can be written")
     return [*lines, f"limit: {_mebibytes(summary['limit'])}"]
@@ -73,8 +79,14 @@ def verify(_options: argparse.Namespace) -> int:
 
 
 def clear(_options: argparse.Namespace) -> int:
-    """Remove every entry, prebuilt ones too, from the first cache folder."""
+    """Remove every entry, prebuilt kernels and built extensions too, from the first cache folder."""
     result = _native.clear_cache()
+    for path in store.entries():
+        try:
+            store.remove(path)
+            result["removed"] += 1
+        except OSError:
+            result["stuck"].append(str(path))
     print(f"Removed {result['removed']} files.")
     if result["stuck"]:
         raise RuntimeError(f"could not remove {len(result['stuck'])} files, such as {result['stuck'][0]}")

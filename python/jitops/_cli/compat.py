@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parsers[name] = actions.add_parser(name, help=action.__doc__, description=action.__doc__)
         parsers[name].set_defaults(run=partial(_run, action))
     parsers["enable"].add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(_table.STAND_INS)}; default: all"
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(_table.STAND_INS)}; default: all but cpp_extension"
     )
     parsers["enable"].add_argument("--replace", action="store_true", help="also take over from extensions that work")
 

@@ -23,8 +23,9 @@ def watch(package: str, plans: dict[str, Plan], replace: bool) -> None:
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
     for name, plan in plans.items():
-        if name in sys.modules and package not in sys.modules:
-            _forget(package)
+        top_level = name.partition(".")[0]
+        if name in sys.modules and top_level not in sys.modules:
+            _forget(top_level)
         elif plan.loaded and sys.modules.get(name):
             plan.loaded(sys.modules[name])
 

@@ -16,15 +16,16 @@ class JitopsTrigger:
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, *_: object, **__: object) -> "ModuleSpec | None":
-        if name not in self.waiting:
+        stand_in = "cpp_extension" if name in ("torch.utils.cpp_extension", "torch.utils.ffi") else name
+        if stand_in not in self.waiting:
             return None
-        replace = self.waiting.pop(name)
+        replace = self.waiting.pop(stand_in)
         try:
             from jitops.compat import install
         except ImportError:
             return None
         from importlib.util import find_spec
 
-        install(name, replace=replace)
+        install(stand_in, replace=replace)
         # The new finder is ahead of this one, and so has missed its turn.
         return find_spec(name)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from types import ModuleType
 
 from jitops.compat import _extensions, _mmcv, _torchvision
 from jitops.compat._finder import Plan
 
-# A stand-in's name is that of a top-level module. Each of its extension modules maps to a file of `_modules`.
+# A stand-in is named after the top-level module that it mends. Each extension module maps to a file of `_modules`.
 STAND_INS: dict[str, dict[str, str]] = {
     "my_interp": {"my_interp": "my_interp"},
     "rotated_roi": {"rotated_roi": "rotated_roi"},
@@ -30,20 +31,28 @@ STAND_INS: dict[str, dict[str, str]] = {
     "MultiScaleDeformableAttention": {"MultiScaleDeformableAttention": "ms_deform_attn"},
     "groundingdino": {"groundingdino._C": "ms_deform_attn"},
     "torchvision": {},  # its binary is a library of torch operators, not a module
+    "cpp_extension": {},  # torch.utils.cpp_extension, which builds other extensions
 }
+# It changes how every extension is built, which no one should get without asking.
+_ONLY_BY_NAME = ("cpp_extension",)
 
 
 def checked(names: Sequence[str]) -> list[str]:
-    """The names without repeats, or all names if there are none."""
+    """The names without repeats, or the default ones if there are none."""
     for name in names:
         if not isinstance(name, str) or name not in STAND_INS:
             raise ValueError(f"compat: there is no stand-in named {name!r}; choose from {', '.join(STAND_INS)}")
-    return [name for name in STAND_INS if name in names or not names]
+    return [name for name in STAND_INS if name in names or not (names or name in _ONLY_BY_NAME)]
 
 
 def plans_for(name: str, replace: bool) -> dict[str, Plan]:
     if name == "torchvision":
         return _torchvision.plans(replace)
+    if name == "cpp_extension":
+        return {
+            "torch.utils.cpp_extension": Plan(loaded=partial(_amend_builder, replace)),
+            "torch.utils.ffi": Plan(failed=_refuse_ffi),
+        }
     plans = {
         module: Plan(partial(_extensions.take_over, file) if replace else None, partial(_extensions.stand_in, file))
         for module, file in STAND_INS[name].items()
@@ -53,3 +62,16 @@ def plans_for(name: str, replace: bool) -> dict[str, Plan]:
     elif name == "mmcv":
         plans["mmcv._ext"] = plans["mmcv._ext"]._replace(loaded=_mmcv.complete_cpu_only_build)
     return plans
+
+
+def _amend_builder(replace: bool, module: ModuleType) -> None:
+    from jitops.compat import _cpp_extension  # the other stand-ins need no builder
+
+    _cpp_extension.amend(replace, module)
+
+
+def _refuse_ffi(_module: ModuleType, _error: Exception) -> None:
+    raise ImportError(
+        "torch.utils.ffi, the C interface that torch 1.0 removed, is not supported by jitops either. Use a version of"
+        " this extension that is written in C++ (with torch.utils.cpp_extension), or run its kernels with jitops.load"
+    )

@@ -1,6 +1,5 @@
-"""`mmcv._ext`: the functions that detectors use. Any other name imports, and raises when called."""
+"""`mmcv._ext`: the functions that detectors use. Any other is built from mmcv's own sources when first called."""
 
-from jitops.compat._modules._shared import placeholders
 from jitops.compat._modules.compiling_info import get_compiler_version, get_compiling_cuda_version
 from jitops.compat._modules.mmcv_ext.boxes import (
     box_iou_rotated,
@@ -18,6 +17,7 @@ from jitops.compat._modules.mmcv_ext.deformable import (
     ms_deform_attn_backward,
 )
 from jitops.compat._modules.mmcv_ext.focal_loss import sigmoid_focal_loss_backward, sigmoid_focal_loss_forward
+from jitops.compat._modules.mmcv_ext.on_demand import built_on_demand
 from jitops.compat._modules.mmcv_ext.pooling import (
     roi_align_backward,
     roi_align_forward,
@@ -52,4 +52,4 @@ __all__ = [
     "sigmoid_focal_loss_forward",
     "softnms",
 ]
-__getattr__ = placeholders("mmcv._ext")
+__getattr__ = built_on_demand

@@ -1,0 +1,120 @@
+"""Compiles one unit to an object in the cache."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from jitops import _native
+from jitops._build import diagnostics, store, toolchain
+from jitops._build.toolchain import Compiler
+from jitops._build.units import Unit, processor_for
+
+_LOOP = re.compile(rb"\bfor\s*\(|\bwhile\s*\((?!\s*(0|false)\s*\))")
+
+
+def compile_unit(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
+    job = _Job(unit, compiler, scratch)
+    key = store.key_of(unit.digest, compiler.identity, job.flags, unit.is_complete or job.text_digest())
+    return store.make(f"{key}.o", scratch, job.write_object)
+
+
+class _Job:
+    def __init__(self, unit: Unit, compiler: Compiler, scratch: Path) -> None:
+        self._unit, self._compiler, self._scratch = unit, compiler, scratch
+        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._host_source: bytes | None = None
+        needs_shims = any(map(_native.shim_for, unit.headers)) or unit.uses_threads or not unit.is_complete
+        # torch compiles a .c file as C++, so one may well include torch's headers.
+        self._is_c = unit.language == "c" and not any(map(_native.shim_for, set(unit.headers) - {"omp.h"}))
+        self._uses_shims = unit.language == "cuda" or (needs_shims and not self._is_c)
+        language = [] if self._is_c else [f"-std=gnu++{unit.flags.standard}", "-fpermissive"]
+        self.flags = [*language, *compiler.fixed_flags(), *unit.flags.code_generation]
+
+    def text_digest(self) -> str:
+        """For a file whose headers only the preprocessor can list."""
+        if self._unit.language == "cuda":
+            return _native.hash_bytes(self._split())
+        self._run(["-E", "-P"], self._folder / "text")
+        return _native.hash_bytes((self._folder / "text").read_bytes())
+
+    def write_object(self, output: Path) -> None:
+        if self._unit.language == "cuda":
+            self._split()  # while another thread may be precompiling
+        if self._uses_shims:
+            # Both compilers read NAME.gch in place of a force-included NAME.
+            (self._folder / "shims.h.gch").symlink_to(self._precompiled_header())
+        self._run(["-c", f"-O{self._optimization()}"], output)
+        self._unit.check_unchanged()
+
+    def _split(self) -> bytes:
+        self._host_source = self._host_source or self._unit.host_source()
+        return self._host_source
+
+    def _optimization(self) -> int:
+        """Glue gains nothing beyond -O1, and a .cu file's host half is glue, as is any file with no loop."""
+        unit = self._unit
+        if unit.language == "cuda":
+            return 1
+        has_loop = any(_LOOP.search(file.read_bytes()) for file in unit.files)
+        return max(unit.flags.optimization or 1, 2) if has_loop else 1
+
+    def _precompiled_header(self) -> Path:
+        def write(output: Path) -> None:
+            source = Path(__file__).with_name("precompiled.h")
+            result = self._compiler.run(
+                [*self.flags, "-O1", f"-I{toolchain.HEADERS}", "-xc++-header", source, "-o", output]
+            )
+            if result.returncode != 0:
+                raise diagnostics.shims_error(result, self._unit)
+
+        # clang refuses a precompiled header whose sources have moved or been touched.
+        files = [*toolchain.header_files(), Path(__file__).with_name("precompiled.h")]
+        times = self._compiler.is_clang and [(str(path), int(path.stat().st_mtime)) for path in files]
+        target = processor_for(self._unit.flags)
+        key = store.key_of(
+            toolchain.headers_digest(), toolchain.HEADERS, times, self._compiler.identity, self.flags, target
+        )
+        return store.make(f"{key}.gch", self._scratch, write)
+
+    def _run(self, action: list[str], output: Path) -> None:
+        unit = self._unit
+        for header in unit.headers:
+            self._forward(header)
+        folders = [self._folder / "include", *map(unit.relative, unit.search_path), toolchain.HEADERS]
+        command = [*action, *self.flags, *(f"-I{folder}" for folder in folders), *self._inputs(), "-o", str(output)]
+        if unit.python_headers:
+            command += ["-idirafter", unit.python_headers]
+        while (result := self._compiler.run(command, unit.root)).returncode != 0:
+            # The scan misses a header of torch's if a macro names it, or a system's header includes it.
+            missing = diagnostics.missing_header(result.stdout)
+            if missing is None or not self._forward(missing):
+                raise diagnostics.compile_error(result, unit)
+
+    def _inputs(self) -> list[str]:
+        unit = self._unit
+        threads = b"\nJITOPS_USES_THREADS\n" * (unit.uses_threads and self._uses_shims)
+        shims = ["-include", self._write("shims.h", b'#include "shims/torch.h"\n')] * self._uses_shims
+        if unit.language == "cuda":
+            return [*shims, self._write("host.cpp", b'#include "shims/cuda.h"\n' + self._split() + threads)]
+        # `assert` was defined with the precompiled header, before NDEBUG could be.
+        prologue = os.fsencode(unit.flags.prologue_text()) + b"#include <assert.h>\n" * self._uses_shims + threads
+        language = "-xc" if self._is_c else "-xc++"
+        return [*shims, "-include", self._write("flags.h", prologue), language, unit.relative(unit.path)]
+
+    def _forward(self, header: str) -> bool:
+        """Writes a header of this name that includes the shim for it. False if there is no shim, or no need."""
+        shim = _native.shim_for(header)
+        if header == "Python.h":
+            # Many files include it only from habit.
+            shim = None if self._unit.python_headers else "shims/torch.h"
+        path = self._folder / "include" / header
+        if shim is None or header.startswith("/") or ".." in header.split("/") or path.exists():
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'#include "{shim}"\n', "ascii")
+        return True
+
+    def _write(self, name: str, text: bytes) -> str:
+        (self._folder / name).write_bytes(text)
+        return str(self._folder / name)

@@ -1,0 +1,135 @@
+"""Turns the compiler's pages into a few lines about the user's own code."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import NamedTuple
+
+from jitops._build import BuildError, store
+from jitops._build.units import Unit
+
+_MOST_ERRORS = 3
+_MOST_COLUMNS = 300
+
+_MESSAGE = re.compile(r"(?:In file included from | +from )?(?P<file>\S.*?):(?P<line>\d+)(?::\d+)?[:,] *(?P<text>.*)")
+_ERROR = re.compile(r"(?:fatal )?error: (.*)")
+_MISSING_HEADER = re.compile(r"fatal error: (?:(.+): No such file or directory|'(.+)' file not found)")
+
+# How g++, and then clang, say that a name is unknown.
+_UNKNOWN_NAME = [
+    r"'(?P<name>\w+)' is not a member of '(?P<scope>[^']+)'",
+    r"'(?P<scope>[^']+)'(?: \{aka '[^']+'\})? has no member named '(?P<name>\w+)'",
+    r"'(?P<name>\w+)' in (?:namespace )?'(?P<scope>[^']+)'.* does not name a",
+    r"'(?P<name>[\w:]+)' (?:has not been declared|was not declared|does not name a type)",
+    r"no arguments to '(?P<name>\w+)' that depend on a template parameter",
+    r"no (?:member|type|template) named '(?P<name>\w+)' in (?:namespace )?'(?P<scope>[^']+)'",
+    r"(?:undeclared identifier|unknown type name) '(?P<name>\w+)'",
+]
+_LIBRARY_NAME = re.compile(
+    r"(at|c10|torch|caffe2|pybind11|py|thrust|cub)::|(AT|C10|TORCH|PYBIND11|CU|CUBLAS|CUSPARSE|CURAND|CUDNN)_"
+    r"|TH[A-Z][A-Za-z]|(cu|cuda|cublas|cusparse|cusolver|curand|cufft|cudnn|nccl|nvtx)[A-Z]"
+)
+_LACKING_LIBRARIES = {
+    r"cutlass/|cute/": "CUTLASS",
+    r"thrust/": "Thrust",
+    r"cub/": "CUB",
+    r"cudnn": "cuDNN",
+    r"cusparse": "cuSPARSE",
+    r"cusolver": "cuSOLVER",
+    r"cufft": "cuFFT",
+    r"curand": "cuRAND",
+    r"cublasLt": "cuBLASLt",
+    r"nccl": "NCCL",
+    r"cooperative_groups|mma\.h|cuda/": "NVIDIA's device libraries",
+}
+_USE_NVCC = "Do without it, or build this extension with the CUDA toolkit and torch.utils.cpp_extension."
+
+
+class _Message(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
+def missing_header(log: str) -> str | None:
+    found = _MISSING_HEADER.search(log)
+    return found[1] or found[2] if found else None
+
+
+def compile_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
+    reports = list(dict.fromkeys(_report(error, context, unit) for error, context in _errors(result.stdout)))
+    summary = "\n".join(reports[:_MOST_ERRORS]) or last_words(result)
+    return BuildError(f"cannot compile {unit.relative(unit.path)}\n{summary}\n{keep_log(result)}".rstrip())
+
+
+def shims_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
+    flags = f" with {' '.join(unit.flags.code_generation)}" if unit.flags.code_generation else ""
+    return BuildError(
+        f"{result.args[0]} cannot compile jitops' headers{flags}; they need g++ 12 or newer, or clang\n"
+        f"{last_words(result)}\n{keep_log(result)}".rstrip()
+    )
+
+
+def _lacking_library(header: str) -> str | None:
+    return next((library for pattern, library in _LACKING_LIBRARIES.items() if re.match(pattern, header)), None)
+
+
+def last_words(result: "CompletedProcess[str]") -> str:
+    """For a failure that names no line of the user's, such as a wrong flag or a lack of memory."""
+    lines = result.stdout.splitlines()
+    chosen = [line for line in lines if "error" in line or "cannot" in line] or lines
+    return (
+        "\n".join(map(_shortened, chosen[:_MOST_ERRORS])) or f"{result.args[0]} ended with status {result.returncode}"
+    )
+
+
+def keep_log(result: "CompletedProcess[str]") -> str:
+    path = store.writable_folder() / f"{store.key_of(result.stdout)}.log"
+    try:
+        path.write_bytes(os.fsencode(f"{' '.join(map(str, result.args))}\n{result.stdout}"))
+    except OSError:
+        return ""
+    return f"The compiler's whole output is in {path}"
+
+
+def _errors(log: str) -> Iterator[tuple[_Message, list[_Message]]]:
+    """Each error, with the lines that say how the compiler got there: g++ puts some before it, and clang after."""
+    found = filter(None, map(_MESSAGE.fullmatch, log.splitlines()))
+    messages = [_Message(each["file"], int(each["line"]), each["text"]) for each in found]
+    places = [place for place, message in enumerate(messages) if _ERROR.match(message.text)]
+    for before, place, after in zip([-1, *places], places, [*places[1:], len(messages)], strict=False):
+        leading = [each for each in messages[before + 1 : place] if not each.text.startswith("note:")]
+        trailing = [each for each in messages[place + 1 : after] if re.match(r"note: (in |expanded)", each.text)]
+        instantiations = [each for each in leading if each.text]
+        yield messages[place], [*trailing, *instantiations, *reversed(leading)]
+
+
+def _report(error: _Message, context: list[_Message], unit: Unit) -> str:
+    own_files = {file.resolve() for file in unit.files}
+    place = next((each for each in (error, *context) if (unit.root / each.file).resolve() in own_files), error)
+    text = re.sub(r"^fatal | \[-[fW][\w+=-]+\]$", "", error.text)
+    lines = [_shortened(f"{place.file}:{place.line}: {text}")]
+    with contextlib.suppress(OSError, IndexError):
+        source = Path(unit.root, place.file).read_text("utf-8", "replace").split("\n")[place.line - 1]
+        lines.append(f"    {_shortened(source.strip())}")
+    return "\n".join(filter(None, [*lines, _advice(error.text)]))
+
+
+def _advice(error: str) -> str | None:
+    if header := missing_header(error):
+        if library := _lacking_library(header):
+            return f"jitops does not support {library}. {_USE_NVCC}"
+        return f"Install the library that has {header}, or add its folder to the extension's include paths."
+    if found := next(filter(None, (re.search(pattern, error) for pattern in _UNKNOWN_NAME)), None):
+        scope = re.sub(r"^(const |class |struct |enum |using \w+ = )+", "", found.groupdict().get("scope", ""))
+        name = f"{scope}::{found['name']}" if scope else found["name"]
+        if _LIBRARY_NAME.match(name):
+            return f"jitops lacks {name}, unless that is misspelt. {_USE_NVCC}"
+    return None
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _MOST_COLUMNS else f"{line[:_MOST_COLUMNS]}..."

@@ -1,0 +1,71 @@
+"""The host's compiler, and the shims that it compiles against."""
+
+import functools
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import jitops
+from jitops import _native
+from jitops._build import BuildError, store
+
+_PACKAGE = Path(jitops.__file__).parent
+HEADERS = _PACKAGE / "_headers"
+
+
+class Compiler:
+    def __init__(self) -> None:
+        program, *arguments = _native.host_compiler()
+        found = shutil.which(program)
+        if found is None:
+            raise BuildError(
+                f"building an extension needs a C++ compiler, and there is no {program!r}; install g++ 12 or newer"
+                " (`apt install g++`, `conda install gxx`) or clang, or name one in CXX"
+            )
+        self._command = [str(Path(found).absolute()), *arguments]
+        answer = self.run(["--version"])
+        if answer.returncode != 0:
+            raise BuildError(f"{found} does not work as a C++ compiler; name one in CXX\n{answer.stdout[:500]}".strip())
+        self.identity = (self._command, answer.stdout)
+        self.is_clang = "clang" in answer.stdout
+
+    def run(self, arguments: Sequence[str | Path], folder: Path | None = None) -> "subprocess.CompletedProcess[str]":
+        """Its messages are in `stdout`, untranslated. The include path is only what the arguments say."""
+        variables = {name: value for name, value in os.environ.items() if name not in ("CPATH", "CPLUS_INCLUDE_PATH")}
+        return subprocess.run(
+            [*self._command, *arguments],
+            cwd=folder,
+            env=variables | {"LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="surrogateescape",
+            check=False,
+        )
+
+    def fixed_flags(self) -> list[str]:
+        """Old host code has only ever run unoptimised, and leans on that: it overflows, puns types, and runs off
+        the end of functions that promise a value. With g++, that sanitizer is the one way to allow the last."""
+        common = ["-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden", "-fwrapv"]
+        common += ["-fno-strict-aliasing", "-w", "-pipe", "-fdiagnostics-color=never"]
+        if self.is_clang:
+            return [*common, "-fno-strict-return", "-Wno-c++11-narrowing", "-Wno-register", "-ferror-limit=5"]
+        return [*common, "-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error", "-fmax-errors=5"]
+
+
+def header_files() -> list[Path]:
+    return sorted(Path(folder, name) for folder, _, names in os.walk(HEADERS, followlinks=True) for name in names)
+
+
+@functools.cache
+def headers_digest() -> str:
+    return store.key_of(_native.version, _native.hash_bytes(b"\0".join(path.read_bytes() for path in header_files())))
+
+
+@functools.cache
+def front_end_digest() -> str:
+    """Of the code that splits a .cu file, so that a cached object is found without splitting it again."""
+    return _native.hash_bytes((_PACKAGE / "lib" / "libjitops.so").read_bytes())
