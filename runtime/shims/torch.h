@@ -1,0 +1,25 @@
+// The host side of torch, ATen and c10, in the spellings of every release since 0.4. This header is precompiled, and
+// every header of torch's leads to it.
+#ifndef JITOPS_SHIMS_TORCH_H
+#define JITOPS_SHIMS_TORCH_H
+
+#define JITOPS_HOST 1
+
+// clang-format off
+#include "shims/torch/tensor_methods.h"
+#include "shims/torch/factories.h"
+#include "shims/torch/literals.h"
+#include "shims/torch/generated/functions.h"
+#include "shims/torch/operators.h"
+#include "shims/torch/legacy_functions.h"
+#include "shims/torch/dispatch.h"
+#include "shims/torch/logging.h"
+#include "shims/torch/tensor_checks.h"
+#include "shims/torch/tensor_utilities.h"
+#include "shims/torch/context.h"
+#include "shims/torch/parallel.h"
+#include "shims/torch/functional.h"
+#include "shims/python/module.h"
+// clang-format on
+
+#endif
