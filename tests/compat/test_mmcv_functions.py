@@ -217,6 +217,6 @@ def test_unknown_modes_are_refused(ext):
         ext.roi_align_forward(*[boxes] * 5, 1, 1, 1.0, 0, "avg", True)
 
 
-def test_other_operators_raise_by_name(mmcv):
-    with pytest.raises(NotImplementedError, match=r"^nms_match: jitops' stand-in for mmcv\._ext"):
-        mmcv.nms_match(torch.ones(1, 5), 0.5)
+def test_a_function_that_mmcv_never_had_raises_by_name(ext):
+    with pytest.raises(NotImplementedError, match=r"^nms_unheard_of: jitops' stand-in for mmcv\._ext"):
+        ext.nms_unheard_of(torch.ones(1, 5), 0.5)

@@ -45,6 +45,8 @@ def build(recipes: Sequence[Recipe], verbose: bool = False, purpose: str = "") -
         label = f"jitops: building {purpose or ', '.join(module.name for module in missing)}"
         try:
             paths |= _build_together(missing, partial(_wait_for, label=label, verbose=verbose))
+        except BuildError as error:
+            raise error.with_traceback(None) from None  # the worker threads' frames would bury the message
         except OSError as error:
             raise BuildError(f"cannot build in {store.writable_folder()}: {error}; JITOPS_CACHE_DIR moves it") from None
         store.trim()

@@ -19,6 +19,7 @@ from jitops import _native
 
 _SCRATCH_PREFIX = "scratch-"
 _CLAIMS = "claims"
+_TRIMMED = "trimmed"
 _MOST_WAIT_SECONDS = 120
 _IN_USE_SECONDS = 600  # A build may still need what was used this recently.
 _ABANDONED_SECONDS = 3600
@@ -93,6 +94,12 @@ def remove(path: Path) -> None:
 
 def trim() -> None:
     """Removes what killed builds left, and the least recently used files beyond the cache's limit."""
+    # Walking the cache can take longer than a small build, so it is not done after each.
+    stamp = writable_folder() / _TRIMMED
+    with contextlib.suppress(OSError):
+        if stamp.exists() and time.time() - stamp.stat().st_mtime < _IN_USE_SECONDS:
+            return
+        stamp.touch()
     by_age = sorted(entries().items(), key=lambda entry: entry[1].st_mtime)
     excess = sum(status.st_size for _, status in by_age) - _native.report("cache")["limit"]
     for path, status in by_age:

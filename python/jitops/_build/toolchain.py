@@ -27,7 +27,8 @@ class Compiler:
         self._command = [str(Path(found).absolute()), *arguments]
         answer = self.run(["--version"])
         if answer.returncode != 0:
-            raise BuildError(f"{found} does not work as a C++ compiler; name one in CXX\n{answer.stdout[:500]}".strip())
+            said = answer.stdout.partition("\n")[0]
+            raise BuildError(f"{found} does not work as a C++ compiler ({said or 'it says nothing'}); name one in CXX")
         self.identity = (self._command, answer.stdout)
         self.is_clang = "clang" in answer.stdout
 

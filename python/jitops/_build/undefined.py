@@ -26,7 +26,7 @@ def describe(symbols: Sequence[str], units: Sequence[Unit], objects: Sequence[Pa
 
     lines = ["cannot link the extension"]
     for symbol in symbols[:_MOST_SYMBOLS]:
-        lines.append(f"{_native.demangle(symbol)} is declared but never defined")
+        lines.append(f"{_readable(symbol)} is declared but never defined")
         if symbol in users:
             lines.append(f"  declared at {_place(symbol, users[symbol], is_definition=False)}")
         lines += _nearest(symbol, definitions)
@@ -40,11 +40,11 @@ def _nearest(symbol: str, definitions: dict[str, tuple[Unit, bool]]) -> list[str
     close = difflib.get_close_matches(_bare_name(symbol), set(bare_names.values()), n=1, cutoff=0.8)
     if not close:
         return ["  Nothing like it is defined: a source file or a library is missing from the extension's list."]
-    wanted = _native.demangle(symbol)
+    wanted = _readable(symbol)
     candidates = [name for name, bare in bare_names.items() if bare == close[0]]
-    best = max(candidates, key=lambda name: difflib.SequenceMatcher(None, wanted, _native.demangle(name)).ratio())
+    best = max(candidates, key=lambda name: difflib.SequenceMatcher(None, wanted, _readable(name)).ratio())
     unit, is_visible = definitions[best]
-    lines = [f"  the nearest definition is {_native.demangle(best)}", f"  at {_place(best, unit, is_definition=True)}"]
+    lines = [f"  the nearest definition is {_readable(best)}", f"  at {_place(best, unit, is_definition=True)}"]
     if not is_visible:
         return [*lines, "  It is static, or in an anonymous namespace, so other files cannot call it."]
     if best.startswith("_Z") != symbol.startswith("_Z"):
@@ -52,9 +52,13 @@ def _nearest(symbol: str, definitions: dict[str, tuple[Unit, bool]]) -> list[str
     return [*lines, "  Make the two agree."]
 
 
+def _readable(symbol: str) -> str:
+    return _native.demangle(symbol) if symbol.startswith("_Z") else symbol
+
+
 def _bare_name(symbol: str) -> str:
     """`pool` for `void ops::pool<float>(int)`."""
-    text, count = re.sub(r"\(anonymous namespace\)|\[abi:\w+\]", "", _native.demangle(symbol)), 1
+    text, count = re.sub(r"\(anonymous namespace\)|\[abi:\w+\]", "", _readable(symbol)), 1
     while count:
         text, count = re.subn(r"<[^<>]*>", "", text)
     return re.split(r"::| ", text.partition("(")[0].strip())[-1]
