@@ -14,7 +14,7 @@ from jitops._build.builder import build
 from jitops._build.extensions import recipe_of, uses_torch
 
 
-class BuildExtension(build_ext):
+class BuildExtension(build_ext):  # type: ignore[misc]
     """Builds `CUDAExtension`s and `CppExtension`s with jitops, and any others as setuptools does."""
 
     @classmethod
@@ -34,7 +34,7 @@ class BuildExtension(build_ext):
     def get_ext_filename(self, fullname: str) -> str:
         extension = self.ext_map.get(fullname)
         if extension is None or not self._is_ours(extension):
-            return super().get_ext_filename(fullname)
+            return str(super().get_ext_filename(fullname))
         return str(Path(*fullname.split("."))) + (".so" if self.no_python_abi_suffix else ".abi3.so")
 
     def build_extensions(self) -> None:

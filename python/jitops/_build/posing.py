@@ -9,6 +9,7 @@ from typing import Any
 from jitops._build import installed_torch, store
 
 _CUDA_OF_THE_SHIMS = "12.0"
+_MARK = "made-by-jitops"
 _NVCC = """\
 #!/bin/sh
 case "$*" in
@@ -36,6 +37,7 @@ def toolkit() -> Path:
     home = store.writable_folder() / f"cuda-{version}"
     if not (home / "bin" / "nvcc").exists():
         files = {
+            _MARK: "This is no real toolkit. jitops made it for setup.py files to find.\n",
             "version.txt": f"CUDA Version {version}.0\n",
             "version.json": json.dumps({"cuda": {"version": f"{version}.0"}}),
             "bin/nvcc": _NVCC.format(version=version),  # last, since it marks the folder as whole
@@ -48,6 +50,11 @@ def toolkit() -> Path:
                 (scratch / "file").chmod(0o755)
                 store.publish(scratch / "file", home / name)
     return home
+
+
+def is_real_toolkit(home: str | None) -> bool:
+    """A `setup.py` hands ours on to the processes that it starts."""
+    return home is not None and Path(home, "bin", "nvcc").exists() and not Path(home, _MARK).exists()
 
 
 def toolkit_variables() -> dict[str, str]:

@@ -159,7 +159,12 @@ def _claims_file() -> int:
 @functools.cache
 def _temporary_folder() -> Path:
     folder, owner = Path(tempfile.mkdtemp(prefix="jitops-")), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove_unless_forked() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.metadata
+import importlib.util
 import os
 import subprocess
 import sys
@@ -35,17 +36,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _run(options: argparse.Namespace) -> int:
     """Everything is built before anything is installed, so a failure leaves the environment as it was."""
     request = Request(options.words)
-    try:
-        torch = importlib.metadata.version("torch")
-    except importlib.metadata.PackageNotFoundError:
-        raise RuntimeError("install torch first: an extension's setup.py imports it") from None
+    _check_tools()
     with tempfile.TemporaryDirectory(prefix="jitops-install-") as name:
         folder = Path(name)
         wheels = [_build(source, folder / str(place), request) for place, source in enumerate(request.sources)]
         if request.wants_dependencies:
-            _install_with_dependencies(wheels, torch, folder, request)
+            _install_with_dependencies(wheels, folder, request)
         _install_over_any_earlier_build(wheels, request)
     return 0
+
+
+def _check_tools() -> None:
+    """Without build isolation, pip brings none of these."""
+    missing = [name for name in ("pip", "setuptools", "torch") if importlib.util.find_spec(name) is None]
+    if not importlib.metadata.entry_points(group="distutils.commands", name="bdist_wheel"):
+        missing.append("wheel")  # part of setuptools since 70.1
+    if missing:
+        raise RuntimeError(f"building a package needs {' and '.join(missing)} in this environment; install that first")
 
 
 def _build(source: Source, folder: Path, request: Request) -> _Wheel:
@@ -65,7 +72,8 @@ def _build(source: Source, folder: Path, request: Request) -> _Wheel:
     return _Wheel(source, path)
 
 
-def _install_with_dependencies(wheels: Sequence[_Wheel], torch: str, folder: Path, request: Request) -> None:
+def _install_with_dependencies(wheels: Sequence[_Wheel], folder: Path, request: Request) -> None:
+    torch = importlib.metadata.version("torch")
     constraints = folder / "keep-torch.txt"
     constraints.write_text(f"torch=={torch}\n", "ascii")
     files = [f"{wheel.path}{wheel.source.extras()}" for wheel in wheels]

@@ -53,7 +53,7 @@ class StandIn:
             posing.show_gpu(sys.modules["torch"])
 
     def _has_toolkit(self) -> bool:
-        return bool(self._module.ROCM_HOME or (self._toolkit and Path(self._toolkit, "bin", "nvcc").exists()))
+        return bool(self._module.ROCM_HOME) or posing.is_real_toolkit(self._toolkit)
 
     def _obstacle(self, with_cuda: bool) -> str | None:
         """Why torch's builder is not to be tried."""
