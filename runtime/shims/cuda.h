@@ -15,11 +15,11 @@
 #include "shims/cuda/thc.h"
 #include "shims/cuda/torch_allocator.h"
 #include "shims/cuda/torch_blas.h"
+#include "shims/cuda/torch_cuda.h"
 #include "shims/cuda/torch_devices.h"
 #include "shims/cuda/torch_streams.h"
 
 // Other files are free to use these names.
 #ifdef __CUDACC__
-#include "shims/cuda/device_names.h"
 #include "shims/cuda/nvcc.h"
 #endif

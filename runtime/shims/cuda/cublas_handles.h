@@ -19,7 +19,7 @@ using cublasDataType_t = cudaDataType_t;
 
 namespace jitops::ext::blas {
 
-inline c10::ScalarType dtype_of(cudaDataType type) {
+JITOPS_LAZY c10::ScalarType dtype_of(cudaDataType type) {
   switch (type) {
     case CUDA_R_32F: return at::kFloat;
     case CUDA_R_64F: return at::kDouble;
@@ -32,7 +32,7 @@ inline c10::ScalarType dtype_of(cudaDataType type) {
 }
 
 // The type of alpha and beta.
-inline c10::ScalarType dtype_of(cublasComputeType_t type) {
+JITOPS_LAZY c10::ScalarType dtype_of(cublasComputeType_t type) {
   switch (type) {
     case CUBLAS_COMPUTE_16F:
     case CUBLAS_COMPUTE_16F_PEDANTIC: return at::kHalf;
@@ -44,7 +44,7 @@ inline c10::ScalarType dtype_of(cublasComputeType_t type) {
   }
 }
 
-inline char letter(cublasOperation_t operation) { return operation == CUBLAS_OP_N ? 'n' : 't'; }
+JITOPS_LAZY char letter(cublasOperation_t operation) { return operation == CUBLAS_OP_N ? 'n' : 't'; }
 
 // One call: the handle's stream is current for as long as this lives.
 class Call {
@@ -91,10 +91,11 @@ class Call {
   std::optional<c10::cuda::CUDAStreamGuard> guard_;
 };
 
-[[gnu::noinline]] inline cublasStatus_t run_gemm(cublasHandle_t handle, cublasOperation_t a_operation,
-                                                 cublasOperation_t b_operation, int m, int n, int k, const void* alpha,
-                                                 Operand a, Operand b, const void* beta, Operand c,
-                                                 c10::ScalarType scalars, int batches = 1, bool are_lists = false) {
+JITOPS_LAZY [[gnu::noinline]] cublasStatus_t run_gemm(cublasHandle_t handle, cublasOperation_t a_operation,
+                                                      cublasOperation_t b_operation, int m, int n, int k,
+                                                      const void* alpha, Operand a, Operand b, const void* beta,
+                                                      Operand c, c10::ScalarType scalars, int batches = 1,
+                                                      bool are_lists = false) {
   const Call call(handle);
   const Product product = gemm(letter(a_operation), letter(b_operation), m, n, k, call.scalar(alpha, scalars), a, b,
                                call.scalar(beta, scalars), c, batches);
@@ -119,28 +120,28 @@ cublasStatus_t recall(cublasHandle_t handle, T cublasContext::* setting, T* valu
 }  // namespace jitops::ext::blas
 
 // NOLINTBEGIN(*-identifier-naming, *-macro-parentheses): the names are cuBLAS's and torch's
-inline cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+JITOPS_LAZY cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   *handle = new cublasContext;
   return CUBLAS_STATUS_SUCCESS;
 }
-inline cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+JITOPS_LAZY cublasStatus_t cublasDestroy(cublasHandle_t handle) {
   delete handle;
   return CUBLAS_STATUS_SUCCESS;
 }
 
-#define JITOPS_SETTING(Name, Type, member)                                    \
-  inline cublasStatus_t cublasSet##Name(cublasHandle_t handle, Type value) {  \
-    return jitops::ext::blas::assign(handle, &cublasContext::member, value);  \
-  }                                                                           \
-  inline cublasStatus_t cublasGet##Name(cublasHandle_t handle, Type* value) { \
-    return jitops::ext::blas::recall(handle, &cublasContext::member, value);  \
+#define JITOPS_SETTING(Name, Type, member)                                         \
+  JITOPS_LAZY cublasStatus_t cublasSet##Name(cublasHandle_t handle, Type value) {  \
+    return jitops::ext::blas::assign(handle, &cublasContext::member, value);       \
+  }                                                                                \
+  JITOPS_LAZY cublasStatus_t cublasGet##Name(cublasHandle_t handle, Type* value) { \
+    return jitops::ext::blas::recall(handle, &cublasContext::member, value);       \
   }
 JITOPS_SETTING(Stream, cudaStream_t, stream)
 JITOPS_SETTING(PointerMode, cublasPointerMode_t, pointer_mode)
 JITOPS_SETTING(MathMode, cublasMath_t, math)
 #undef JITOPS_SETTING
 
-inline const char* cublasGetStatusName(cublasStatus_t status) {
+JITOPS_LAZY const char* cublasGetStatusName(cublasStatus_t status) {
 #define JITOPS_STATUS(name) \
   case CUBLAS_STATUS_##name: return "CUBLAS_STATUS_" #name
   switch (status) {
@@ -158,18 +159,18 @@ inline const char* cublasGetStatusName(cublasStatus_t status) {
 #undef JITOPS_STATUS
   return "unknown status";
 }
-inline const char* cublasGetStatusString(cublasStatus_t status) { return cublasGetStatusName(status); }
+JITOPS_LAZY const char* cublasGetStatusString(cublasStatus_t status) { return cublasGetStatusName(status); }
 
 namespace at::cuda {
 
-inline cublasHandle_t getCurrentCUDABlasHandle() {
+JITOPS_LAZY cublasHandle_t getCurrentCUDABlasHandle() {
   thread_local cublasContext context;
   context.stream = getCurrentCUDAStream();
   return &context;
 }
 
 namespace blas {
-inline const char* _cublasGetErrorEnum(cublasStatus_t status) { return cublasGetStatusName(status); }
+JITOPS_LAZY const char* _cublasGetErrorEnum(cublasStatus_t status) { return cublasGetStatusName(status); }
 }  // namespace blas
 
 }  // namespace at::cuda

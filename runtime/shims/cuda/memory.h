@@ -1,6 +1,8 @@
 // The CUDA runtime's calls that allocate and describe memory.
 #pragma once
 
+#include <type_traits>
+
 #include "shims/cuda/constants.h"
 #include "shims/cuda/status.h"
 
@@ -8,7 +10,7 @@ namespace jitops::ext {
 
 template <class T>
 void** untyped(T** pointer) {
-  return static_cast<void**>(static_cast<void*>(pointer));
+  return reinterpret_cast<void**>(const_cast<std::remove_cv_t<T>**>(pointer));
 }
 
 inline cudaError_t allocate_memory(int kind, size_t bytes, unsigned flags, void** memory) {

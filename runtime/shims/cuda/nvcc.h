@@ -19,7 +19,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "shims/vector_types.h"
+#include "shims/cuda/device_names.h"
 
 namespace jitops::ext {
 
@@ -38,7 +38,7 @@ using CommonNumber = decltype(as_number(std::declval<A>()) + as_number(std::decl
 
 // Newton's method on erfc, which keeps its precision in the tails.
 inline double inverse_erfc(double value) {
-  if (!(value > 0 && value < 2)) return value == 0 ? INFINITY : value == 2 ? -INFINITY : NAN;
+  if (value <= 0 || value >= 2) return value == 0 ? INFINITY : value == 2 ? -INFINITY : NAN;
   if (value > 1) return -inverse_erfc(2 - value);
   double root = ::sqrt(-::log(value));
   for (int step = 0; step < 12; ++step) {

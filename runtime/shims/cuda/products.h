@@ -29,11 +29,11 @@ struct Product {
 };
 
 // BLAS stores columns `leading` elements apart. `rows` and `columns` are as they are after any transposition.
-[[gnu::noinline]] inline Matrices stored(const void* data, c10::ScalarType dtype, char operation, int64_t rows,
-                                         int64_t columns, int64_t leading) {
+JITOPS_LAZY [[gnu::noinline]] Matrices stored(const void* data, c10::ScalarType dtype, char operation, int64_t rows,
+                                              int64_t columns, int64_t leading) {
   const bool transposed = operation == 't' || operation == 'T' || operation == 'c' || operation == 'C';
   TORCH_CHECK(transposed || operation == 'n' || operation == 'N', "BLAS: the operation must be 'n', 't' or 'c'");
-  TORCH_CHECK(rows >= 0 && columns >= 0, "BLAS: a size is negative");
+  TORCH_CHECK(std::min(rows, columns) >= 0, "BLAS: a size is negative");
   if (transposed) std::swap(rows, columns);
   if (columns <= 1) leading = rows;
   TORCH_CHECK(leading >= rows, "BLAS: a leading dimension of ", leading, " is too small for ", rows, " rows");
@@ -41,14 +41,15 @@ struct Product {
 }
 
 // It serves as a row or as a column.
-[[gnu::noinline]] inline Matrices strided_vector(const void* data, c10::ScalarType dtype, int64_t count, int64_t step) {
+JITOPS_LAZY [[gnu::noinline]] Matrices strided_vector(const void* data, c10::ScalarType dtype, int64_t count,
+                                                      int64_t step) {
   TORCH_CHECK(count >= 0, "BLAS: a size is negative");
   TORCH_CHECK(step > 0 || count <= 1, "jitops lacks BLAS vectors with an increment of ", step);
   return count <= 1 ? Matrices{data, dtype, 1, 1} : Matrices{data, dtype, step, step};
 }
 
-[[gnu::noinline]] inline at::Tensor view(const Matrices& matrices, int64_t batches, int64_t rows, int64_t columns,
-                                         c10::Device device) {
+JITOPS_LAZY [[gnu::noinline]] at::Tensor view(const Matrices& matrices, int64_t batches, int64_t rows, int64_t columns,
+                                              c10::Device device) {
   TORCH_CHECK(matrices.data != nullptr, "BLAS: an operand is a null pointer");
   TORCH_CHECK(matrices.batch_stride >= 0, "jitops lacks BLAS batches with a negative stride");
   return at::from_blob(
@@ -57,10 +58,10 @@ struct Product {
       at::TensorOptions().dtype(matrices.dtype).device(device));
 }
 
-inline c10::Device current_gpu() { return cuda_device(c10::cuda::current_device()); }
+JITOPS_LAZY c10::Device current_gpu() { return cuda_device(c10::cuda::current_device()); }
 
 // In place throughout, since autocast leaves those operators alone.
-[[gnu::noinline]] inline void multiply(const Product& product, c10::Device device) {
+JITOPS_LAZY [[gnu::noinline]] void multiply(const Product& product, c10::Device device) {
   const auto& [m, n, k, alpha, a, b, beta, c, batches] = product;
   if (m == 0 || n == 0 || batches == 0) return;
   at::Tensor result = view(c, batches, m, n, device);
@@ -79,7 +80,7 @@ inline c10::Device current_gpu() { return cuda_device(c10::cuda::current_device(
 }
 
 // Where each matrix of a list lies. If they are evenly spaced, the list becomes a strided batch.
-inline std::vector<const char*> read_list(Matrices& matrices, int64_t batches) {
+JITOPS_LAZY std::vector<const char*> read_list(Matrices& matrices, int64_t batches) {
   std::vector<const char*> addresses(batches);
   cudaMemcpy(static_cast<void*>(addresses.data()), matrices.data, batches * sizeof(void*), cudaMemcpyDefault);
   const int64_t element = c10::elementSize(matrices.dtype);
@@ -92,7 +93,7 @@ inline std::vector<const char*> read_list(Matrices& matrices, int64_t batches) {
 }
 
 // It waits for the stream, because the pointers are on the device.
-[[gnu::noinline]] inline void multiply_lists(Product product) {
+JITOPS_LAZY [[gnu::noinline]] void multiply_lists(Product product) {
   if (product.batches == 0) return;
   const auto a = read_list(product.a, product.batches);
   const auto b = read_list(product.b, product.batches);
@@ -116,8 +117,9 @@ struct Operand {
   int64_t batch_stride = 0;
 };
 
-[[gnu::noinline]] inline Product gemm(char a_operation, char b_operation, int64_t m, int64_t n, int64_t k, double alpha,
-                                      Operand a, Operand b, double beta, Operand c, int64_t batches = 1) {
+JITOPS_LAZY [[gnu::noinline]] Product gemm(char a_operation, char b_operation, int64_t m, int64_t n, int64_t k,
+                                           double alpha, Operand a, Operand b, double beta, Operand c,
+                                           int64_t batches = 1) {
   TORCH_CHECK(batches >= 0, "BLAS: a size is negative");
   const auto batch = [](Operand operand, char operation, int64_t rows, int64_t columns) {
     Matrices matrices = stored(operand.data, operand.dtype, operation, rows, columns, operand.step);
@@ -128,8 +130,8 @@ struct Operand {
 }
 
 // Unlike gemm's, its sizes are those of the matrix as it is stored.
-[[gnu::noinline]] inline Product gemv(char operation, int64_t m, int64_t n, double alpha, Operand a, Operand x,
-                                      double beta, Operand y) {
+JITOPS_LAZY [[gnu::noinline]] Product gemv(char operation, int64_t m, int64_t n, double alpha, Operand a, Operand x,
+                                           double beta, Operand y) {
   if (operation != 'n' && operation != 'N') std::swap(m, n);
   return {m,
           1,
@@ -141,7 +143,7 @@ struct Operand {
           strided_vector(y.data, y.dtype, m, y.step)};
 }
 
-[[gnu::noinline]] inline Product ger(int64_t m, int64_t n, double alpha, Operand x, Operand y, Operand a) {
+JITOPS_LAZY [[gnu::noinline]] Product ger(int64_t m, int64_t n, double alpha, Operand x, Operand y, Operand a) {
   return {m,
           n,
           1,
@@ -152,33 +154,33 @@ struct Operand {
           stored(a.data, a.dtype, 'n', m, n, a.step)};
 }
 
-[[gnu::noinline]] inline at::Tensor vector_view(int64_t count, Operand x, c10::Device device) {
+JITOPS_LAZY [[gnu::noinline]] at::Tensor vector_view(int64_t count, Operand x, c10::Device device) {
   if (count <= 0) return at::empty({0}, at::TensorOptions().dtype(x.dtype).device(device));
   return view(strided_vector(x.data, x.dtype, count, x.step), 1, count, 1, device).select(0, 0).select(1, 0);
 }
 
-inline void axpy(int64_t count, double alpha, Operand x, Operand y, c10::Device device) {
+JITOPS_LAZY void axpy(int64_t count, double alpha, Operand x, Operand y, c10::Device device) {
   if (alpha != 0) vector_view(count, y, device).add_(vector_view(count, x, device), alpha);
 }
 
-inline void scal(int64_t count, double alpha, Operand x, c10::Device device) {
+JITOPS_LAZY void scal(int64_t count, double alpha, Operand x, c10::Device device) {
   vector_view(count, x, device).mul_(alpha);
 }
 
-inline void copy_vector(int64_t count, Operand x, Operand y, c10::Device device) {
+JITOPS_LAZY void copy_vector(int64_t count, Operand x, Operand y, c10::Device device) {
   vector_view(count, y, device).copy_(vector_view(count, x, device));
 }
 
-inline at::Tensor asum(int64_t count, Operand x, c10::Device device) {
+JITOPS_LAZY at::Tensor asum(int64_t count, Operand x, c10::Device device) {
   return vector_view(count, x, device).abs().sum();
 }
 
 // Squares of floats cannot overflow a double.
-inline at::Tensor nrm2(int64_t count, Operand x, c10::Device device) {
+JITOPS_LAZY at::Tensor nrm2(int64_t count, Operand x, c10::Device device) {
   return vector_view(count, x, device).to(at::kDouble).square().sum().sqrt().to(x.dtype);
 }
 
-inline at::Tensor dot(int64_t count, Operand x, Operand y, c10::Device device) {
+JITOPS_LAZY at::Tensor dot(int64_t count, Operand x, Operand y, c10::Device device) {
   const c10::ScalarType dtype = x.dtype == at::kDouble ? at::kDouble : at::kFloat;
   return vector_view(count, x, device).to(dtype).mul(vector_view(count, y, device)).sum();
 }

@@ -10,6 +10,7 @@
 namespace jitops::ext {
 
 // `argument` is the number of the one at fault, or -1.
+// NOLINTNEXTLINE(*-variadic-functions): TH's messages are printf's
 [[noreturn, gnu::noinline]] inline void throw_formatted(int argument, const char* format, ...) {
   char text[2048];
   va_list values;
@@ -33,30 +34,30 @@ namespace jitops::ext {
 #define THMax(first, second) ((first) > (second) ? (first) : (second))
 
 // NOLINTBEGIN(*-identifier-naming): the names are torch's
-inline cudaStream_t THCState_getCurrentStream(THCState* /*state*/) { return at::cuda::getCurrentCUDAStream(); }
-inline cudaStream_t THCState_getCurrentStreamOnDevice(THCState* /*state*/, int device) {
+JITOPS_LAZY cudaStream_t THCState_getCurrentStream(THCState* /*state*/) { return at::cuda::getCurrentCUDAStream(); }
+JITOPS_LAZY cudaStream_t THCState_getCurrentStreamOnDevice(THCState* /*state*/, int device) {
   return at::cuda::getCurrentCUDAStream(device);
 }
-inline cudaDeviceProp* THCState_getCurrentDeviceProperties(THCState* /*state*/) {
+JITOPS_LAZY cudaDeviceProp* THCState_getCurrentDeviceProperties(THCState* /*state*/) {
   return at::cuda::getCurrentDeviceProperties();
 }
-inline cudaDeviceProp* THCState_getDeviceProperties(THCState* /*state*/, int device) {
+JITOPS_LAZY cudaDeviceProp* THCState_getDeviceProperties(THCState* /*state*/, int device) {
   return at::cuda::getDeviceProperties(device);
 }
-inline int THCState_getNumDevices(THCState* /*state*/) { return at::cuda::device_count(); }
-inline cublasHandle_t THCState_getCurrentBlasHandle(THCState* /*state*/) {
+JITOPS_LAZY int THCState_getNumDevices(THCState* /*state*/) { return at::cuda::device_count(); }
+JITOPS_LAZY cublasHandle_t THCState_getCurrentBlasHandle(THCState* /*state*/) {
   return at::cuda::getCurrentCUDABlasHandle();
 }
 
 // torch 0.4's forms return a status.
-inline void* THCudaMalloc(THCState* /*state*/, size_t bytes) {
+JITOPS_LAZY void* THCudaMalloc(THCState* /*state*/, size_t bytes) {
   return c10::cuda::CUDACachingAllocator::raw_alloc(bytes);
 }
-inline cudaError_t THCudaMalloc(THCState* thc, void** memory, size_t bytes) {
+JITOPS_LAZY cudaError_t THCudaMalloc(THCState* thc, void** memory, size_t bytes) {
   *memory = THCudaMalloc(thc, bytes);
   return cudaSuccess;
 }
-inline cudaError_t THCudaFree(THCState* /*state*/, void* memory) {
+JITOPS_LAZY cudaError_t THCudaFree(THCState* /*state*/, void* memory) {
   c10::cuda::CUDACachingAllocator::raw_delete(memory);
   return cudaSuccess;
 }

@@ -15,7 +15,7 @@ Operand operand(const T* data, int64_t step, int64_t batch_stride = 0) {
 
 }  // namespace jitops::ext::blas
 
-// NOLINTBEGIN(*-identifier-naming, *-macro-parentheses): the names are torch's
+// NOLINTBEGIN(*-identifier-naming, *-macro-parentheses, *-implicit-pointer-conversion): the names are torch's
 namespace at::cuda::blas {
 
 template <class T>
@@ -47,40 +47,41 @@ void gemv(char op, int64_t m, int64_t n, double alpha, const T* a, int64_t lda, 
 
 using THHalf = at::Half;
 
-#define JITOPS_THC_BLAS(X, T, dtype)                                                                                   \
-  inline void THCudaBlas_##X##gemmStridedBatched(THCState*, char op_a, char op_b, int64_t m, int64_t n, int64_t k,     \
-                                                 double alpha, const T* a, int64_t lda, int64_t a_stride, const T* b,  \
-                                                 int64_t ldb, int64_t b_stride, double beta, T* c, int64_t ldc,        \
-                                                 int64_t c_stride, int64_t batches) {                                  \
-    using namespace jitops::ext::blas;                                                                                 \
-    multiply(gemm(op_a, op_b, m, n, k, alpha, {a, dtype, lda, a_stride}, {b, dtype, ldb, b_stride}, beta,              \
-                  {c, dtype, ldc, c_stride}, batches),                                                                 \
-             current_gpu());                                                                                           \
-  }                                                                                                                    \
-  inline void THCudaBlas_##X##gemm(THCState* thc, char op_a, char op_b, int64_t m, int64_t n, int64_t k, double alpha, \
-                                   const T* a, int64_t lda, const T* b, int64_t ldb, double beta, T* c, int64_t ldc) { \
-    THCudaBlas_##X##gemmStridedBatched(thc, op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);     \
-  }                                                                                                                    \
-  inline void THCudaBlas_##X##gemmBatched(THCState*, char op_a, char op_b, int64_t m, int64_t n, int64_t k,            \
-                                          double alpha, const T* const* a, int64_t lda, const T* const* b,             \
-                                          int64_t ldb, double beta, T* const* c, int64_t ldc, int64_t batches) {       \
-    using namespace jitops::ext::blas;                                                                                 \
-    multiply_lists(                                                                                                    \
-        gemm(op_a, op_b, m, n, k, alpha, {a, dtype, lda}, {b, dtype, ldb}, beta, {c, dtype, ldc}, batches));           \
-  }                                                                                                                    \
-  inline void THCudaBlas_##X##gemv(THCState*, char op, int64_t m, int64_t n, double alpha, const T* a, int64_t lda,    \
-                                   const T* x, int64_t incx, double beta, T* y, int64_t incy) {                        \
-    using namespace jitops::ext::blas;                                                                                 \
-    multiply(gemv(op, m, n, alpha, {a, dtype, lda}, {x, dtype, incx}, beta, {y, dtype, incy}), current_gpu());         \
-  }                                                                                                                    \
-  inline void THCudaBlas_##X##ger(THCState*, int64_t m, int64_t n, double alpha, const T* x, int64_t incx, const T* y, \
-                                  int64_t incy, T* a, int64_t lda) {                                                   \
-    using namespace jitops::ext::blas;                                                                                 \
-    multiply(ger(m, n, alpha, {x, dtype, incx}, {y, dtype, incy}, {a, dtype, lda}), current_gpu());                    \
-  }                                                                                                                    \
-  inline T THCudaBlas_##X##dot(THCState*, int64_t n, const T* x, int64_t incx, const T* y, int64_t incy) {             \
-    using namespace jitops::ext::blas;                                                                                 \
-    return static_cast<T>(dot(n, {x, dtype, incx}, {y, dtype, incy}, current_gpu()).item<double>());                   \
+#define JITOPS_THC_BLAS(X, T, dtype)                                                                                  \
+  JITOPS_LAZY void THCudaBlas_##X##gemmStridedBatched(                                                                \
+      THCState*, char op_a, char op_b, int64_t m, int64_t n, int64_t k, double alpha, const T* a, int64_t lda,        \
+      int64_t a_stride, const T* b, int64_t ldb, int64_t b_stride, double beta, T* c, int64_t ldc, int64_t c_stride,  \
+      int64_t batches) {                                                                                              \
+    using namespace jitops::ext::blas;                                                                                \
+    multiply(gemm(op_a, op_b, m, n, k, alpha, {a, dtype, lda, a_stride}, {b, dtype, ldb, b_stride}, beta,             \
+                  {c, dtype, ldc, c_stride}, batches),                                                                \
+             current_gpu());                                                                                          \
+  }                                                                                                                   \
+  JITOPS_LAZY void THCudaBlas_##X##gemm(THCState* thc, char op_a, char op_b, int64_t m, int64_t n, int64_t k,         \
+                                        double alpha, const T* a, int64_t lda, const T* b, int64_t ldb, double beta,  \
+                                        T* c, int64_t ldc) {                                                          \
+    THCudaBlas_##X##gemmStridedBatched(thc, op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);    \
+  }                                                                                                                   \
+  JITOPS_LAZY void THCudaBlas_##X##gemmBatched(THCState*, char op_a, char op_b, int64_t m, int64_t n, int64_t k,      \
+                                               double alpha, const T* const* a, int64_t lda, const T* const* b,       \
+                                               int64_t ldb, double beta, T* const* c, int64_t ldc, int64_t batches) { \
+    using namespace jitops::ext::blas;                                                                                \
+    multiply_lists(                                                                                                   \
+        gemm(op_a, op_b, m, n, k, alpha, {a, dtype, lda}, {b, dtype, ldb}, beta, {c, dtype, ldc}, batches));          \
+  }                                                                                                                   \
+  JITOPS_LAZY void THCudaBlas_##X##gemv(THCState*, char op, int64_t m, int64_t n, double alpha, const T* a,           \
+                                        int64_t lda, const T* x, int64_t incx, double beta, T* y, int64_t incy) {     \
+    using namespace jitops::ext::blas;                                                                                \
+    multiply(gemv(op, m, n, alpha, {a, dtype, lda}, {x, dtype, incx}, beta, {y, dtype, incy}), current_gpu());        \
+  }                                                                                                                   \
+  JITOPS_LAZY void THCudaBlas_##X##ger(THCState*, int64_t m, int64_t n, double alpha, const T* x, int64_t incx,       \
+                                       const T* y, int64_t incy, T* a, int64_t lda) {                                 \
+    using namespace jitops::ext::blas;                                                                                \
+    multiply(ger(m, n, alpha, {x, dtype, incx}, {y, dtype, incy}, {a, dtype, lda}), current_gpu());                   \
+  }                                                                                                                   \
+  JITOPS_LAZY T THCudaBlas_##X##dot(THCState*, int64_t n, const T* x, int64_t incx, const T* y, int64_t incy) {       \
+    using namespace jitops::ext::blas;                                                                                \
+    return static_cast<T>(dot(n, {x, dtype, incx}, {y, dtype, incy}, current_gpu()).item<double>());                  \
   }
 JITOPS_THC_BLAS(S, float, at::kFloat)
 JITOPS_THC_BLAS(D, double, at::kDouble)
@@ -88,34 +89,34 @@ JITOPS_THC_BLAS(H, at::Half, at::kHalf)
 #undef JITOPS_THC_BLAS
 
 #define JITOPS_TH_BLAS(Name, T, dtype)                                                                              \
-  inline void TH##Name##Blas_gemm(char op_a, char op_b, int64_t m, int64_t n, int64_t k, T alpha, const T* a,       \
-                                  int64_t lda, const T* b, int64_t ldb, T beta, T* c, int64_t ldc) {                \
+  JITOPS_LAZY void TH##Name##Blas_gemm(char op_a, char op_b, int64_t m, int64_t n, int64_t k, T alpha, const T* a,  \
+                                       int64_t lda, const T* b, int64_t ldb, T beta, T* c, int64_t ldc) {           \
     using namespace jitops::ext::blas;                                                                              \
     multiply(gemm(op_a, op_b, m, n, k, alpha, {a, dtype, lda}, {b, dtype, ldb}, beta, {c, dtype, ldc}), at::kCPU);  \
   }                                                                                                                 \
-  inline void TH##Name##Blas_gemv(char op, int64_t m, int64_t n, T alpha, const T* a, int64_t lda, const T* x,      \
-                                  int64_t incx, T beta, T* y, int64_t incy) {                                       \
+  JITOPS_LAZY void TH##Name##Blas_gemv(char op, int64_t m, int64_t n, T alpha, const T* a, int64_t lda, const T* x, \
+                                       int64_t incx, T beta, T* y, int64_t incy) {                                  \
     using namespace jitops::ext::blas;                                                                              \
     multiply(gemv(op, m, n, alpha, {a, dtype, lda}, {x, dtype, incx}, beta, {y, dtype, incy}), at::kCPU);           \
   }                                                                                                                 \
-  inline void TH##Name##Blas_ger(int64_t m, int64_t n, T alpha, const T* x, int64_t incx, const T* y, int64_t incy, \
-                                 T* a, int64_t lda) {                                                               \
+  JITOPS_LAZY void TH##Name##Blas_ger(int64_t m, int64_t n, T alpha, const T* x, int64_t incx, const T* y,          \
+                                      int64_t incy, T* a, int64_t lda) {                                            \
     using namespace jitops::ext::blas;                                                                              \
     multiply(ger(m, n, alpha, {x, dtype, incx}, {y, dtype, incy}, {a, dtype, lda}), at::kCPU);                      \
   }                                                                                                                 \
-  inline T TH##Name##Blas_dot(int64_t n, const T* x, int64_t incx, const T* y, int64_t incy) {                      \
+  JITOPS_LAZY T TH##Name##Blas_dot(int64_t n, const T* x, int64_t incx, const T* y, int64_t incy) {                 \
     return static_cast<T>(jitops::ext::blas::dot(n, {x, dtype, incx}, {y, dtype, incy}, at::kCPU).item<double>());  \
   }                                                                                                                 \
-  inline void TH##Name##Blas_axpy(int64_t n, T alpha, const T* x, int64_t incx, T* y, int64_t incy) {               \
+  JITOPS_LAZY void TH##Name##Blas_axpy(int64_t n, T alpha, const T* x, int64_t incx, T* y, int64_t incy) {          \
     jitops::ext::blas::axpy(n, alpha, {x, dtype, incx}, {y, dtype, incy}, at::kCPU);                                \
   }                                                                                                                 \
-  inline void TH##Name##Blas_scal(int64_t n, T alpha, T* x, int64_t incx) {                                         \
+  JITOPS_LAZY void TH##Name##Blas_scal(int64_t n, T alpha, T* x, int64_t incx) {                                    \
     jitops::ext::blas::scal(n, alpha, {x, dtype, incx}, at::kCPU);                                                  \
   }                                                                                                                 \
-  inline void TH##Name##Blas_copy(int64_t n, const T* x, int64_t incx, T* y, int64_t incy) {                        \
+  JITOPS_LAZY void TH##Name##Blas_copy(int64_t n, const T* x, int64_t incx, T* y, int64_t incy) {                   \
     jitops::ext::blas::copy_vector(n, {x, dtype, incx}, {y, dtype, incy}, at::kCPU);                                \
   }
 JITOPS_TH_BLAS(Float, float, at::kFloat)
 JITOPS_TH_BLAS(Double, double, at::kDouble)
 #undef JITOPS_TH_BLAS
-// NOLINTEND(*-identifier-naming, *-macro-parentheses)
+// NOLINTEND(*-identifier-naming, *-macro-parentheses, *-implicit-pointer-conversion)

@@ -1,4 +1,4 @@
-// c10::cuda, at::cuda and torch::cuda: devices, their guards, and the sizes of grids.
+// c10::cuda and at::cuda: devices, their guards, and the sizes of grids.
 #pragma once
 
 #include <limits>
@@ -12,38 +12,40 @@
 namespace jitops::ext {
 
 // -1 for the current device.
-inline int cuda_index(c10::Device device) {
+JITOPS_LAZY int cuda_index(c10::Device device) {
   TORCH_CHECK(device.is_cuda(), "Expected a CUDA device, but got ", device);
   return device.index();
 }
 
-inline c10::Device cuda_device(int64_t index) { return {c10::DeviceType::CUDA, static_cast<c10::DeviceIndex>(index)}; }
+JITOPS_LAZY c10::Device cuda_device(int64_t index) {
+  return {c10::DeviceType::CUDA, static_cast<c10::DeviceIndex>(index)};
+}
 
 }  // namespace jitops::ext
 
 // NOLINTBEGIN(*-identifier-naming): the names are torch's
 namespace c10::cuda {
 
-inline DeviceIndex device_count() {
+JITOPS_LAZY DeviceIndex device_count() {
   int count = 0;
   return jitops::ext::gpu().device_count(&count) == cudaSuccess ? count : 0;
 }
-inline DeviceIndex device_count_ensure_non_zero() {
+JITOPS_LAZY DeviceIndex device_count_ensure_non_zero() {
   const DeviceIndex count = device_count();
   TORCH_CHECK(count > 0, "No CUDA GPUs are available");
   return count;
 }
-inline DeviceIndex current_device() {
+JITOPS_LAZY DeviceIndex current_device() {
   int device = 0;
   jitops::ext::require(jitops::ext::gpu().current_device(&device));
   return device;
 }
-inline void set_device(int64_t device) { jitops::ext::require(jitops::ext::gpu().set_device(device)); }
-inline void device_synchronize() { cudaDeviceSynchronize(); }
+JITOPS_LAZY void set_device(int64_t device) { jitops::ext::require(jitops::ext::gpu().set_device(device)); }
+JITOPS_LAZY void device_synchronize() { cudaDeviceSynchronize(); }
 
-inline cudaError_t GetDeviceCount(int* count) { return cudaGetDeviceCount(count); }
-inline cudaError_t SetDevice(int64_t device) { return cudaSetDevice(device); }
-inline cudaError_t MaybeSetDevice(int64_t device) { return cudaSetDevice(device); }
+JITOPS_LAZY cudaError_t GetDeviceCount(int* count) { return cudaGetDeviceCount(count); }
+JITOPS_LAZY cudaError_t SetDevice(int64_t device) { return cudaSetDevice(device); }
+JITOPS_LAZY cudaError_t MaybeSetDevice(int64_t device) { return cudaSetDevice(device); }
 template <class Index>
 cudaError_t GetDevice(Index* device) {
   int index = 0;
@@ -51,7 +53,7 @@ cudaError_t GetDevice(Index* device) {
   *device = index;
   return error;
 }
-inline DeviceIndex ExchangeDevice(int64_t device) {
+JITOPS_LAZY DeviceIndex ExchangeDevice(int64_t device) {
   const DeviceIndex original = current_device();
   if (device != original) set_device(device);
   return original;
@@ -65,7 +67,7 @@ class CUDAGuard {
   explicit CUDAGuard(Device device) : CUDAGuard(jitops::ext::cuda_index(device)) {}
   CUDAGuard(const CUDAGuard&) = delete;
   CUDAGuard& operator=(const CUDAGuard&) = delete;
-  ~CUDAGuard() { jitops::ext::gpu().set_device(original_); }
+  ~CUDAGuard() { jitops::ext::gpu().set_device(original_); }  // NOLINT(*-exception-escape): the table is known
 
   void set_index(int64_t device) {
     if (device == -1) return;
@@ -119,21 +121,21 @@ namespace at::cuda {
 
 using namespace c10::cuda;
 
-inline int64_t getNumGPUs() { return device_count(); }
-inline bool is_available() { return device_count() > 0; }
+JITOPS_LAZY int64_t getNumGPUs() { return device_count(); }
+JITOPS_LAZY bool is_available() { return device_count() > 0; }
 
-inline cudaDeviceProp* getDeviceProperties(int64_t device) {
+JITOPS_LAZY cudaDeviceProp* getDeviceProperties(int64_t device) {
   cudaDeviceProp* properties = nullptr;
   jitops::ext::require(jitops::ext::find_properties(device == -1 ? current_device() : device, &properties));
   return properties;
 }
-inline cudaDeviceProp* getCurrentDeviceProperties() { return getDeviceProperties(-1); }
-inline int warp_size() { return getCurrentDeviceProperties()->warpSize; }
+JITOPS_LAZY cudaDeviceProp* getCurrentDeviceProperties() { return getDeviceProperties(-1); }
+JITOPS_LAZY int warp_size() { return getCurrentDeviceProperties()->warpSize; }
 
 inline constexpr uint32_t AT_APPLY_THREADS_PER_BLOCK = 512;
 inline constexpr uint32_t AT_APPLY_BLOCKS_PER_SM = 4;
 
-inline dim3 getApplyBlock(int threads = AT_APPLY_THREADS_PER_BLOCK) { return {static_cast<unsigned>(threads)}; }
+JITOPS_LAZY dim3 getApplyBlock(int threads = AT_APPLY_THREADS_PER_BLOCK) { return {static_cast<unsigned>(threads)}; }
 
 template <int step = 1>
 bool getApplyGrid(uint64_t elements, dim3& grid, int64_t device, int threads = AT_APPLY_THREADS_PER_BLOCK) {
@@ -147,14 +149,14 @@ bool getApplyGrid(uint64_t elements, dim3& grid, int64_t device, int threads = A
 
 namespace detail {
 
-inline int GET_BLOCKS(int64_t elements, int64_t threads = 1024) {
+JITOPS_LAZY int GET_BLOCKS(int64_t elements, int64_t threads = 1024) {
   TORCH_CHECK(elements > 0, "A launch needs at least one element, but got ", elements);
   const int64_t blocks = (elements - 1) / threads + 1;
   TORCH_CHECK(blocks <= std::numeric_limits<int>::max(), elements, " elements need more blocks than a grid has");
   return static_cast<int>(blocks);
 }
 
-inline bool canUse32BitIndexMath(const Tensor& tensor, int64_t limit = std::numeric_limits<int32_t>::max()) {
+JITOPS_LAZY bool canUse32BitIndexMath(const Tensor& tensor, int64_t limit = std::numeric_limits<int32_t>::max()) {
   if (tensor.numel() >= limit) return false;
   if (tensor.numel() == 0) return true;
   int64_t last = 0;
@@ -166,15 +168,4 @@ inline constexpr int CUDA_NUM_THREADS = 1024;
 
 }  // namespace detail
 }  // namespace at::cuda
-
-namespace torch::cuda {
-
-inline size_t device_count() { return c10::cuda::device_count(); }
-inline bool is_available() { return device_count() > 0; }
-inline void synchronize(int64_t device = -1) {
-  const c10::cuda::CUDAGuard guard(device);
-  cudaDeviceSynchronize();
-}
-
-}  // namespace torch::cuda
 // NOLINTEND(*-identifier-naming)

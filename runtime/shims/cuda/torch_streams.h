@@ -11,13 +11,14 @@
 namespace jitops::ext {
 
 // Pure, so that the compiler drops the call where only a stream's handle is wanted, as it nearly always is.
+// NOLINTNEXTLINE(*-exception-escape): the table is known by now
 [[gnu::pure, gnu::noinline]] inline int device_of_current_stream() noexcept {
   int device = 0;
   gpu().current_device(&device);
   return device;
 }
 
-inline int64_t device_or_current(int64_t device) { return device == -1 ? c10::cuda::current_device() : device; }
+JITOPS_LAZY int64_t device_or_current(int64_t device) { return device == -1 ? c10::cuda::current_device() : device; }
 
 // Takes a handle, or a stream that it returned before. It returns the one that was current.
 inline Function exchange_stream_service("cuda_exchange_stream");
@@ -74,22 +75,22 @@ class CUDAStream {
   return {static_cast<cudaStream_t>(handle), device == -1 ? jitops::ext::device_of_current_stream() : device};
 }
 
-inline CUDAStream getStreamFromExternal(cudaStream_t handle, int64_t device) {
+JITOPS_LAZY CUDAStream getStreamFromExternal(cudaStream_t handle, int64_t device) {
   return {handle, jitops::ext::device_or_current(device)};
 }
-inline CUDAStream getDefaultCUDAStream(int64_t device = -1) { return getStreamFromExternal(nullptr, device); }
+JITOPS_LAZY CUDAStream getDefaultCUDAStream(int64_t device = -1) { return getStreamFromExternal(nullptr, device); }
 
-inline CUDAStream getStreamFromPool(int priority, int64_t device = -1) {
+JITOPS_LAZY CUDAStream getStreamFromPool(int priority, int64_t device = -1) {
   static jitops::ext::Function from_pool("cuda_pool_stream");
   device = jitops::ext::device_or_current(device);
   // NOLINTNEXTLINE(*-no-int-to-ptr)
   return {reinterpret_cast<cudaStream_t>(from_pool.call<int64_t>(device, priority)), device};
 }
-inline CUDAStream getStreamFromPool(bool is_high_priority = false, int64_t device = -1) {
+JITOPS_LAZY CUDAStream getStreamFromPool(bool is_high_priority = false, int64_t device = -1) {
   return getStreamFromPool(is_high_priority ? -1 : 0, device);
 }
 
-inline void setCurrentCUDAStream(CUDAStream stream) {
+JITOPS_LAZY void setCurrentCUDAStream(CUDAStream stream) {
   jitops::ext::exchange_stream_service.call<void>(int64_t{stream.device_index()}, stream.id());
 }
 
@@ -104,7 +105,7 @@ class CUDAStreamGuard {
   ~CUDAStreamGuard() {
     try {
       leave();
-    } catch (const Error&) {  // NOLINT(*-empty-catch): only a broken context refuses, and the next call will say so
+    } catch (...) {  // NOLINT(*-empty-catch): only a broken context refuses, and the next call will say so
     }
   }
 
@@ -160,20 +161,20 @@ class OptionalCUDAStreamGuard {
 
 enum class CaptureStatus : uint8_t { None, Active, Invalidated };
 
-inline CaptureStatus currentStreamCaptureStatusMayInitCtx() {
+JITOPS_LAZY CaptureStatus currentStreamCaptureStatusMayInitCtx() {
   cudaStreamCaptureStatus capture{};
   C10_CUDA_CHECK(cudaStreamIsCapturing(nullptr, &capture));
   return static_cast<CaptureStatus>(capture);
 }
 
-inline void stream_synchronize(cudaStream_t stream) { cudaStreamSynchronize(stream); }
+JITOPS_LAZY void stream_synchronize(cudaStream_t stream) { cudaStreamSynchronize(stream); }
 
 }  // namespace c10::cuda
 
 namespace at::cuda {
 
-inline CaptureStatus currentStreamCaptureStatus() { return currentStreamCaptureStatusMayInitCtx(); }
-inline void assertNotCapturing(const std::string& attempt) {
+JITOPS_LAZY CaptureStatus currentStreamCaptureStatus() { return currentStreamCaptureStatusMayInitCtx(); }
+JITOPS_LAZY void assertNotCapturing(const std::string& attempt) {
   TORCH_CHECK(currentStreamCaptureStatus() == CaptureStatus::None, attempt, " during CUDA graph capture");
 }
 
@@ -188,7 +189,7 @@ class CUDAEvent {
     std::swap(event_, other.event_);
     return *this;
   }
-  ~CUDAEvent() {
+  ~CUDAEvent() {  // NOLINT(*-exception-escape): the table is known by now
     if (isCreated()) jitops::ext::gpu().destroy_event(event_);
   }
 
