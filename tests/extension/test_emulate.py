@@ -102,6 +102,7 @@ def test_results_stay_on_the_gpu():
     assert_on_gpu(x[1], x.t(), x.data, x[:0], x[[0, 1]], x[torch.tensor([2, 3])], x * torch.tensor(2), nn.Parameter(x))
     assert_on_gpu(*x.max(0), *x.split(2), x.half(), x.new(2), x.new_zeros(0), x.new().resize_(9), torch.cat([x, x]))
     assert_on_gpu(nn.functional.one_hot(x.argmax(0)), x.to_sparse(), x.to_sparse().to_dense(), x.type(torch.int32))
+    assert_on_gpu(torch.tensor(x.tolist(), device=x.device), torch.as_tensor(x, dtype=torch.half))
     assert_on_gpu(torch.vmap(torch.sin)(x), torch.func.grad(torch.sum)(x))
     assert isinstance(x, torch.cuda.FloatTensor)
     assert not isinstance(x.cpu(), torch.cuda.FloatTensor)
@@ -271,6 +272,39 @@ def test_a_registered_operator_gets_its_cuda_kernel():
 
 
 @gpu
+def test_opcheck_tries_the_cuda_kernel():
+    @torch.library.custom_op("emulated::twice", mutates_args=(), device_types="cuda")
+    def twice(x: torch.Tensor) -> torch.Tensor:
+        assert_on_gpu(x)
+        return x * 2
+
+    twice.register_fake(lambda x: torch.empty_like(x))
+    twice.register_autograd(lambda _, gradient: twice(gradient))
+    results = torch.library.opcheck(twice, (torch.rand(2, device="cuda", requires_grad=True),))
+    assert set(results.values()) == {"SUCCESS"}
+
+
+@gpu
+def test_modules_that_call_nvidias_libraries():
+    x = torch.rand(5, 2, 3, device="cuda")
+    packed = nn.utils.rnn.pack_padded_sequence(x, [3, 5], enforce_sorted=False)
+    padded, lengths = nn.utils.rnn.pad_packed_sequence(nn.LSTM(3, 4).cuda()(packed)[0])
+    assert_on_gpu(padded, nn.DataParallel(nn.Linear(3, 1).cuda(), [0])(x.cpu()))
+    assert_on_cpu(packed.batch_sizes, lengths, torch.tensor([x.sum(), x.max()]))
+    assert lengths.tolist() == [3, 5]
+
+
+@gpu
+def test_a_subclass_keeps_its_class_and_device():
+    class Image(torch.Tensor):
+        pass
+
+    x = torch.ones(2).as_subclass(Image).cuda() + 1
+    assert_on_gpu(x)
+    assert type(x) is type(x.cpu()) is Image
+
+
+@gpu
 @pytest.mark.parametrize("count", [0, 2])
 def test_built_in_operators(count):
     x, boxes = torch.rand(1, 2, 8, 8), torch.tensor([[0, 1.0, 1, 5, 6], [0, 1, 1, 5, 5]])[:count]
@@ -330,7 +364,7 @@ def test_a_program_must_be_named(machine):
 def test_children_are_emulated_and_may_ask_for_two_gpus(machine):
     (machine.folder / "child.py").write_text(
         "import torch, jitops._emulate, torch.utils.cpp_extension as builder\n"
-        "print(torch.cuda.get_device_name(), torch.cuda.device_count(), builder.load.__module__.split('.')[0])\n"
+        "print(torch.cuda.get_device_name(), torch.cuda.device_count(), builder._jitops.replace)\n"
         "jitops._emulate.start(gpus=2)\n"
         "with torch.cuda.device(1):\n"
         "    x = torch.ones(2, device='cuda')\n"
@@ -339,5 +373,5 @@ def test_children_are_emulated_and_may_ask_for_two_gpus(machine):
     )
     (machine.folder / "parent.py").write_text("import subprocess, sys; subprocess.run([sys.executable, 'child.py'])")
     result = machine.jitops("emulate", "parent.py")
-    assert result.stdout == "jitops emulator 1 jitops\ncuda:1 cuda:0 1\n", result.stderr
+    assert result.stdout == "jitops emulator 1 True\ncuda:1 cuda:0 1\n", result.stderr
     assert "found at least two devices, cuda:1 and cuda:0" in result.stderr

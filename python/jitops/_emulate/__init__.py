@@ -18,7 +18,7 @@ def start(gpus: int = 1, launches_on_driver: bool = False) -> None:
 
 
 def _disguise(_torch: ModuleType) -> None:
-    from jitops._emulate import cuda, generators, legacy_types, memory, reach, streams, tensors
+    from jitops._emulate import cuda, generators, legacy_types, libraries, memory, reach, streams, tensors
 
-    for part in (cuda, streams, memory, generators, legacy_types, tensors, reach):
+    for part in (cuda, streams, memory, generators, legacy_types, tensors, libraries, reach):
         part.install()

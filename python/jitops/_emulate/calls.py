@@ -10,7 +10,9 @@ from jitops._emulate import autocast, devices, marks, memory, mixing, transfer
 from jitops._emulate.context import context, entered
 
 # They build a tensor from Python's numbers, where the dispatcher does not see it.
-_FROM_DATA = frozenset({"new", "new_tensor", "tensor"})
+_FROM_DATA = frozenset({"new", "new_tensor"})
+# Their second result is always on the CPU.
+_GIVE_LENGTHS = frozenset({"_pack_padded_sequence", "_pad_packed_sequence"})
 _BACKWARD = frozenset({"backward", "grad"})
 
 # The methods that tensors.py supplies.
@@ -46,6 +48,8 @@ class Calls(TorchFunctionMode):
                     result = func(*autocast.widened(name, tuple(args), keywords), **keywords)
             else:
                 result = func(*args, **keywords)
+        if name in _GIVE_LENGTHS:
+            marks.pose(result[1], marks.CPU)
         if is_pinned:
             memory.pin(result)
         if wanted is None or not isinstance(result, torch.Tensor):

@@ -44,15 +44,13 @@ class Operators(TorchDispatchMode):
                 return func(*args, **keywords)
             with generators.drawing_on(gpu, func):
                 result = func(*args, **keywords)
-        _pose_new_memory(func, result, tensors, gpu)
+        _pose_new_memory(result, tensors, gpu)
         return result
 
 
-def _pose_new_memory(func: Any, result: Any, inputs: list[torch.Tensor], gpu: int) -> None:
+def _pose_new_memory(result: Any, inputs: list[torch.Tensor], gpu: int) -> None:
     """A view, or a tensor changed in place, stays where it is."""
     outputs = marks.tensors_in(*result) if isinstance(result, tuple) else marks.tensors_in(result)
-    if func._name == "aten::_pack_padded_sequence":
-        del outputs[1:]  # Batch sizes are always on the CPU.
     old = [marks.storage_of(each) for each in inputs]
     for storage in map(marks.storage_of, outputs):
         if marks.gpu_of_storage(storage) == marks.CPU and not any(storage is each for each in old):

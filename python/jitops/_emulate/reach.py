@@ -1,7 +1,7 @@
 """Keeps the two modes on wherever users' code runs.
 
-A mode belongs to one thread, and torch turns it off while it handles a call. So it is off in a new thread, in a backward
-pass, and in a kernel that was registered from Python.
+A mode belongs to one thread, and torch turns it off while it handles a call. So it is off in a new thread, in a
+backward pass, and in a kernel that was registered from Python.
 """
 
 import contextlib
@@ -14,7 +14,6 @@ import torch
 from torch.overrides import _get_current_function_mode_stack
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
-from jitops._authoring import loading
 from jitops._emulate.calls import Calls
 from jitops._emulate.context import entered
 from jitops._emulate.operators import Operators, python_kernels
@@ -29,8 +28,6 @@ def install() -> None:
     vars(torch.autograd)["_engine_run_backward"] = _with_modes(vars(torch.autograd)["_engine_run_backward"])
     library: Any = torch.library.Library
     library.impl = _noting_kernels(library.impl)
-    # The kernels of jitops.load do not go through the dispatcher, and must be given CPU tensors too.
-    loading._launch = entered(None, is_unmasked=True)(loading._launch)
 
 
 def _turn_on(undo: contextlib.ExitStack) -> None:

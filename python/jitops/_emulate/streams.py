@@ -97,6 +97,10 @@ _chosen = _Chosen()
 
 
 def install() -> None:
+    # Until 2.6, torch checks that these derive from its abstract classes.
+    for name, own in (("_StreamBase", Stream), ("_EventBase", Event)):
+        if name in vars(torch.cuda.streams):
+            vars(torch.cuda.streams)[name].register(own)
     shared = {"current_stream": _current_stream, "set_stream": _set_stream, "synchronize": _synchronize}
     replace_in_cuda(**shared, Stream=Stream, ExternalStream=ExternalStream, Event=Event, default_stream=_default_stream)
     replace_in_accelerator(**shared)

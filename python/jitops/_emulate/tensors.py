@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch.overrides import handle_torch_function, has_torch_function_unary
+from torch.utils._python_dispatch import _disable_current_modes
 
 from jitops._emulate import devices, legacy_types, marks, memory, transfer
 from jitops._emulate.calls import placing_themselves
@@ -30,6 +31,7 @@ def install() -> None:
     methods = (get_device, to, cuda, cpu, type, type_as, numpy, pin_memory, is_pinned, record_stream, __deepcopy__)
     for method in methods:
         setattr(torch.Tensor, method.__name__, _overridable(method))
+    torch.Tensor.as_subclass = as_subclass  # type: ignore[method-assign]
     torch.serialization.register_package(0, _location_of, _restore)
 
 
@@ -122,6 +124,12 @@ def record_stream(self: torch.Tensor, stream: Any) -> None:
     """Every stream's work is done by the time its call returns, so no memory needs holding back."""
     if _gpu(self) == CPU:
         raise NotImplementedError("Could not run 'aten::record_stream' with arguments from the 'CPU' backend.")
+
+
+def as_subclass(self: torch.Tensor, cls: Any) -> Any:
+    """In torch 2.4 this fails under any dispatch mode."""
+    with _disable_current_modes():
+        return _Real.as_subclass(self, cls)
 
 
 def __deepcopy__(self: torch.Tensor, memo: dict[Any, Any]) -> Any:

@@ -16,7 +16,8 @@ def moved(tensor: torch.Tensor, gpu: int) -> torch.Tensor:
         return tensor
     copy = tensor.clone()
     marks.pose(copy, gpu)
-    if (node := copy.grad_fn) is not None:
+    node: Any = copy.grad_fn
+    if node is not None:
         node.metadata[_GPU] = gpu
         # To autograd both are on the CPU, so it would not bring the gradient back.
         node.register_hook(
