@@ -1,6 +1,7 @@
 set(kernels "${PROJECT_SOURCE_DIR}/kernels_src")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${kernels}/*.cuh" "${kernels}/*.h")
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER runtime_sources EXCLUDE REGEX "/runtime/shims/")
 
 set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.cpp")
 set(embedder "${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake")
@@ -31,5 +32,5 @@ include("${PROJECT_SOURCE_DIR}/cmake/package.cmake")
 
 # The headers that extensions are compiled against. Host and device code share a few.
 if(SKBUILD)
-  install(DIRECTORY shims "${kernels}/shims" DESTINATION _headers FILES_MATCHING PATTERN "*.h")
+  install(DIRECTORY shims "${kernels}/shims" DESTINATION _headers FILES_MATCHING PATTERN "*.h" PATTERN "*.cpp")
 endif()

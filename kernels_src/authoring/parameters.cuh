@@ -11,16 +11,17 @@ struct ParameterCode {
 
   Kind kind;
   Number number;
-  uint8 bytes;   // of a number
-  uint8 detail;  // a pointer's alignment, or an accessor's rank
+  uint8 bytes;            // of a number
+  uint8 detail;           // a pointer's alignment, or an accessor's rank
+  bool is_const = false;  // the kernel cannot write through it
 
   [[nodiscard]] constexpr uint32 encode() const {
-    return kind | (number << 8) | (bytes << 16) | (uint32{detail} << 24);
+    return kind | (is_const ? 128 : 0) | (number << 8) | (bytes << 16) | (uint32{detail} << 24);
   }
 
   static constexpr ParameterCode decode(uint32 code) {
-    return {static_cast<Kind>(code & 255), static_cast<Number>((code >> 8) & 255), static_cast<uint8>(code >> 16),
-            static_cast<uint8>(code >> 24)};
+    return {static_cast<Kind>(code & 127), static_cast<Number>((code >> 8) & 255), static_cast<uint8>(code >> 16),
+            static_cast<uint8>(code >> 24), (code & 128) != 0};
   }
 };
 
@@ -93,11 +94,64 @@ struct Codes {
   static constexpr uint32 kCounted[]{sizeof...(kCodes), kCodes...};
 };
 
-template <class... Parameters>
-Codes<kCodeOf<Parameters>.encode()...> codes_of(void (*)(Parameters...));
+template <class T>
+inline constexpr bool kPointsToConst = false;
+template <class T>
+inline constexpr bool kPointsToConst<const T*> = true;
 
-template <class Function>
-using CodesOf = decltype(codes_of(Function{}));
+template <class T>
+constexpr uint32 code_of() {
+  ParameterCode code = kCodeOf<T>;
+  if constexpr (requires(T accessor) { accessor.data(); }) {
+    code.is_const = kPointsToConst<decltype(static_cast<T*>(nullptr)->data())>;
+  } else {
+    code.is_const = kPointsToConst<T>;
+  }
+  return code.encode();
+}
+
+template <uint32... kExtra, class... Parameters>
+Codes<code_of<Parameters>()..., kExtra...> codes_of(void (*)(Parameters...));
+
+template <class Function, uint32... kExtra>
+using CodesOf = decltype(codes_of<kExtra...>(Function{}));
+
+// This and the next are never called. They give types to decltype.
+template <int kIndex, class First, class... Rest>
+auto parameter_of(void (* /*kernel*/)(First, Rest...)) {
+  if constexpr (kIndex == 0) {
+    return *static_cast<First*>(nullptr);
+  } else {
+    return parameter_of<kIndex - 1>(static_cast<void (*)(Rest...)>(nullptr));
+  }
+}
+
+template <class T>
+auto element_of(T* field) {
+  return *field;
+}
+template <class T, decltype(sizeof 0) kCount>
+auto element_of(T (*field)[kCount]) {
+  return element_of(&**field);
+}
+
+// NOLINTBEGIN(*-macro-parentheses): the arguments are a type and a member
+#define JITOPS_FIELD_TYPE(Struct, field) decltype(jitops::kernels::element_of(&static_cast<Struct*>(nullptr)->field))
+#define JITOPS_FIELD_CODES(Struct, field)                                                        \
+  jitops::kernels::code_of<JITOPS_FIELD_TYPE(Struct, field)>(), JITOPS_OFFSET_OF(Struct, field), \
+      sizeof(static_cast<Struct*>(nullptr)->field) / sizeof(JITOPS_FIELD_TYPE(Struct, field))
+#ifdef __CUDA_ARCH__
+#define JITOPS_OFFSET_OF(Struct, field) __INTADDR__(&static_cast<Struct*>(nullptr)->field)
+#else
+#define JITOPS_OFFSET_OF __builtin_offsetof
+#endif
+// NOLINTEND(*-macro-parentheses)
+
+// An extension's host code lays out the arguments, so both compilers must give them the same sizes.
+template <uint32... kBytes, class... Parameters>
+constexpr bool has_sizes(void (* /*kernel*/)(Parameters...)) {
+  return ((kBytes == sizeof(Parameters)) && ...);
+}
 
 #ifdef __CUDA_ARCH__
 template <class List>

@@ -27,6 +27,13 @@ struct Machine {
   void (*trap)(const char* reason);
 };
 
+// A __device__ variable of a compiled kernel: its own memory, and the pointer through which the kernel reaches it.
+struct Variable {
+  void* storage;
+  decltype(sizeof 0) bytes;
+  void* pointer;
+};
+
 using ThreadEntry = void (*)(const Machine* machine, const void* const* arguments);
 
 }  // namespace jitops::kernels::emulator

@@ -2,7 +2,7 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(PYBIND11_NOPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
-file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS *.cpp)
 
 if(NOT JITOPS_INTERPRETERS)
   set(JITOPS_INTERPRETERS "${Python_EXECUTABLE}")
@@ -23,8 +23,9 @@ foreach(interpreter IN LISTS JITOPS_INTERPRETERS)
   add_library(${target} MODULE ${binding_sources})
   jitops_self_contained(${target} "PyInit_*")
   set_target_properties(${target} PROPERTIES
-    PREFIX "" OUTPUT_NAME _native SUFFIX "${suffix}" INSTALL_RPATH "$ORIGIN/lib" UNITY_BUILD ON)
-  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/runtime/api")
+    PREFIX "" OUTPUT_NAME _native SUFFIX "${suffix}" INSTALL_RPATH "$ORIGIN/lib" UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/runtime/api")
   target_include_directories(${target} SYSTEM PRIVATE "${headers}")
   # Otherwise pybind11 shares its internals with torch's copy, which has another libstdc++.
   target_compile_definitions(${target} PRIVATE PYBIND11_COMPILER_TYPE="jitops")

@@ -31,6 +31,11 @@ class Arrays final : public Framework {
     return true;
   }
 
+  // CuPy's arrays have no such flag.
+  [[nodiscard]] bool is_read_only(py::handle array) const override {
+    return py::getattr(array.attr("flags"), "writeable", py::bool_(true)).ptr() == Py_False;
+  }
+
   [[nodiscard]] Allocation allocate(py::handle like, const jitops_tensor& wanted) const override {
     py::object array = empty_(like, tuple_of(wanted.shape, wanted.ndim),
                               tuple_of(wanted.strides, wanted.ndim, wanted.dtype.bits / 8), export_dtype(wanted.dtype));

@@ -1,31 +1,11 @@
 // What jitops.op and jitops.load stand on.
-#include <algorithm>
-
 #include "operator.hpp"
 #include "private.h"
 #include "runtime.hpp"
+#include "texts.hpp"
 
 namespace binding {
 namespace {
-
-// Borrowed from a bytes object; null for None.
-const char* text_of(py::handle bytes) {
-  if (bytes.is_none()) return nullptr;
-  char* text = nullptr;
-  if (PyBytes_AsStringAndSize(bytes.ptr(), &text, nullptr) != 0) throw py::error_already_set();
-  return text;
-}
-
-class Texts {
- public:
-  explicit Texts(const py::list& list) {
-    for (const py::handle item : list) items_.push_back(text_of(item));
-  }
-  [[nodiscard]] jitops_private_texts view() const { return {items_.data(), items_.size()}; }
-
- private:
-  std::vector<const char*> items_;
-};
 
 jitops_source source_of(const py::tuple& source) {
   return {text_of(source[0]), text_of(source[1]), source[2].cast<int32_t>()};
@@ -55,22 +35,30 @@ class LoadedKernel {
  public:
   LoadedKernel(jitops_private_kernel* kernel, std::string name) : kernel_(kernel), name_(std::move(name)) {}
 
-  // `sizes` are the blocks, the threads and the bytes of shared memory.
-  void launch(const Framework& framework, const py::tuple& sizes, const py::tuple& arguments) const {
+  // `sizes` are the blocks, the threads and the bytes of shared memory. If some arguments are structs, `arguments` has
+  // their fields in their place, and `places` has the number of the argument and the path within it for every item.
+  void launch(const Framework& framework, const py::tuple& sizes, const py::tuple& arguments,
+              const py::tuple& places) const {
     const auto size = [&](int index) { return sizes[index].cast<int64_t>(); };
     const jitops_private_grid grid{{size(0), size(1), size(2)}, {size(3), size(4), size(5)}, size(6)};
     std::vector<TensorView> views(arguments.size());
-    std::vector<jitops_value> values;
-    jitops_host host{};
-    for (const py::handle argument : arguments) {
+    std::vector<jitops_private_argument> values(arguments.size());
+    const jitops_tensor* first = nullptr;
+    for (size_t index = 0; index < values.size(); ++index) {
+      jitops_private_argument& each = values[index];
+      each.argument = places.empty() ? index : places[index].cast<py::tuple>()[0].cast<size_t>();
+      each.path = places.empty() ? "" : text_of(places[index].cast<py::tuple>()[1]);
       try {
-        values.push_back(import(framework, argument, views[values.size()]));
+        each.value = import(framework, arguments[index], views[index]);
       } catch (const BadArgument& bad) {
-        bad.raise(name_, "argument " + std::to_string(values.size() + 1));
+        bad.raise(name_, "argument " + std::to_string(each.argument + 1) + each.path);
       }
+      if (each.value.kind != JITOPS_VALUE_TENSOR) continue;
+      each.is_read_only = framework.is_read_only(arguments[index]) ? 1 : 0;
+      if (first == nullptr) first = each.value.as.tensor;
     }
-    const auto tensor = std::ranges::find(values, int32_t{JITOPS_VALUE_TENSOR}, &jitops_value::kind);
-    if (tensor != values.end()) framework.configure(tensor->as.tensor->device, host);
+    jitops_host host{};
+    if (first != nullptr) framework.configure(first->device, host);
     call_runtime(jitops_private_launch, kernel_, &grid, values.data(), values.size(), host.stream);
   }
 

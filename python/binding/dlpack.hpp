@@ -27,15 +27,20 @@ inline const ExchangeApi* exchange_api_of(py::handle type) {
   return api->major_version == 1 && api->view != nullptr ? api : nullptr;
 }
 
-// A capsule that lends the tensor's memory. It must be consumed, or else it leaks.
-inline py::object lend(const jitops_tensor& tensor) {
+// A capsule that lends the tensor's memory. It must be consumed, or else it leaks. Any `give_back` is called with
+// `context` once the borrower is done.
+inline py::object lend(const jitops_tensor& tensor, void (*give_back)(void*) = nullptr, void* context = nullptr) {
   struct ManagedTensor {
     jitops_tensor tensor;
     void* context;
     void (*deleter)(ManagedTensor*);
+    void (*give_back)(void*);
   };
-  auto* managed = new ManagedTensor{tensor, nullptr, [](ManagedTensor* self) { delete self; }};
-  return owned(PyCapsule_New(managed, "dltensor", nullptr));
+  const auto deleter = [](ManagedTensor* self) {
+    if (self->give_back != nullptr) self->give_back(self->context);
+    delete self;
+  };
+  return owned(PyCapsule_New(new ManagedTensor{tensor, context, deleter, give_back}, "dltensor", nullptr));
 }
 
 }  // namespace binding::dlpack

@@ -61,6 +61,8 @@ class Framework {
   // For a kernel that takes the memory as it is, and knows nothing of autograd. Throws BadArgument.
   virtual void view_raw(py::handle array, TensorView& raw) const { view(array, true, raw); }
 
+  [[nodiscard]] virtual bool is_read_only(py::handle /*array*/) const { return false; }
+
   // `like` is an input of the call, on the same device.
   [[nodiscard]] virtual Allocation allocate(py::handle like, const jitops_tensor& wanted) const = 0;
   [[nodiscard]] virtual py::object shrink(const py::object& array, int64_t rows) const = 0;
@@ -108,5 +110,7 @@ class Name {
 void bind_torch(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_authoring(py::module_& module);
+void bind_extension_builds(py::module_& module);
+void bind_extension_table(py::module_& module);
 
 }  // namespace binding

@@ -7,6 +7,31 @@
 
 namespace binding {
 
+// Before 3.14, an exiting interpreter ends a daemon thread that asks for the GIL by unwinding it, which through C++
+// frames aborts the process. Do as 3.14 does, and wait for the end.
+template <class Take>
+void take_gil(const Take& take) {
+  try {
+    take();
+  } catch (...) {
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
+// For code that any thread may call, with or without the GIL.
+class HeldGil {
+ public:
+  HeldGil() {
+    take_gil([&] { state_ = PyGILState_Ensure(); });
+  }
+  ~HeldGil() { PyGILState_Release(state_); }
+  HeldGil(const HeldGil&) = delete;
+  HeldGil& operator=(const HeldGil&) = delete;
+
+ private:
+  PyGILState_STATE state_{};
+};
+
 // Lets other Python threads run while the runtime compiles, computes or waits.
 class ReleasedGil {
  public:
@@ -25,13 +50,7 @@ class ReleasedGil {
 
  private:
   void acquire() {
-    try {
-      PyEval_RestoreThread(thread_);
-    } catch (...) {
-      // Before 3.14, an exiting interpreter ends a daemon thread here by unwinding it, which through
-      // C++ frames aborts the process. Do as 3.14 does, and wait for the end.
-      while (true) std::this_thread::sleep_for(std::chrono::hours(1));
-    }
+    take_gil([&] { PyEval_RestoreThread(thread_); });
   }
 
   PyThreadState* thread_;

@@ -44,6 +44,8 @@ void bind_all(py::module_& module) {
       .def("call", &Operator::call)
       .def("fill", &Operator::fill);
   bind_authoring(module);
+  bind_extension_builds(module);
+  bind_extension_table(module);
 
   module.def("add_search_root",
              [](const std::string& folder) { check(jitops_private_add_search_root(folder.c_str())); });

@@ -48,10 +48,12 @@ jitops_status report_current_exception(std::string_view subject) noexcept {
   }
 }
 
-const char* reply(const Json& json) {
-  thread_local std::string text;
-  text = json.text();
-  return text.c_str();
+const char* reply(const Json& json) { return reply_text(json.text()); }
+
+const char* reply_text(std::string text) {
+  thread_local std::string kept;
+  kept = std::move(text);
+  return kept.c_str();
 }
 
 }  // namespace jitops::api

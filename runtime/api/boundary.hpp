@@ -24,6 +24,7 @@ jitops_status guarded(std::string_view subject, const Body& body) noexcept {
 
 // Keeps the text until this thread's next reply.
 const char* reply(const Json& json);
+const char* reply_text(std::string text);
 
 inline const jitops_op* handle_of(const Operator* op) { return reinterpret_cast<const jitops_op*>(op); }
 inline const Operator& operator_of(const jitops_op* op) { return *reinterpret_cast<const Operator*>(op); }

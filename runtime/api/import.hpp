@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "api/private.h"
 #include "core/arguments.hpp"
 #include "core/error.hpp"
 #include "jitops/jitops.h"
@@ -21,6 +22,10 @@ Struct import_sized(const Struct* given, std::string_view type) {
   if (given->size < sizeof given->size) fail(ErrorKind::value, "set the size of a ", type, " to sizeof(", type, ")");
   std::memcpy(&known, given, std::min(given->size, sizeof known));
   return known;
+}
+
+inline std::vector<std::string> import_texts(jitops_private_texts list) {
+  return {list.items, list.items + list.count};
 }
 
 }  // namespace jitops::api

@@ -2,22 +2,22 @@
 #include "api/boundary.hpp"
 #include "api/import.hpp"
 #include "api/private.h"
-#include "authoring/launch_limits.hpp"
 #include "authoring/loaded_file.hpp"
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"
+#include "jit/grid_limits.hpp"
 
 using namespace jitops;
 
 namespace {
 
-Device common_device(std::span<const Value> values) {
+Device common_device(std::span<const authoring::ForeignValue> values) {
   std::optional<Device> device;
-  for (size_t index = 0; index < values.size(); ++index) {
-    for (const Tensor& tensor : tensors_in(values[index])) {
+  for (const authoring::ForeignValue& each : values) {
+    for (const Tensor& tensor : tensors_in(each.value)) {
       if (device && *device != tensor.device) {
-        fail(ErrorKind::value, "argument ", index + 1, " must be on the same device as the others (", *device,
-             "), got ", tensor.device);
+        fail(ErrorKind::value, each.label(), " must be on the same device as the others (", *device, "), got ",
+             tensor.device);
       }
       device = tensor.device;
     }
@@ -31,10 +31,8 @@ Device common_device(std::span<const Value> values) {
 jitops_status jitops_private_load(const char* path, jitops_private_texts include_folders, jitops_private_texts defines,
                                   jitops_private_file** file, const char** json) {
   return api::guarded({}, [&] {
-    const auto strings = [](jitops_private_texts list) {
-      return std::vector<std::string>(list.items, list.items + list.count);
-    };
-    authoring::LoadedFile& loaded = authoring::LoadedFile::load(path, strings(include_folders), strings(defines));
+    authoring::LoadedFile& loaded =
+        authoring::LoadedFile::load(path, api::import_texts(include_folders), api::import_texts(defines));
     *json = api::reply(loaded.describe());
     *file = reinterpret_cast<jitops_private_file*>(&loaded);
   });
@@ -53,17 +51,17 @@ jitops_status jitops_private_take_kernel(jitops_private_file* file, const char* 
 }
 
 jitops_status jitops_private_launch(jitops_private_kernel* handle, const jitops_private_grid* sizes,
-                                    const jitops_value* given, size_t count, void* stream) {
+                                    const jitops_private_argument* given, size_t count, void* stream) {
   auto& kernel = *reinterpret_cast<authoring::ForeignKernel*>(handle);
   return api::guarded(kernel.name(), [&] {
-    const Grid grid =
-        authoring::checked_grid(std::to_array(sizes->blocks), std::to_array(sizes->threads), sizes->shared_bytes);
-    std::vector<Value> values;
+    const Grid grid = checked_grid(std::to_array(sizes->blocks), std::to_array(sizes->threads), sizes->shared_bytes);
+    std::vector<authoring::ForeignValue> values;
     values.reserve(count);
     Parameter parameter;
-    for (const jitops_value& value : std::span(given, count)) {
-      parameter.name = concat("argument ", values.size() + 1);
-      values.push_back(api::import_value(parameter, value));
+    for (const jitops_private_argument& each : std::span(given, count)) {
+      values.push_back({{}, each.argument, each.path, each.is_read_only != 0});
+      parameter.name = values.back().label();
+      values.back().value = api::import_value(parameter, each.value);
     }
     const auto launch_on = [&](Backend&& backend) { kernel.launch(backend, grid, values); };
     const Device device = common_device(values);

@@ -21,7 +21,8 @@ JITOPS_API jitops_status jitops_private_add_search_root(const char* folder);
 JITOPS_API jitops_status jitops_private_describe(const jitops_op* op, const char** json);
 JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const char** json);
 
-/* Topics: "operators" (the built-in ones), "kernels" (how many are loaded), "machine", "cache". */
+/* Topics: "operators" (the built-in ones), "kernels" (how many are loaded), "machine", "cache",
+ * "extension_launches", "host_compiler", "build_folder". */
 JITOPS_API jitops_status jitops_private_report(const char* topic, const char** json);
 
 /* Removes the first cache folder's entries. */
@@ -42,6 +43,13 @@ typedef struct jitops_private_grid {
   int64_t threads[3];
   int64_t shared_bytes;
 } jitops_private_grid;
+/* An argument of a launch, or one field of an argument that is a struct. They come in the order of the arguments. */
+typedef struct jitops_private_argument {
+  jitops_value value;
+  size_t argument;
+  const char* path; /* within the struct, as in ".size.0"; otherwise empty */
+  int is_read_only;
+} jitops_private_argument;
 JITOPS_API jitops_status jitops_private_load(const char* path, jitops_private_texts include_folders,
                                              jitops_private_texts defines, jitops_private_file** file,
                                              const char** json);
@@ -49,7 +57,34 @@ JITOPS_API jitops_status jitops_private_take_kernel(jitops_private_file* file, c
                                                     jitops_private_texts template_arguments,
                                                     jitops_private_kernel** kernel);
 JITOPS_API jitops_status jitops_private_launch(jitops_private_kernel* kernel, const jitops_private_grid* grid,
-                                               const jitops_value* values, size_t count, void* stream);
+                                               const jitops_private_argument* values, size_t count, void* stream);
+
+/* For the builder of extensions. `prologue` holds the command line's macros, and names are given relative to `root`. */
+typedef struct jitops_private_source {
+  const char* path;
+  jitops_private_texts include_folders;
+  const char* prologue;
+  const char* root;
+} jitops_private_source;
+JITOPS_API jitops_status jitops_private_scan_source(const jitops_private_source* source, const char** json);
+
+/* These three give plain text and not JSON. The shim is empty for a header that jitops does not replace. */
+JITOPS_API jitops_status jitops_private_host_source(const jitops_private_source* source, const char* device_options,
+                                                    const char** text);
+JITOPS_API jitops_status jitops_private_shim_for(const char* header, const char** text);
+JITOPS_API jitops_status jitops_private_hash(const char* bytes, size_t count, const char** text);
+
+/* A source's tokens, for a GPU of that architecture, as the tests compare them with a compiler's. */
+JITOPS_API jitops_status jitops_private_preprocess(const jitops_private_source* source, int arch, const char** json);
+
+/* How built extensions learn torch's current device and stream. Each function returns NULL, or else an error's text. */
+typedef struct jitops_private_framework {
+  const char* (*current_device)(int* device);
+  const char* (*set_device)(int device);
+  const char* (*current_stream)(int device, void** stream);
+  int emulated_gpus; /* 0 for the real driver */
+} jitops_private_framework;
+JITOPS_API const struct jitops_ext_gpu* jitops_private_extension_gpu(const jitops_private_framework* framework);
 
 /* A list of kernels and targets, whose jobs any threads may run. `record` may be empty.
  * Operators and files that users have defined and loaded so far are always among them. */

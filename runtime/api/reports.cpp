@@ -6,8 +6,10 @@
 #include "core/settings.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc_search.hpp"
+#include "extension/gpu.hpp"
 #include "jit/cache_upkeep.hpp"
 #include "jit/disk_cache.hpp"
+#include "jit/host_compiler.hpp"
 
 namespace jitops::api {
 namespace {
@@ -92,7 +94,15 @@ Json describe_folder(const CacheFolder& folder) {
   });
 }
 
+Json build_folder() {
+  const std::vector<CacheFolder> folders = cache_folders();
+  return folders.empty() || !folders.front().distrust.empty() ? Json() : Json(folders.front().path + "/extensions");
+}
+
 Json report(std::string_view topic) {
+  if (topic == "extension_launches") return extension::launch_count.load();
+  if (topic == "host_compiler") return Json::array(host_compiler(), std::identity());
+  if (topic == "build_folder") return build_folder();
   if (topic == "operators")
     return Json::array(builtin_operators(), [](const Operator& op) { return op.signature.name; });
   if (topic == "kernels") return loaded_kernel_count.load();

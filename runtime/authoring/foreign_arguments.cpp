@@ -1,156 +1,110 @@
 #include "authoring/foreign_arguments.hpp"
 
-#include <cmath>
-#include <cstring>
+#include <algorithm>
 
-#include "authoring/launch_limits.hpp"
+#include "authoring/packer.hpp"
 #include "authoring/parameters.cuh"
 #include "core/error.hpp"
 
 namespace jitops::authoring {
 namespace {
 
-using Code = kernels::ParameterCode;
-using Slot = ForeignArguments::Slot;
-
-std::string number_name(Code code) {
-  constexpr std::array<std::string_view, 5> kNames{"", "int", "uint", "float", "bfloat"};
-  return code.number == Code::boolean ? "bool" : concat(kNames[code.number], 8 * code.bytes);
+size_t count_extra_codes(const Field& field) {
+  size_t count = 0;
+  for (const Field& inner : field.fields) count += inner.fields.empty() ? 3 : count_extra_codes(inner);
+  return count;
 }
 
-std::string_view kind_name(const Value& value) {
-  constexpr std::array<std::string_view, 5> kNames{"None", "a tensor", "an int", "a float", "a bool"};
-  return value.index() < kNames.size() ? kNames[value.index()] : "a list";
-}
-
-// Torch long had no unsigned types, so kernels take signed tensors for them.
-bool holds(Dtype dtype, Code code) {
-  if (code.number == Code::opaque) return true;
-  if (code.number == Code::boolean) return dtype == Dtype::boolean;
-  if (code.number == Code::bfloat) return dtype == Dtype::bfloat16;
-  return info(dtype).bytes == code.bytes && dtype != Dtype::bfloat16 &&
-         is_float(dtype) == (code.number == Code::floating);
-}
-
-class Packer {
+class StructPacker {
  public:
-  Packer(Code code, const Value& value, int place, Slot& slot)
-      : code_(code), value_(value), place_(place), slot_(slot) {}
+  StructPacker(const Field& parameter, std::span<const uint32_t> extra_codes, char* bytes)
+      : parameter_(parameter), codes_(extra_codes), bytes_(bytes) {}
 
-  void pack() {
-    switch (code_.kind) {
-      case Code::scalar:
-        code_.number == Code::floating || code_.number == Code::bfloat ? pack_real() : pack_integer();
-        break;
-      case Code::pointer: pack_pointer(); break;
-      case Code::accessor32: pack_accessor<int32_t>(); break;
-      case Code::accessor64: pack_accessor<int64_t>(); break;
-      case Code::unsupported:
-        refuse(ErrorKind::type,
-               "has a type that cannot be passed: only numbers, pointers to data and packed accessors can");
-    }
+  void pack(std::span<const ForeignValue> values) {
+    for (const ForeignValue& given : values) pack(given);
+    require_all(parameter_, concat("argument ", values[0].argument + 1));
   }
 
  private:
-  template <class... Parts>
-  [[noreturn]] void refuse(ErrorKind kind, const Parts&... parts) const {
-    fail(kind, "argument ", place_, " ", parts...);
+  static std::string describe(const Field& field) {
+    return concat("a ", field.struct_name, " {", join(field.fields, ", ", [](const Field& each) { return each.name; }),
+                  "}");
   }
 
-  template <class T>
-  void append(T value) {
-    std::memcpy(reinterpret_cast<char*>(slot_.data()) + used_, &value, sizeof value);
-    used_ += sizeof value;
-  }
-
-  [[nodiscard]] std::optional<int64_t> whole_number() const {
-    if (const auto* truth = std::get_if<bool>(&value_)) return *truth ? 1 : 0;
-    if (const auto* whole = std::get_if<int64_t>(&value_)) return *whole;
-    return std::nullopt;
-  }
-
-  // A narrower integer is the first bytes of a wider one.
-  void pack_integer() {
-    const std::optional<int64_t> whole = whole_number();
-    if (!whole) refuse(ErrorKind::type, "must be an int (", number_name(code_), "), got ", kind_name(value_));
-    const bool is_signed = code_.number == Code::signed_integer;
-    const int bits = code_.number == Code::boolean ? 1 : std::min((8 * code_.bytes) - (is_signed ? 1 : 0), 63);
-    const bool fits = (*whole >> bits) == 0 || (is_signed && (*whole >> bits) == -1);
-    if (!fits) {
-      refuse(ErrorKind::value, "must fit in ", number_name(code_), ", got ", *whole);
+  void pack(const ForeignValue& given) {
+    const Field* field = &parameter_;
+    std::string_view path = given.path.substr(given.path.empty() ? 0 : 1);
+    while (!field->fields.empty()) {
+      if (path.empty()) fail(ErrorKind::type, given.label(), " is ", describe(*field), "; pass a dict or a tuple");
+      const std::string_view step = take_until(path, '.');
+      const size_t index = parse_number<size_t>(step).value_or(std::ranges::find(field->fields, step, &Field::name) -
+                                                               field->fields.begin());
+      if (index >= field->fields.size()) fail(ErrorKind::type, given.label(), " is not in ", describe(*field));
+      field = &field->fields[index];
     }
-    append(*whole);
+    const uint32_t code = codes_[field->codes];
+    const uint32_t elements = codes_[field->codes + 2];
+    const std::optional<size_t> element = path.empty() && elements == 1 ? 0 : parse_number<size_t>(path);
+    if (!element || *element >= elements) {
+      fail(ErrorKind::type, given.label(), " does not fit ", field->name, ", which holds ", elements, " value(s)");
+    }
+    const auto decoded = kernels::ParameterCode::decode(code);
+    const size_t stride = decoded.kind == kernels::ParameterCode::scalar ? decoded.bytes : sizeof(void*);
+    const bool is_accessor = decoded.kind > kernels::ParameterCode::pointer;
+    authoring::pack(is_accessor && elements > 1 ? 0 : code, given,
+                    bytes_ + codes_[field->codes + 1] + (*element * stride));
+    given_.push_back(field);
   }
 
-  void pack_real() {
-    const auto* real = std::get_if<double>(&value_);
-    const std::optional<int64_t> whole = whole_number();
-    if (real == nullptr && !whole)
-      refuse(ErrorKind::type, "must be a number (", number_name(code_), "), got ", kind_name(value_));
-    const double given = real != nullptr ? *real : static_cast<double>(whole.value_or(0));
-    const auto append_as = [&]<class T>() {
-      const T stored = kernels::narrow<T>(static_cast<kernels::Wide<T>>(given));
-      if (std::isfinite(given) && !std::isfinite(kernels::widen(stored))) {
-        refuse(ErrorKind::value, "must fit in ", number_name(code_), ", got ", given);
+  void require_all(const Field& field, const std::string& label) const {
+    for (const Field& inner : field.fields) {
+      if (inner.fields.empty() && std::ranges::find(given_, &inner) == given_.end()) {
+        fail(ErrorKind::type, label, " is ", describe(field), ", and lacks ", inner.name);
       }
-      append(stored);
-    };
-    if (code_.number == Code::bfloat) return append_as.operator()<kernels::BFloat16>();
-    if (code_.bytes == 2) return append_as.operator()<kernels::Half>();
-    code_.bytes == 4 ? append_as.operator()<float>() : append_as.operator()<double>();
-  }
-
-  [[nodiscard]] const Tensor& tensor() const {
-    const auto* given = std::get_if<Tensor>(&value_);
-    if (given == nullptr) refuse(ErrorKind::type, "must be a tensor, got ", kind_name(value_));
-    if (!holds(given->dtype, code_))
-      refuse(ErrorKind::type, "must be a tensor of ", number_name(code_), ", got ", given->dtype);
-    return *given;
-  }
-
-  void pack_pointer() {
-    if (std::holds_alternative<std::monostate>(value_)) return;
-    const Tensor& given = tensor();
-    if (given.elements() > 0 && !given.is_dense(Layout::contiguous)) {
-      refuse(ErrorKind::value, "is a raw pointer, so its tensor must be contiguous; got shape ",
-             shape_text(given.shape()), " and strides ", shape_text(std::span(given.strides).first(given.rank)));
+      require_all(inner, concat(label, ".", inner.name));
     }
-    if (reinterpret_cast<uintptr_t>(given.data) % std::max<int>(code_.detail, 1) != 0) {
-      refuse(ErrorKind::value, "must be aligned to ", code_.detail, " bytes; pass a copy");
-    }
-    append(reinterpret_cast<uintptr_t>(given.data));
   }
 
-  template <class Index>
-  void pack_accessor() {
-    const Tensor& given = tensor();
-    if (given.rank != code_.detail) {
-      refuse(ErrorKind::value, "must have ", code_.detail, " dimensions, got ", shape_text(given.shape()));
-    }
-    if (sizeof(Index) == 4 && !is_small(given))
-      refuse(ErrorKind::value, "is too large for an accessor with 32-bit indices");
-    append(reinterpret_cast<uintptr_t>(given.data));
-    for (const int64_t size : given.shape()) append(static_cast<Index>(size));
-    for (const int64_t stride : std::span(given.strides).first(given.rank)) append(static_cast<Index>(stride));
-    append(place_);
-  }
-
-  Code code_;
-  const Value& value_;
-  int place_;
-  Slot& slot_;
-  size_t used_ = 0;
+  const Field& parameter_;
+  std::span<const uint32_t> codes_;
+  char* bytes_;
+  std::vector<const Field*> given_;
 };
 
 }  // namespace
 
-ForeignArguments::ForeignArguments(std::span<const uint32_t> codes, std::span<const Value> values)
-    : slots_(codes.size()), addresses_(codes.size()) {
-  if (values.size() != codes.size())
-    fail(ErrorKind::type, "expected ", codes.size(), " arguments, got ", values.size());
-  for (size_t index = 0; index < codes.size(); ++index) {
-    Packer(Code::decode(codes[index]), values[index], static_cast<int>(index) + 1, slots_[index]).pack();
-    addresses_[index] = &slots_[index];
+ForeignArguments::ForeignArguments(std::span<const uint32_t> codes, std::span<const Field> parameters,
+                                   std::span<const ForeignValue> values) {
+  size_t count = codes.size();
+  for (const Field& each : parameters) count -= each.fields.empty() ? 0 : 1 + count_extra_codes(each);
+  const std::span<const uint32_t> extra = codes.subspan(count);
+  const size_t given_count = values.empty() ? 0 : values.back().argument + 1;
+  if (given_count != count) fail(ErrorKind::type, "expected ", count, " arguments, got ", given_count);
+
+  const auto is_struct = [&](size_t index) { return index < parameters.size() && !parameters[index].fields.empty(); };
+  // In pairs of words, for a struct's alignment.
+  const auto words_of = [&](size_t index) {
+    return 2 *
+           kernels::ceil_div(is_struct(index) ? extra[parameters[index].codes] : kMaxPackedBytes, 2 * sizeof(int64_t));
+  };
+  size_t total = 0;
+  for (size_t index = 0; index < count; ++index) total += words_of(index);
+  words_.resize(total);
+  addresses_.reserve(count);
+
+  int64_t* next = words_.data();
+  for (size_t index = 0; index < count; next += words_of(index++)) {
+    const std::span<const ForeignValue> own = std::ranges::equal_range(values, index, {}, &ForeignValue::argument);
+    addresses_.push_back(next);
+    if (own.empty()) fail(ErrorKind::type, "argument ", index + 1, " is empty");
+    if (is_struct(index)) {
+      StructPacker(parameters[index], extra, reinterpret_cast<char*>(next)).pack(own);
+    } else if (own[0].path.empty()) {
+      pack(codes[index], own[0], reinterpret_cast<char*>(next));
+    } else {
+      fail(ErrorKind::type, "argument ", index + 1,
+           " is no struct of public fields, so it cannot be a dict or a tuple");
+    }
   }
 }
 

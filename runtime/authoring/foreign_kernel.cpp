@@ -2,21 +2,20 @@
 
 #include <algorithm>
 
-#include "authoring/foreign_arguments.hpp"
-#include "authoring/user_program.hpp"
 #include "core/error.hpp"
 
 namespace jitops::authoring {
 namespace {
 
+using frontend::Token;
+
 void require_plain(std::string_view text, std::string_view marks) {
-  const std::vector<Token> tokens = tokenize(text);
+  const std::vector<Token> tokens = frontend::tokenize(text);
   const auto is_plain = [&](const Token& token) {
-    if (token.kind == Token::Kind::literal) return token.text.find_first_of("\"'") == std::string_view::npos;
-    return token.is_name() || token == "::" ||
-           (token.kind == Token::Kind::mark && marks.find(token.text) != std::string_view::npos);
+    if (token.kind != Token::Kind::mark) return token.kind != Token::Kind::quoted;
+    return token == "::" || token.text.find_first_not_of(marks) == std::string_view::npos;
   };
-  if (tokens.empty() || text.find_first_of("\r\n") != std::string_view::npos ||
+  if (tokens.empty() || text.find_first_of("\r\n/") != std::string_view::npos ||
       !std::ranges::all_of(tokens, is_plain) || std::ranges::count(text, '<') != std::ranges::count(text, '>')) {
     fail(ErrorKind::value, "expected a C++ name, type or number, got '", text, "'");
   }
@@ -33,10 +32,10 @@ std::string label_of(const std::string& name, const std::vector<std::optional<st
   return label;
 }
 
-Dtype dtype_to_follow(std::span<const Value> values) {
+Dtype dtype_to_follow(std::span<const ForeignValue> values) {
   std::optional<Dtype> first;
-  for (const Value& value : values) {
-    const auto* tensor = std::get_if<Tensor>(&value);
+  for (const ForeignValue& each : values) {
+    const auto* tensor = std::get_if<Tensor>(&each.value);
     if (tensor != nullptr && is_float(tensor->dtype)) return tensor->dtype;
     if (tensor != nullptr && !first) first = tensor->dtype;
   }
@@ -45,43 +44,42 @@ Dtype dtype_to_follow(std::span<const Value> values) {
 
 }  // namespace
 
-ForeignKernel::ForeignKernel(const SourceTree& tree, std::vector<size_t> top_files, std::string name,
+ForeignKernel::ForeignKernel(const frontend::DeviceSource& source, std::string name,
                              std::vector<std::optional<std::string>> template_arguments)
-    : tree_(tree),
-      top_files_(std::move(top_files)),
+    : source_(source),
       name_(std::move(name)),
       template_arguments_(std::move(template_arguments)),
       label_(label_of(name_, template_arguments_)),
-      kernel_(*this, label_) {}
+      kernel_(*this, label_) {
+  const auto& declarations = source.parsed().outline.declarations;
+  const auto kernel = std::ranges::find_if(declarations, [&](const frontend::Declaration& each) {
+    return each.is_kernel() && each.qualified_name() == name_;
+  });
+  if (kernel != declarations.end()) parameters_ = parameter_fields(source.parsed(), *kernel);
+}
 
 bool ForeignKernel::follows_a_tensor() const {
   return !std::ranges::all_of(template_arguments_, [](const auto& given) { return given.has_value(); });
 }
 
-// Code that includes torch's headers was written for torch's halves.
-std::string ForeignKernel::spelling(Dtype dtype) const {
-  if (dtype == Dtype::float16) return tree_.includes_torch() ? "at::Half" : "__half";
-  if (dtype == Dtype::bfloat16) return tree_.includes_torch() ? "at::BFloat16" : "__nv_bfloat16";
+std::string cpp_type(Dtype dtype, bool includes_torch) {
+  if (dtype == Dtype::float16) return includes_torch ? "at::Half" : "__half";
+  if (dtype == Dtype::bfloat16) return includes_torch ? "at::BFloat16" : "__nv_bfloat16";
   return concat(info(dtype).kernel_name, is_float(dtype) || dtype == Dtype::boolean ? "" : "_t");
 }
 
-Program ForeignKernel::write(const Constants& constants, Dialect dialect) const {
+Program ForeignKernel::write(const Constants& constants, Machine machine) const {
   const auto spelt = [&](const std::optional<std::string>& given) {
     const std::optional<Dtype> dtype = given ? dtype_named(*given) : static_cast<Dtype>(constants[0].value);
-    return dtype ? spelling(*dtype) : given.value_or("");
+    return dtype ? cpp_type(*dtype, source_.tree().includes_torch()) : given.value_or("");
   };
   const std::string entry =
       template_arguments_.empty() ? name_ : concat(name_, "<", join(template_arguments_, ", ", spelt), ">");
-  std::vector<std::string_view> roots;
-  for (const Token& token : tokenize(entry)) roots.push_back(token.text);
-  if (tree_.includes_torch()) roots.emplace_back("torch");
-
-  Program program = begin_program(tree_.select(roots), dialect);
-  // Users' code picks its device branches by this. Ours, which would pick PTX, has been read by now.
-  if (dialect == Dialect::emulator) program.source += "#define __CUDA_ARCH__ 700\n";
-  for (const size_t file : top_files_) program.source += SourceTree::include_line(file) + "\n";
+  Program program = source_.program(entry, machine);
+  program.source += concat("using jitops_Codes = jitops::kernels::CodesOf<decltype(&", entry, ")",
+                           extra_codes(parameters_, entry), ">;\n");
   program.entry = entry;
-  program.is_foreign = true;
+  program.is_foreign = program.tells_parameters = true;
   return program;
 }
 
@@ -93,9 +91,9 @@ std::vector<Variant> ForeignKernel::variants() {
   return each;
 }
 
-void ForeignKernel::launch(Backend& backend, const Grid& grid, std::span<const Value> values) {
+void ForeignKernel::launch(Backend& backend, const Grid& grid, std::span<const ForeignValue> values) {
   const Variant variant = follows_a_tensor() ? kernel_(dtype_to_follow(values)) : kernel_();
-  const ForeignArguments arguments(backend.parameters_of(variant), values);
+  const ForeignArguments arguments(backend.parameters_of(variant), parameters_, values);
   backend.launch_with(variant, grid, arguments.addresses());
 }
 

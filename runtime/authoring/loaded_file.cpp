@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <ranges>
 
 #include "core/error.hpp"
+#include "core/log.hpp"
 #include "jit/hash.hpp"
 
 namespace jitops::authoring {
@@ -17,41 +19,58 @@ std::map<std::string, std::unique_ptr<LoadedFile>>& loaded_files() {
   return files;
 }
 
-std::string directive_for(const std::string& define) {
+// NAME or NAME(parameters), then perhaps =VALUE. A value such as @float16 is a dtype.
+std::string directive_for(const std::string& define, bool includes_torch) {
   std::string_view value = define;
-  const std::string_view name = take_until(value, '=');
-  if (!is_identifier(name) || value.find_first_of("\r\n\\") != std::string_view::npos || cleaned(value) != value) {
+  const std::string_view head = take_until(value, '=');
+  const bool has_parameters = head.ends_with(')') && head.find('(') != std::string_view::npos;
+  const std::string line = concat(define, " ;");  // a comment would swallow the last token
+  if (!frontend::is_identifier(has_parameters ? head.substr(0, head.find('(')) : head) ||
+      define.find_first_of("\r\n") != std::string::npos || trim(define).ends_with('\\') ||
+      frontend::tokenize(line).back().text.data() != &line.back()) {
     fail(ErrorKind::value, "a define is a name, and a value on one line with no comment; got '", define, "'");
   }
-  return concat("#define ", name, " ", name == define ? "1" : value, "\n");
+  const std::optional<Dtype> dtype = value.starts_with('@') ? dtype_named(value.substr(1)) : std::nullopt;
+  return concat("#define ", head, " ", dtype ? cpp_type(*dtype, includes_torch) : concat(head == define ? "1" : value),
+                "\n");
 }
 
-Json describe_kernel(const Declaration* kernel) {
-  const auto describe_parameter = [](const TemplateParameter& each) {
-    return Json::object({{"name", each.name}, {"is_type", each.is_type}, {"has_default", each.has_default}});
-  };
-  return Json::object({{"name", concat(kernel->scope, kernel->names[0])},
-                       {"template", Json::array(kernel->template_parameters, describe_parameter)}});
+frontend::DeviceSource read_source(const std::string& path, const std::vector<std::string>& include_folders,
+                                   const std::vector<std::string>& defines) {
+  frontend::SourceTree tree({include_folders, true});
+  const uint32_t file = tree.add(frontend::SourceText::read(path));
+  const bool includes_torch = tree.includes_torch();
+  const auto directive = [&](const std::string& define) { return directive_for(define, includes_torch); };
+  const uint32_t macros = tree.add({join(defines, "", directive), "<defines>"});
+  return {frontend::DeviceSource::Kind::loaded, std::move(tree), {macros, file}};
+}
+
+// The file may well do without it, as it does without any host library. But if it holds macros, results would change.
+void warn_of_missing_headers(const frontend::DeviceSource& source) {
+  for (const frontend::Token& header : source.parsed().preprocessed.missing_headers) {
+    if (header.text.starts_with('"')) continue;
+    warn(source.tree().place(header.file, header.line), ": skipping ", header.text,
+         ", which cannot be found; if kernels need it, name its folder in include_dirs");
+  }
 }
 
 }  // namespace
 
 LoadedFile::LoadedFile(const std::string& path, const std::vector<std::string>& include_folders,
                        const std::vector<std::string>& defines)
-    : tree_(SourceTree::Unmarked::host, include_folders) {
-  top_files_.push_back(tree_.add({join(defines, "", directive_for), "<defines>"}, false));
-  top_files_.push_back(tree_.add(SourceText::read(path), false));
-}
+    : source_(read_source(path, include_folders, defines)) {}
 
 LoadedFile& LoadedFile::load(const std::string& path, const std::vector<std::string>& include_folders,
                              const std::vector<std::string>& defines) {
   auto fresh = std::make_unique<LoadedFile>(path, include_folders, defines);
-  const std::string key = join(fresh->tree_.files(), "\n", [](const ParsedFile& file) {
+  const std::string key = join(fresh->source_.tree().files(), "\n", [](const frontend::LexedFile& file) {
     return file.source.shown_as + hash_text(file.source.text);
   });
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(guard);
-  return *loaded_files().try_emplace(key, std::move(fresh)).first->second;
+  const auto [known, is_new] = loaded_files().try_emplace(key, std::move(fresh));
+  if (is_new) warn_of_missing_headers(known->second->source_);
+  return *known->second;
 }
 
 std::vector<Variant> LoadedFile::all_variants() {
@@ -65,15 +84,25 @@ std::vector<Variant> LoadedFile::all_variants() {
 }
 
 Json LoadedFile::describe() const {
-  return Json::object(
-      {{"kernels", Json::array(tree_.kernels(), describe_kernel)}, {"has_unlisted", tree_.has_kernels_in_macros()}});
+  const frontend::Parsed& parsed = source_.parsed();
+  const auto describe_parameter = [](const frontend::Declarator& each) {
+    const std::string_view name = each.name != nullptr ? each.name->text : each.last->text;
+    return Json::object({{"name", name}, {"is_type", each.is_type}, {"has_default", each.has_default}});
+  };
+  const auto describe_kernel = [&](const frontend::Declaration& kernel) {
+    const auto parameters = declarators(parsed.brackets, kernel.template_parameters);
+    return Json::object({{"name", kernel.qualified_name()}, {"template", Json::array(parameters, describe_parameter)}});
+  };
+  auto kernels = parsed.outline.declarations | std::views::filter(&frontend::Declaration::is_kernel);
+  const std::vector<std::reference_wrapper<const frontend::Declaration>> listed(kernels.begin(), kernels.end());
+  return Json::object({{"kernels", Json::array(listed, describe_kernel)}});
 }
 
 ForeignKernel& LoadedFile::kernel(const std::string& name,
                                   const std::vector<std::optional<std::string>>& template_arguments) {
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(guard);
-  return kernels_.try_emplace({name, template_arguments}, tree_, top_files_, name, template_arguments).first->second;
+  return kernels_.try_emplace({name, template_arguments}, source_, name, template_arguments).first->second;
 }
 
 }  // namespace jitops::authoring

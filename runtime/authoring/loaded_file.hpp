@@ -11,7 +11,7 @@ namespace jitops::authoring {
 class LoadedFile {
  public:
   // Reads the file afresh. The result lasts for good, and is an earlier one if nothing has changed since.
-  // A define is NAME or NAME=VALUE. Throws a value error.
+  // A define is as -D gives it. Throws a value error.
   static LoadedFile& load(const std::string& path, const std::vector<std::string>& include_folders,
                           const std::vector<std::string>& defines);
 
@@ -27,8 +27,7 @@ class LoadedFile {
   ForeignKernel& kernel(const std::string& name, const std::vector<std::optional<std::string>>& template_arguments);
 
  private:
-  SourceTree tree_;
-  std::vector<size_t> top_files_;
+  frontend::DeviceSource source_;
   std::map<std::pair<std::string, std::vector<std::optional<std::string>>>, ForeignKernel> kernels_;
 };
 

@@ -5,6 +5,9 @@
 namespace jitops::authoring {
 namespace {
 
+using frontend::Names;
+using frontend::Token;
+
 class Mention {
  public:
   Mention(std::span<const Token> body, size_t at) : body_(body), at_(at) {}
@@ -14,7 +17,7 @@ class Mention {
 
   // To a function, say, rather than indexed or tested.
   [[nodiscard]] bool is_passed_on() const {
-    const bool is_tested = near(-1) == "!" || near(-2) == "if" || near(1) == "&" || near(1) == "|" || near(1) == "?";
+    const bool is_tested = near(-1) == "!" || near(-2) == "if" || near(1) == "&&" || near(1) == "||" || near(1) == "?";
     return near(1) != "(" && near(1) != "." && !is_tested;
   }
 
@@ -25,7 +28,7 @@ class Mention {
     for (int depth = 0; step == 1 || (depth > 0 && step < kLongestIndices); ++step) {
       depth += (near(step) == "(" ? 1 : 0) - (near(step) == ")" ? 1 : 0);
     }
-    return near(1) == "(" && (near(step) != "=" || near(step + 1) == "=");
+    return near(1) == "(" && near(step) != "=";
   }
 
   // Whether it opens the statement `y(i, j) = ...`.
@@ -35,7 +38,7 @@ class Mention {
     for (const std::string& index : indices) {
       if ((step > 2 && near(step++) != ",") || near(step++) != index) return false;
     }
-    return near(step) == ")" && near(step + 1) == "=" && near(step + 2) != "=";
+    return near(step) == ")" && near(step + 1) == "=";
   }
 
  private:
@@ -58,7 +61,7 @@ OutputUse OutputUse::of(std::string_view output, std::span<const Token> body, co
   for (size_t at = 0; at < body.size(); ++at) {
     const Token& token = body[at];
     depth += (token == "(" || token == "{" ? 1 : 0) - (token == ")" || token == "}" ? 1 : 0);
-    may_skip |= token == "return" || token.kind == Token::Kind::directive;
+    may_skip |= token == "return" || token.opens_directive();
     const Mention mention(body, at);
     if (token != output || is_qualified(body, at)) continue;
     ++mentions;

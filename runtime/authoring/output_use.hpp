@@ -1,7 +1,7 @@
 // What a body's text shows about how it treats an output. When in doubt, the answer is the slower and safe one.
 #pragma once
 
-#include "authoring/declarations.hpp"
+#include "frontend/lexer.hpp"
 
 namespace jitops::authoring {
 
@@ -12,7 +12,7 @@ struct OutputUse {
   bool is_stored_by_every_thread = false;  // at exactly its indices, so nothing need be zeroed if those span it
 
   // `names` are all that the body and its helpers use.
-  static OutputUse of(std::string_view output, std::span<const Token> body, const Names& names,
+  static OutputUse of(std::string_view output, frontend::Tokens body, const frontend::Names& names,
                       std::span<const std::string> indices);
 };
 

@@ -75,39 +75,24 @@ Tensor flattened(Tensor dense) {
 
 }  // namespace
 
-PassSource::PassSource(const SourceText& text, std::span<const SourceText> helpers) : body_file(tree.add(text, true)) {
-  for (const SourceText& helper : helpers) helper_files.push_back(tree.add(helper, false));
-  selection = tree.select({});
-}
-
-bool PassSource::mentions(std::string_view name) const {
-  for (const ParsedFile& file : tree.files()) {
-    for (size_t at = 0; file.is_fragment && at < file.tokens.size(); ++at) {
-      if (file.tokens[at] == name && !is_qualified(file.tokens, at)) return true;
-    }
-  }
-  return tree.macros_mention(name);
-}
-
 Pass::Pass(Signature signature, Threads threads, std::unique_ptr<const PassSource> source)
     : signature_(std::move(signature)),
       threads_(std::move(threads)),
       source_(std::move(source)),
       kernel_(*this, signature_.label) {
-  if (!threads_.is_explicit() && source_->selection.names.contains("__syncthreads")) {
+  if (!threads_.is_explicit() && source_->names.contains("__syncthreads")) {
     fail(ErrorKind::value,
          "__syncthreads() needs a grid and a block: with `over`, a block's threads run unequally often");
   }
   std::vector<std::string> indices;
   indices.reserve(threads_.over.size());
   for (const NamedSize& index : threads_.over) indices.push_back(index.name);
-  const Names& names = source_->selection.names;
-  const std::span<const Token> body = source_->tree.files()[source_->body_file].tokens;
+  const frontend::Names& names = source_->names;
   for (const Parameter& output : signature_.outputs) {
-    uses_.push_back(OutputUse::of(output.name, body, names, indices));
+    uses_.push_back(OutputUse::of(output.name, source_->body(), names, indices));
     // A macro may hide a return, or any use of the output.
-    if (source_->tree.has_macros()) uses_.back().is_stored_by_every_thread = false;
-    if (source_->tree.macros_mention(output.name)) {
+    if (source_->has_macros()) uses_.back().is_stored_by_every_thread = false;
+    if (source_->macros_mention(output.name)) {
       uses_.back() = {.accumulates = true,
                       .is_atomic = uses_.back().is_atomic || names.contains("add"),
                       .is_raw = names.contains("data")};

@@ -1,11 +1,11 @@
-// The forward or the backward pass of a user's operator. pass_source.cpp writes its kernel, and pass.cpp launches it.
+// The forward or the backward pass of a user's operator. pass_kernel.cpp writes its kernel, and pass.cpp launches it.
 #pragma once
 
 #include <memory>
 
 #include "authoring/fault.cuh"
 #include "authoring/output_use.hpp"
-#include "authoring/source_tree.hpp"
+#include "authoring/pass_source.hpp"
 #include "ops/gradient_sums.hpp"
 
 namespace jitops::authoring {
@@ -20,19 +20,6 @@ struct Threads {
   [[nodiscard]] bool is_explicit() const { return !grid.empty(); }
 };
 
-// A pass's body with its helpers.
-struct PassSource {
-  PassSource(const SourceText& text, std::span<const SourceText> helpers);
-
-  // Whether the body may use a variable of that name. The x of threadIdx.x, or a helper's own x, is no such use.
-  [[nodiscard]] bool mentions(std::string_view name) const;
-
-  SourceTree tree{SourceTree::Unmarked::device, {}};
-  std::vector<size_t> helper_files;
-  size_t body_file;
-  SourceTree::Selection selection;
-};
-
 // A variant's constants are the dtype variables, the `const` scalars, and last a mode. That is kAnyCall, or else the
 // bits of the outputs that are wanted, in a kernel that also counts on every index and offset fitting in 32 bits.
 class Pass final : public Author {
@@ -43,7 +30,8 @@ class Pass final : public Author {
   Pass(Signature signature, Threads threads, std::unique_ptr<const PassSource> source);
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
-  [[nodiscard]] Program write(const Constants& constants, Dialect dialect) const override;
+  [[nodiscard]] Program write(const Constants& constants, Machine machine) const override;
+  [[nodiscard]] bool depends_on_arch() const override { return source_->device.depends_on_arch(); }
   void run(const Call& call);
 
   // Those for every dtype, with each `const` at its default.

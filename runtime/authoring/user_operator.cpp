@@ -46,9 +46,9 @@ void check_signature(const Signature& signature) {
 std::string default_indices(const Signature& signature) {
   const std::string over =
       join(signature.outputs[0].sizes, ", ", [](const Size& size) { return lowercase(size.text); });
-  Names seen;
+  frontend::Names seen;
   for (const std::string_view name : split(over, ", ")) {
-    if (!is_identifier(name) || signature.declares(name) || !seen.insert(name).second) {
+    if (!frontend::is_identifier(name) || signature.declares(name) || !seen.insert(name).second) {
       fail(ErrorKind::value, "name the indices of ", signature.outputs[0].name, " in `over`, as in over=\"i, j\"");
     }
   }
@@ -149,7 +149,7 @@ std::string name_suffix(const Definition& definition, const PassSource& forward,
   const auto add = [&](std::string_view piece) { bytes += concat(piece.size(), ":", piece); };
   const auto add_pass = [&](const PassDefinition& pass, const PassSource& source) {
     for (const auto* setting : {&pass.over, &pass.grid, &pass.block, &pass.shared_memory}) add(setting->value_or("-"));
-    for (const ParsedFile& file : source.tree.files()) add(file.source.text);
+    for (const frontend::LexedFile& file : source.device.tree().files()) add(file.source.text);
   };
   add(definition.signature);
   add_pass(definition.forward, forward);
@@ -159,8 +159,9 @@ std::string name_suffix(const Definition& definition, const PassSource& forward,
 
 std::string origins_of(const PassSource* source) {
   if (source == nullptr) return {};
-  return join(source->tree.files(), "",
-              [](const ParsedFile& file) { return concat("\n", file.source.shown_as, ":", file.source.first_line); });
+  return join(source->device.tree().files(), "", [](const frontend::LexedFile& file) {
+    return concat("\n", file.source.shown_as, ":", file.source.first_line);
+  });
 }
 
 Operator operator_for(Signature signature, Threads threads, std::unique_ptr<const PassSource> source) {

@@ -3,10 +3,12 @@
 
 #include <optional>
 
-#include "authoring/source_file.hpp"
+#include "frontend/source_file.hpp"
 #include "ops/operator.hpp"
 
 namespace jitops::authoring {
+
+using frontend::SourceText;
 
 struct PassDefinition {
   SourceText body;

@@ -13,7 +13,6 @@ namespace jitops::cpu {
 namespace {
 
 using kernels::emulator::Extent;
-using kernels::emulator::Machine;
 using kernels::emulator::ThreadEntry;
 using kernels::emulator::Word;
 
@@ -79,7 +78,7 @@ class Scheduler {
 
   ThreadEntry entry_ = nullptr;
   const void* const* arguments_ = nullptr;
-  Machine machine_{};
+  kernels::emulator::Machine machine_{};
   std::deque<os::Fiber> fibers_;
   std::vector<Thread> threads_;
   int64_t block_ = 0;

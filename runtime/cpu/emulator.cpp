@@ -9,33 +9,42 @@
 #include "core/stopwatch.hpp"
 #include "cpu/block_scheduler.hpp"
 #include "jit/disk_cache.hpp"
+#include "jit/host_compiler.hpp"
 #include "jit/program.hpp"
 
 namespace jitops::cpu {
 namespace {
 
-constexpr int kEmulatorPlace = -1;
 constexpr std::string_view kTarget = "emulator";
 
-std::vector<std::string> compiler_command() {
-  const std::string chosen = os::environment("CXX");
-  std::vector<std::string> command;
-  for (const std::string_view word : split(chosen, " \t")) command.emplace_back(word);
-  if (command.empty()) command.emplace_back("c++");
-  return command;
-}
-
 Program emulator_program(const Variant& variant) {
-  std::vector<std::string> options{
-      "-std=c++20",      "-O1", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-ffp-contract=off",
-      "-fno-exceptions", "-w"};
+  std::vector<std::string> options{"-std=c++20",
+                                   "-O1",
+                                   "-shared",
+                                   "-fPIC",
+                                   "-fvisibility=hidden",
+                                   "-fno-strict-aliasing",
+                                   "-ffp-contract=off",
+                                   "-fno-exceptions",
+                                   "-fpermissive",
+                                   "-w"};
   // Kernels get checked whenever the process is. A GPU faults on a misaligned vector, and x86 may not.
   if (os::process_has_symbol("__asan_init")) {
     options.insert(options.end(), {"-g", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
   }
-  Program program = make_program(variant, Dialect::emulator, std::move(options));
+  Program program = make_program(variant, Machine::emulator(), std::move(options));
   program.source += concat("JITOPS_EMULATE(", program.entry, ")\n");
-  if (program.is_foreign) program.source += concat("JITOPS_DESCRIBE(", program.entry, ")\n");
+  constexpr std::string_view kExport = "extern \"C\" __attribute__((visibility(\"default\"))) ";
+  if (program.tells_parameters) {
+    program.source += concat(kExport, "const unsigned* const jitops_parameters = jitops_Codes::kCounted;\n");
+  }
+  if (!program.variables.empty()) {
+    const auto describe = [](const VariableUse& use) {
+      return concat("{(void*)&", use.storage, ", sizeof ", use.storage, ", &", use.pointer, "}");
+    };
+    program.source += concat(kExport, "const jitops::kernels::emulator::Variable jitops_variables[] = {",
+                             join(program.variables, ", ", describe), "};\n");
+  }
   return program;
 }
 
@@ -60,7 +69,7 @@ std::string compile(const Program& program) {
   const std::string library = folder.path() + "/kernel.so";
   const std::string messages = folder.path() + "/messages.txt";
 
-  std::vector<std::string> command = compiler_command();
+  std::vector<std::string> command = host_compiler();
   command.insert(command.end(), program.options.begin(), program.options.end());
   command.insert(command.end(), {"-I", folder.path(), write("entry.cpp", program.source), "-o", library});
   const bool succeeded = os::run_program(command, messages);
@@ -96,12 +105,24 @@ std::string find_or_compile(const Program& program) {
   return std::move(entry.image);
 }
 
-LoadedKernel& load(const Variant& variant) {
+void share_variables(const Program& program, const os::Library& library) {
+  if (program.variables.empty()) return;
+  const auto* own = static_cast<const kernels::emulator::Variable*>(library.symbol("jitops_variables"));
+  for (const VariableUse& use : program.variables) {
+    const Memory home = use.variable->settle(kEmulatorPlace, {own->storage, own->bytes});
+    std::memcpy(own++->pointer, static_cast<const void*>(&home.address), sizeof home.address);
+  }
+}
+
+}  // namespace
+
+LoadedKernel& EmulatorBackend::load(const Variant& variant) {
   LoadedKernel& row = variant.kernel->row(variant.constants, kEmulatorPlace);
   load_once(row, [&] {
     const Program program = emulator_program(variant);
     const os::Library library = os::Library::from_memory(find_or_compile(program));
-    if (program.is_foreign) {
+    share_variables(program, library);
+    if (program.tells_parameters) {
       const auto* counted = *static_cast<const uint32_t* const*>(library.symbol("jitops_parameters"));
       row.parameters.assign(counted + 1, counted + 1 + counted[0]);
     }
@@ -109,10 +130,6 @@ LoadedKernel& load(const Variant& variant) {
   });
   return row;
 }
-
-}  // namespace
-
-std::span<const uint32_t> EmulatorBackend::parameters_of(const Variant& variant) { return load(variant).parameters; }
 
 void EmulatorBackend::launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) {
   if (grid.is_empty()) return;

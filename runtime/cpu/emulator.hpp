@@ -4,17 +4,21 @@
 
 namespace jitops::cpu {
 
+// Where GPUs have their indices, in tables of what is loaded.
+inline constexpr int kEmulatorPlace = -1;
+
 // Compiles a GPU kernel's own source with the host's C++ compiler, and runs it on host memory. It is
 // for checking kernels where there is no GPU, not for speed.
 class EmulatorBackend final : public HostBackend {
  public:
-  // Few, so that small tests already make blocks share work.
   // A tiny GPU, so that small tests reach the kernels for large problems.
   [[nodiscard]] int processors() const override { return 3; }
   [[nodiscard]] int64_t cache_bytes() const override { return 65536; }
   bool offers(const Variant& /*variant*/) override { return true; }
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
-  std::span<const uint32_t> parameters_of(const Variant& variant) override;
+  std::span<const uint32_t> parameters_of(const Variant& variant) override { return load(variant).parameters; }
+
+  static LoadedKernel& load(const Variant& variant);
 };
 
 }  // namespace jitops::cpu

@@ -3,14 +3,11 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "cuda/loader.hpp"
-#include "cuda/nvrtc.hpp"
 
 namespace jitops::cuda {
 namespace {
 
 WarnOnce warn_about_fallback;
-
-DevicePointer address_of(const void* memory) { return reinterpret_cast<DevicePointer>(memory); }
 
 }  // namespace
 
@@ -30,7 +27,7 @@ void* GpuBackend::temporary(size_t bytes) {
   DevicePointer memory = 0;
   driver_.check(driver_.cuMemAllocAsync(&memory, std::max<size_t>(bytes, 1), stream_),
                 "allocating a workspace, for lack of the host's allocate_workspace,");
-  return reinterpret_cast<void*>(temporaries_.emplace_back(memory));  // NOLINT(*-no-int-to-ptr)
+  return memory_at(temporaries_.emplace_back(memory));
 }
 
 Function GpuBackend::function(const Variant& variant, LoadedKernel& row) {
@@ -39,9 +36,7 @@ Function GpuBackend::function(const Variant& variant, LoadedKernel& row) {
       fail(ErrorKind::device, "a CUDA ", gpu_.driver, " driver cannot load kernels during graph capture; ",
            "make the same call once before capturing");
     }
-    LoadedFunction loaded = load_function(driver_, gpu_, device_program(variant));
-    row.parameters = std::move(loaded.parameters);
-    return loaded.function;
+    return load_function(driver_, variant, row);
   }));
 }
 
@@ -59,25 +54,26 @@ bool GpuBackend::offers(const Variant& variant) {
   }
 }
 
-std::span<const uint32_t> GpuBackend::parameters_of(const Variant& variant) {
+LoadedKernel& GpuBackend::load(const Variant& variant) {
   LoadedKernel& row = variant.kernel->row(variant.constants, device_);
   function(variant, row);
-  return row.parameters;
+  return row;
 }
 
 // A kernel may use 48 KiB in all unless it has asked for more.
 void GpuBackend::allow_shared_memory(LoadedKernel& row, int64_t bytes) const {
-  auto* entry = static_cast<Function>(row.entry.load());
-  int declared = 0;
-  driver_.check(driver_.cuFuncGetAttribute(&declared, kStaticSharedBytes, entry), "asking about shared memory");
-  const int room = gpu_.shared_bytes - declared;
-  if (bytes > room) {
-    fail(ErrorKind::value, "the kernel asks for ", bytes + declared, " bytes of shared memory, and a block of the ",
-         gpu_.name, " has ", gpu_.shared_bytes);
+  if (row.shared_room < 0) {
+    auto* entry = static_cast<Function>(row.entry.load());
+    int declared = 0;
+    driver_.check(driver_.cuFuncGetAttribute(&declared, kStaticSharedBytes, entry), "asking about shared memory");
+    const int room = gpu_.shared_bytes - declared;
+    driver_.check(driver_.cuFuncSetAttribute(entry, kMaxDynamicSharedBytes, room), "asking for shared memory");
+    row.shared_room = room;
   }
-  if (row.may_use_all_shared_memory) return;
-  driver_.check(driver_.cuFuncSetAttribute(entry, kMaxDynamicSharedBytes, room), "asking for shared memory");
-  row.may_use_all_shared_memory = true;
+  if (bytes > row.shared_room) {
+    fail(ErrorKind::value, "the kernel asks for ", bytes + gpu_.shared_bytes - row.shared_room,
+         " bytes of shared memory, and a block of the ", gpu_.name, " has ", gpu_.shared_bytes);
+  }
 }
 
 void GpuBackend::launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) {
@@ -88,6 +84,10 @@ void GpuBackend::launch_with(const Variant& variant, const Grid& grid, const voi
   LoadedKernel& row = variant.kernel->row(variant.constants, device_);
   Function entry = function(variant, row);
   if (grid.shared_bytes > 0) allow_shared_memory(row, grid.shared_bytes);
+  for (const ConstantCopy& each : row.constant_copies) {
+    driver_.check(driver_.cuMemcpyAsync(address_of(each.copy), address_of(each.home.address), each.home.bytes, stream_),
+                  "copying constant memory");
+  }
   Result result =
       driver_.cuLaunchKernel(entry, grid.blocks, grid.blocks_y, grid.blocks_z, grid.threads, grid.threads_y,
                              grid.threads_z, grid.shared_bytes, stream_, const_cast<void**>(arguments), nullptr);

@@ -17,15 +17,19 @@ class GpuBackend final : public Backend {
   [[nodiscard]] int64_t cache_bytes() const override { return gpu_.cache_bytes; }
   bool offers(const Variant& variant) override;
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
-  std::span<const uint32_t> parameters_of(const Variant& variant) override;
+  std::span<const uint32_t> parameters_of(const Variant& variant) override { return load(variant).parameters; }
   void zero(void* memory, size_t bytes) override;
   void* temporary(size_t bytes) override;
   [[nodiscard]] bool can_read() const override { return !is_capturing(); }
   int64_t read(const void* number) override;
 
+  LoadedKernel& load(const Variant& variant);
+
+  // Throws a value error unless the kernel can have so much dynamic shared memory.
+  void allow_shared_memory(LoadedKernel& row, int64_t bytes) const;
+
  private:
   Function function(const Variant& variant, LoadedKernel& row);
-  void allow_shared_memory(LoadedKernel& row, int64_t bytes) const;
   [[nodiscard]] bool is_capturing() const;
 
   const Driver& driver_;

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "core/error.hpp"
-#include "core/os/library.hpp"
 #include "core/os/process.hpp"
 #include "core/os/uninterrupted.hpp"
 
@@ -51,10 +50,8 @@ const Driver& Driver::get() {
   return *instance;
 }
 
-Driver::Driver() : DriverApi{} {
-  const os::Library library = open_driver();
-  path_ = library.path();
-  for_each([&](auto& function, const char* name) { library.bind(function, name); });
+Driver::Driver() : DriverApi{}, library_(open_driver()), path_(library_.path()) {
+  for_each([&](auto& function, const char* name) { library_.bind(function, name); });
   initialise();
 
   int number = 0;

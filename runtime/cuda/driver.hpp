@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/os/library.hpp"
 #include "cuda/driver_api.hpp"
 #include "cuda/target.hpp"
 
@@ -27,6 +28,9 @@ class Driver : public DriverApi {
     if (result != kSuccess) refuse(result, action);
   }
 
+  // One of the driver's functions that DriverApi lacks. Throws an `unavailable` error.
+  [[nodiscard]] void* symbol(const char* name) const { return library_.symbol(name); }
+
  private:
   Driver();
   void initialise();
@@ -34,6 +38,7 @@ class Driver : public DriverApi {
   [[nodiscard]] Gpu query_gpu(int index) const;
   [[noreturn]] void refuse(Result result, std::string_view action) const;
 
+  os::Library library_;
   std::string path_;
   Version version_;
   std::vector<Gpu> gpus_;

@@ -20,6 +20,7 @@ using Stream = CUstream_st*;
 using DevicePointer = unsigned long long;
 
 inline constexpr Result kSuccess = 0;
+inline constexpr Result kInvalidValue = 1;
 inline constexpr Result kOutOfMemory = 2;
 inline constexpr Result kNotInitialized = 3;
 inline constexpr Result kStubLibrary = 34;
@@ -28,6 +29,7 @@ inline constexpr Result kInvalidImage = 200;
 inline constexpr Result kNoBinaryForGpu = 209;
 inline constexpr Result kInvalidPtx = 218;
 inline constexpr Result kUnsupportedPtxVersion = 222;
+inline constexpr Result kNotReady = 600;
 inline constexpr Result kIllegalAddress = 700;
 inline constexpr Result kLaunchTimeout = 702;
 inline constexpr Result kAssert = 710;
@@ -43,8 +45,13 @@ inline constexpr int kMaxSharedBytesPerBlock = 97;
 inline constexpr int kStaticSharedBytes = 1;
 inline constexpr int kMaxDynamicSharedBytes = 8;
 
+inline constexpr size_t kPerThreadStream = 2;
+
 inline constexpr int kCaptureModeRelaxed = 2;
 inline constexpr int kCaptureStatusNone = 0;
+
+inline DevicePointer address_of(const void* memory) { return reinterpret_cast<DevicePointer>(memory); }
+inline void* memory_at(DevicePointer address) { return reinterpret_cast<void*>(address); }  // NOLINT(*-no-int-to-ptr)
 
 // Members carry the exact exported names: without its suffix, a name is an older function.
 struct DriverApi {
@@ -61,6 +68,7 @@ struct DriverApi {
   Result (*cuCtxPopCurrent_v2)(Context* context);
   Result (*cuModuleLoadData)(Module* module, const void* image);
   Result (*cuModuleGetFunction)(Function* function, Module module, const char* name);
+  Result (*cuModuleGetGlobal_v2)(DevicePointer* memory, size_t* bytes, Module module, const char* name);
   Result (*cuFuncGetAttribute)(int* value, int attribute, Function function);
   Result (*cuFuncSetAttribute)(Function function, int attribute, int value);
   Result (*cuLaunchKernel)(Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -70,6 +78,7 @@ struct DriverApi {
   Result (*cuMemFreeAsync)(DevicePointer memory, Stream stream);
   Result (*cuMemsetD8Async)(DevicePointer memory, unsigned char value, size_t bytes, Stream stream);
   Result (*cuMemcpyDtoHAsync_v2)(void* destination, DevicePointer source, size_t bytes, Stream stream);
+  Result (*cuMemcpyAsync)(DevicePointer destination, DevicePointer source, size_t bytes, Stream stream);
   Result (*cuStreamSynchronize)(Stream stream);
   Result (*cuStreamIsCapturing)(Stream stream, int* status);
   Result (*cuThreadExchangeStreamCaptureMode)(int* mode);
@@ -90,6 +99,7 @@ struct DriverApi {
     visit(cuCtxPopCurrent_v2, "cuCtxPopCurrent_v2");
     visit(cuModuleLoadData, "cuModuleLoadData");
     visit(cuModuleGetFunction, "cuModuleGetFunction");
+    visit(cuModuleGetGlobal_v2, "cuModuleGetGlobal_v2");
     visit(cuFuncGetAttribute, "cuFuncGetAttribute");
     visit(cuFuncSetAttribute, "cuFuncSetAttribute");
     visit(cuLaunchKernel, "cuLaunchKernel");
@@ -97,6 +107,7 @@ struct DriverApi {
     visit(cuMemFreeAsync, "cuMemFreeAsync");
     visit(cuMemsetD8Async, "cuMemsetD8Async");
     visit(cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2");
+    visit(cuMemcpyAsync, "cuMemcpyAsync");
     visit(cuStreamSynchronize, "cuStreamSynchronize");
     visit(cuStreamIsCapturing, "cuStreamIsCapturing");
     visit(cuThreadExchangeStreamCaptureMode, "cuThreadExchangeStreamCaptureMode");

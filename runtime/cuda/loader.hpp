@@ -6,13 +6,8 @@
 
 namespace jitops::cuda {
 
-struct LoadedFunction {
-  Function function = nullptr;
-  std::vector<uint32_t> parameters;
-};
-
-// The device's context must be current. Throws an `unavailable` error if the cache has no usable image
-// and compiling is off or impossible.
-LoadedFunction load_function(const Driver& driver, const Gpu& gpu, const Program& program);
+// Fills in the row, but for the entry point, which it returns. The context of the row's device must be current.
+// Throws an `unavailable` error if the cache has no usable image and compiling is off or impossible.
+Function load_function(const Driver& driver, const Variant& variant, LoadedKernel& row);
 
 }  // namespace jitops::cuda

@@ -1,7 +1,6 @@
 #include "cuda/nvrtc.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <memory>
 
@@ -51,11 +50,11 @@ std::vector<uint32_t> numbers_in(std::string_view mangled) {
 
 }  // namespace
 
-Program device_program(const Variant& variant) {
+Program device_program(const Variant& variant, int arch) {
   // Our kernels call multiply_add() where they want fusing, so that CPU and GPU round alike. Users expect nvcc's way.
   const bool is_ours = variant.kernel->author() == nullptr;
   return make_program(
-      variant, Dialect::cuda,
+      variant, Machine{arch},
       {"--std=c++20", "--device-as-default-execution-space", is_ours ? "--fmad=false" : "--disable-warnings"});
 }
 
@@ -120,12 +119,16 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
     return bytes;
   };
 
-  // The second of these is an empty kernel, in whose mangled name the compiler spells out the first one's parameters.
-  const std::array expressions{
-      program.entry, concat("jitops::kernels::spell<jitops::kernels::CodesOf<decltype(&", program.entry, ")>>")};
-  for (const std::string& expression : expressions) {
-    if (program.is_foreign) check(api_.nvrtcAddNameExpression(handle, expression.c_str()));
+  std::vector<std::string> expressions;
+  if (program.is_foreign) expressions.push_back("&" + program.entry);
+  for (const VariableUse& use : program.variables) {
+    expressions.push_back("&" + use.storage);
+    if (!use.pointer.empty()) expressions.push_back("&" + use.pointer);
   }
+  for (const std::string& expression : expressions) check(api_.nvrtcAddNameExpression(handle, expression.c_str()));
+  // An empty kernel, in whose mangled name the compiler spells out the entry point's parameters.
+  const std::string speller = "jitops::kernels::spell<jitops_Codes>";
+  if (program.tells_parameters) check(api_.nvrtcAddNameExpression(handle, speller.c_str()));
   const auto mangled = [&](const std::string& expression) -> std::string {
     const char* name = nullptr;
     check(api_.nvrtcGetLoweredName(handle, expression.c_str(), &name));
@@ -142,14 +145,16 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
          program.in_users_terms(trim(messages.substr(0, messages.find('\0')))));
   }
 
+  std::string symbols = program.is_foreign ? "" : program.entry;
+  for (const std::string& each : expressions) symbols += (symbols.empty() ? "" : " ") + mangled(each);
   const std::string ptx = fetch(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
   return {
       .identity = program.identity(),
       .kernel = program.name,
       .target = to_text(target),
       .compiler = "nvrtc " + exact_version(ptx, version_),
-      .symbol = program.is_foreign ? mangled(expressions[0]) : program.entry,
-      .parameters = program.is_foreign ? numbers_in(mangled(expressions[1])) : std::vector<uint32_t>(),
+      .symbol = symbols,
+      .parameters = program.tells_parameters ? numbers_in(mangled(speller)) : std::vector<uint32_t>(),
       .image = target.is_ptx ? ptx : fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN),
   };
 }

@@ -13,7 +13,7 @@
 namespace jitops::cuda {
 
 // A variant's program, as NVRTC of any version compiles it.
-Program device_program(const Variant& variant);
+Program device_program(const Variant& variant, int arch);
 
 // The NVRTC version that made a cache entry; empty if another compiler did.
 std::optional<Version> nvrtc_version_of(const CacheEntry& entry);

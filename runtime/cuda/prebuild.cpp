@@ -65,7 +65,7 @@ std::vector<Compiler> prebuild_compilers(std::string_view arch_list) {
 }
 
 bool prebuild(const Variant& variant, const Compiler& compiler) {
-  const Program program = device_program(variant);
+  const Program program = device_program(variant, compiler.target.arch);
   for (FoundEntry& found : find_entries(program.identity())) {
     const std::optional<Version> version = nvrtc_version_of(found.entry);
     if (target_named(found.entry.target) != compiler.target || !version) continue;

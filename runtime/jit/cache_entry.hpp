@@ -17,7 +17,7 @@ struct CacheEntry {
   std::string target;    // sm_90, compute_80 or emulator
   std::string compiler;  // its name and exact version: nvrtc 13.0.88
   bool prebuilt = false;
-  std::string symbol;                // of the entry point
+  std::string symbol;                // of the entry point, then of each variable's storage and pointer, between spaces
   std::vector<uint32_t> parameters;  // see LoadedKernel
   std::string image;
 

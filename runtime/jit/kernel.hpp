@@ -12,6 +12,7 @@
 
 #include "core/dtype.hpp"
 #include "core/os/uninterrupted.hpp"
+#include "jit/variable.hpp"
 
 namespace jitops {
 
@@ -36,6 +37,12 @@ struct Constant {
 
 using Constants = std::array<Constant, 14>;
 
+// A module's own copy of constant memory that the host writes elsewhere.
+struct ConstantCopy {
+  Memory home;
+  void* copy;
+};
+
 // One variant in one place. Rows are never removed, so readers need no lock.
 struct LoadedKernel {
   LoadedKernel(const Constants& arguments, int where) : constants(arguments), place(where) {}
@@ -46,8 +53,9 @@ struct LoadedKernel {
   std::atomic<void*> entry = nullptr;
   std::vector<uint32_t>
       parameters;  // of a foreign entry point, as authoring/parameters.cuh codes them; set before `entry`
+  std::vector<ConstantCopy> constant_copies;  // likewise
   std::atomic<bool> unavailable = false;
-  std::atomic<bool> may_use_all_shared_memory = false;
+  std::atomic<int> shared_room = -1;  // the most dynamic shared memory, once the kernel has been allowed it
   std::mutex loading;
 };
 

@@ -53,6 +53,7 @@ std::string Program::identity() const {
     add(header.text);
   }
   for (const std::string& option : options) add(option);
+  for (const VariableUse& use : variables) add(use.storage);
   return hash_text(bytes);
 }
 
@@ -70,25 +71,29 @@ std::string Program::in_users_terms(std::string_view log) const {
     log.remove_prefix(at);
     const auto file =
         std::ranges::find_if(user_files, [&](const UserFile& each) { return log.starts_with(each.name); });
-    const bool is_known = file != user_files.end();
-    result += is_known ? file->shown_as : std::string(kUserFolder);
-    log.remove_prefix(is_known ? file->name.size() : kUserFolder.size());
-    if (!is_known || log.empty()) continue;
-    const std::string_view digits = log.substr(1, log.find_first_not_of("0123456789", 1) - 1);
-    if (const std::optional<int64_t> line = parse_number<int>(digits)) {
-      result += concat(log.substr(0, 1), *line + file->first_line - 1);
-      log.remove_prefix(1 + digits.size());
+    if (file == user_files.end() || file->origins.empty()) {
+      result += kUserFolder;
+      log.remove_prefix(kUserFolder.size());
+      continue;
     }
+    log.remove_prefix(file->name.size());
+    const std::string_view digits = log.empty() ? "" : log.substr(1, log.find_first_not_of("0123456789", 1) - 1);
+    const std::optional<size_t> line = parse_number<size_t>(digits);
+    const UserFile::Origin& origin = file->origins[std::min(line.value_or(0) - 1, file->origins.size() - 1)];
+    result += origin.file;
+    if (!line) continue;
+    result += concat(log.substr(0, 1), origin.line);
+    log.remove_prefix(1 + digits.size());
   }
   return concat(result, log);
 }
 
-Program make_program(const Variant& variant, Dialect dialect, std::vector<std::string> options) {
+Program make_program(const Variant& variant, Machine machine, std::vector<std::string> options) {
   const Author* author = variant.kernel->author();
-  Program program = author != nullptr ? author->write(variant.constants, dialect) : builtin_program(variant);
+  Program program = author != nullptr ? author->write(variant.constants, machine) : builtin_program(variant);
   program.name = variant.name();
-  program.options = std::move(options);
-  if (dialect == Dialect::emulator) program.source.insert(0, "#include \"emulator/builtins.cuh\"\n");
+  program.options.insert(program.options.begin(), options.begin(), options.end());
+  if (machine.is_emulator()) program.source.insert(0, "#include \"emulator/builtins.cuh\"\n");
   collect_headers(program.source, program.headers);
   if (settings().debug) program.options.emplace_back("-DJITOPS_DEBUG");
   return program;

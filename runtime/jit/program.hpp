@@ -6,28 +6,47 @@
 
 #include "jit/kernel.hpp"
 #include "jit/sources.hpp"
+#include "jit/variable.hpp"
 
 namespace jitops {
 
-enum class Dialect : uint8_t { cuda, emulator };
+// What a program is for. Users' code may differ from one GPU to the next, by asking for __CUDA_ARCH__.
+struct Machine {
+  int arch;  // 90 for sm_90
+
+  static constexpr Machine emulator() { return {0}; }
+  [[nodiscard]] bool is_emulator() const { return arch == 0; }
+};
 
 inline constexpr std::string_view kUserFolder = "jitops-user/";
 
 // A user's text. The compiler knows it by a name of ours, so that no path reaches a source or an identity.
 struct UserFile {
+  struct Origin {
+    std::string_view file;  // it lasts as long as the program's author
+    int line;
+  };
+
   std::string name;
   std::string text;
-  std::string shown_as;
-  int first_line = 1;  // where the text starts in the file that is shown
+  std::vector<Origin> origins;  // of each line
+};
+
+struct VariableUse {
+  SharedVariable* variable;
+  std::string storage;  // C++ that names the module's own memory for it
+  std::string pointer;  // and the pointer to set to its home; if none, the home is copied in before each launch
 };
 
 struct Program {
   std::string name;
-  std::string entry;        // an extern "C" function, so that no compiler's mangling matters...
-  bool is_foreign = false;  // ...or else C++ that names a function whose symbol and parameters the compiler must tell
+  std::string entry;              // an extern "C" function, so that no compiler's mangling matters...
+  bool is_foreign = false;        // ...or else C++ that names a function whose symbol the compiler must tell
+  bool tells_parameters = false;  // a foreign program that defines jitops_Codes, as authoring/parameters.cuh has it
   std::string source;
   std::vector<SourceFile> headers;  // only those that the source reaches
   std::vector<UserFile> user_files;
+  std::vector<VariableUse> variables;
   std::vector<std::string> options;
 
   // Depends on the source, the headers, the options and the cache format; never on a path or a time.
@@ -48,10 +67,13 @@ class Author {
   Author(const Author&) = delete;
   Author& operator=(const Author&) = delete;
 
-  // Fills in the entry, the source and the user's files.
-  [[nodiscard]] virtual Program write(const Constants& constants, Dialect dialect) const = 0;
+  // Fills in the entry, the source, the user's files, and any options for NVRTC.
+  [[nodiscard]] virtual Program write(const Constants& constants, Machine machine) const = 0;
+
+  // If not, one program serves every GPU.
+  [[nodiscard]] virtual bool depends_on_arch() const = 0;
 };
 
-Program make_program(const Variant& variant, Dialect dialect, std::vector<std::string> options);
+Program make_program(const Variant& variant, Machine machine, std::vector<std::string> options);
 
 }  // namespace jitops

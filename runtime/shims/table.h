@@ -99,8 +99,6 @@ typedef struct jitops_ext_parameter {
 /* One call of such a function, which ends with `finish` or `fail`. */
 typedef struct jitops_ext_call jitops_ext_call;
 
-enum { JITOPS_EXT_RELEASES_GIL = 1 };
-
 typedef struct jitops_ext_binding {
   size_t size;
   const char* name;
@@ -109,7 +107,6 @@ typedef struct jitops_ext_binding {
   size_t parameter_count;
   size_t positional_count; /* the rest are passed only by name */
   const char* result_type; /* for the docstring */
-  uint32_t flags;
   void (*run)(void* closure, const jitops_ext_value* arguments, jitops_ext_call* call); /* must not throw */
   void* closure;
 } jitops_ext_binding;
@@ -177,6 +174,8 @@ typedef struct jitops_ext_gpu {
   int (*device_memory)(int device, size_t* total_bytes);
   int (*free_memory)(size_t* free_bytes);
   int (*synchronize)(void);
+  int (*limit)(int limit, size_t* value);
+  int (*set_limit)(int limit, size_t value);
 
   int (*allocate)(int kind, size_t bytes, unsigned flags, void** memory);
   int (*release)(int kind, void* memory);

@@ -117,6 +117,11 @@ Result cuModuleGetFunction(Function* function, Module module, const char* name) 
   return answer(function, new CUfunc_st{module->owner, name});
 }
 
+Result cuModuleGetGlobal_v2(DevicePointer* memory, size_t* bytes, Module module, const char* /*name*/) {
+  *memory = address_of(module);
+  return answer(bytes, 8);
+}
+
 Result cuFuncGetAttribute(int* value, int /*attribute*/, Function /*function*/) { return answer(value, 0); }
 Result cuFuncSetAttribute(Function /*function*/, int /*attribute*/, int /*value*/) {
   return note("cuFuncSetAttribute");
@@ -143,6 +148,10 @@ Result cuMemsetD8Async(DevicePointer /*memory*/, unsigned char /*value*/, size_t
 
 Result cuMemcpyDtoHAsync_v2(void* /*to*/, DevicePointer /*from*/, size_t /*bytes*/, Stream /*stream*/) {
   return note("cuMemcpyDtoHAsync_v2");
+}
+
+Result cuMemcpyAsync(DevicePointer /*to*/, DevicePointer /*from*/, size_t /*bytes*/, Stream /*stream*/) {
+  return note("cuMemcpyAsync");
 }
 
 Result cuStreamSynchronize(Stream /*stream*/) { return note("cuStreamSynchronize"); }

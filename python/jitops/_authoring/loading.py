@@ -12,6 +12,7 @@ from jitops._authoring.sources import encoded
 from jitops._frameworks import library_of
 
 Path = str | os.PathLike[str]
+_STRUCTS = (dict, tuple, list)
 
 
 def load(path: Path, *, include_dirs: Sequence[Path] = (), defines: Mapping[str, object] | None = None) -> "Kernels":
@@ -20,22 +21,35 @@ def load(path: Path, *, include_dirs: Sequence[Path] = (), defines: Mapping[str,
     Args:
         path: A `.cu` or `.cuh` file. It and its includes are read now; each kernel compiles at its first launch.
         include_dirs: Where to look for includes, after the including file's own folder.
-        defines: Macros, as nvcc's `-D` gives them. A value of None means 1.
+        defines: Macros, as nvcc's `-D` gives them. A value of None means 1, and a dtype its C++ type.
     """
+    if not isinstance(defines, (Mapping, type(None))):
+        raise TypeError(f"jitops.load: defines must be a dict from names to values, got {type(defines).__name__}")
     folders = [include_dirs] if isinstance(include_dirs, (str, os.PathLike)) else include_dirs
-    macros = [f"{name}={_cpp_text(1 if value is None else value)}" for name, value in (defines or {}).items()]
-    file = _native.LoadedFile(
-        os.fsencode(path), [*map(os.fsencode, folders)], [encoded("a define", each) for each in macros]
-    )
-    return Kernels(file, os.fspath(path))
+    macros = [encoded("a define", f"{name}={_macro_text(value)}") for name, value in (defines or {}).items()]
+    return Kernels(_File(os.fspath(path), [*map(os.fspath, folders)], macros))
+
+
+class _File:
+    """A pickle of it holds what it was loaded from, and not the text."""
+
+    def __init__(self, path: str, include_dirs: list[str], macros: list[bytes]) -> None:
+        self.path = path
+        self.native = _native.LoadedFile(os.fsencode(path), [*map(os.fsencode, include_dirs)], macros)
+        absolute = [os.path.abspath(each) for each in (path, *include_dirs)]  # noqa: PTH100 (pathlib is slow to import)
+        self._arguments = absolute[0], absolute[1:], macros
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _File, self._arguments
+
+    def __deepcopy__(self, _memo: object) -> "_File":
+        return self
 
 
 class Kernel:
     """`kernel[blocks, threads](*arguments)` launches it. A third item gives bytes of shared memory."""
 
-    def __init__(
-        self, file: _native.LoadedFile, name: str, parameters: list[dict[str, Any]], given: dict[str, str]
-    ) -> None:
+    def __init__(self, file: _File, name: str, parameters: list[dict[str, Any]], given: dict[str, str]) -> None:
         self._file, self._name, self._parameters, self._given = file, name, parameters, given
         self._native: _native.LoadedKernel | None = None
         # Taken now if it can be, so that prebuild sees it.
@@ -68,6 +82,9 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<jitops kernel {self._name}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._file, self._name, self._parameters, self._given)
+
     def _three(self, what: str, sizes: Any) -> list[int]:
         items = sizes if isinstance(sizes, (tuple, list)) else (sizes,)
         if not 1 <= len(items) <= 3 or not all(hasattr(size, "__index__") and abs(size) < 2**63 for size in items):
@@ -85,16 +102,16 @@ class Kernel:
             raise TypeError(f"{self._name}: give its template arguments, as in .template({', '.join(needed)})")
         texts = [self._given.get(each["name"]) for each in stated]
         arguments = [None if text is None else encoded("a template argument", text) for text in texts]
-        return self._file.kernel(encoded("a kernel's name", self._name), arguments)
+        return self._file.native.kernel(encoded("a kernel's name", self._name), arguments)
 
 
 class Kernels:
     """A file's kernels: `kernels.name`, or `kernels["space::name"]` where namespaces share a name."""
 
-    def __init__(self, file: _native.LoadedFile, path: str) -> None:
-        self._file, self._path = file, path
+    def __init__(self, file: _File) -> None:
+        self._file, self._path = file, file.path
         self._kernels: dict[str, Kernel] = {}
-        for each in sorted(file.description["kernels"], key=lambda each: not each["template"]):
+        for each in sorted(file.native.description["kernels"], key=lambda each: not each["template"]):
             # A template's specialisations have its name, and no parameters.
             if each["name"] not in self._kernels:
                 self._kernels[each["name"]] = Kernel(file, each["name"], each["template"], {})
@@ -105,8 +122,6 @@ class Kernels:
             return self._kernels[found[0]]
         if found:
             raise KeyError(f"{name} is ambiguous in {self._path}; write kernels[{found[0]!r}], or another of {found}")
-        if self._file.description["has_unlisted"]:
-            return Kernel(self._file, name, [], {})
         raise KeyError(f"{self._path} has no kernel named {name}; it has {', '.join(self._kernels) or 'none'}")
 
     def __getattr__(self, name: str) -> Kernel:
@@ -127,10 +142,34 @@ class Kernels:
     def __repr__(self) -> str:
         return f"<jitops kernels of {self._path}: {', '.join(self._kernels)}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernels, (self._file,)
+
 
 def _launch(name: str, kernel: _native.LoadedKernel, sizes: tuple[int, ...], /, *arguments: Any) -> None:
+    places: tuple[tuple[int, bytes], ...] = ()
+    if any(isinstance(each, _STRUCTS) for each in arguments):
+        fields = {(at, path): value for at, each in enumerate(arguments) for path, value in _fields(name, each, b"")}
+        places, arguments = tuple(fields), tuple(fields.values())
     first = next((each for each in arguments if hasattr(each, "__dlpack__")), None)
-    kernel.launch(library_of(name, first).framework, sizes, arguments)
+    kernel.launch(library_of(name, first).framework, sizes, arguments, places)
+
+
+def _fields(name: str, value: Any, path: bytes) -> Iterator[tuple[bytes, Any]]:
+    """The numbers and tensors in a struct, each with a path such as .size.0."""
+    if not isinstance(value, _STRUCTS):
+        yield path, value
+    elif not value or path.count(b".") > 32:
+        raise TypeError(f"{name}: a struct or an array cannot be empty, or hold itself")
+    else:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _fields(name, item, path + encoded("a field's name", f".{key}"))
+
+
+def _macro_text(value: object) -> str:
+    """The runtime knows a dtype by the @ before its name."""
+    is_dtype = hasattr(value, "itemsize") and (isinstance(value, type) or not hasattr(value, "item"))
+    return ("@" if is_dtype else "") + _cpp_text(1 if value is None else value)
 
 
 def _cpp_text(value: object) -> str:

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -64,6 +65,14 @@ void run_with_large_stack(const std::function<void()>& work) {
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
   ::pthread_join(thread, nullptr);
   if (job.error) std::rethrow_exception(job.error);
+}
+
+std::optional<std::vector<std::string>> shell_words(const std::string& line) {
+  wordexp_t found{};
+  if (::wordexp(line.c_str(), &found, WRDE_NOCMD) != 0) return std::nullopt;
+  std::vector<std::string> words(found.we_wordv, found.we_wordv + found.we_wordc);
+  ::wordfree(&found);
+  return words;
 }
 
 bool run_program(const std::vector<std::string>& command, const std::string& output_path) {

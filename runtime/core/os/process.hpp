@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ void call_in_forked_children(void (*handler)());
 
 // Runs `work` on a thread with a stack that suits a compiler, whatever the caller's is, and rethrows.
 void run_with_large_stack(const std::function<void()>& work);
+
+// The words of a command line, as a shell would find them. Empty if it is malformed, or would run another command.
+std::optional<std::vector<std::string>> shell_words(const std::string& line);
 
 // Runs a program from PATH, with no shell, writing its output to a file. Returns whether it succeeded;
 // throws std::system_error if it could not start.

@@ -1,0 +1,109 @@
+"""What a built module imports: the table of runtime/shims/table.h, and all that the native half of it needs of torch."""
+
+import builtins
+import functools
+import importlib
+import sys
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import torch
+
+from jitops import _native
+from jitops._emulate import state
+from jitops._extension import services
+
+# In the order of c10's enumerations, as the shims number them. An older torch lacks the last few dtypes.
+_DTYPES = (
+    "uint8 int8 int16 int32 int64 float16 float32 float64 complex32 complex64 complex128 bool qint8 quint8 qint32"
+    " bfloat16 quint4x2 quint2x4 bits1x8 bits2x4 bits4x2 bits8 bits16 float8_e5m2 float8_e4m3fn float8_e5m2fnuz"
+    " float8_e4m3fnuz uint16 uint32 uint64 uint1 uint2 uint3 uint4 uint5 uint6 uint7 int1 int2 int3 int4 int5 int6 int7"
+    " float8_e8m0fnu float4_e2m1fn_x2"
+)
+_LAYOUTS = "strided sparse_coo sparse_csr _mkldnn sparse_csc sparse_bsr sparse_bsc jagged"
+_MEMORY_FORMATS = "contiguous_format preserve_format channels_last channels_last_3d"
+_DEVICE_TYPES = (
+    *("cpu", "cuda", "mkldnn", "opengl", "opencl", "ideep", "hip", "fpga", "maia", "xla", "vulkan", "metal", "xpu"),
+    *("mps", "meta", "hpu", "ve", "lazy", "ipu", "mtia", "privateuseone"),
+)
+
+
+def _members(names: str) -> tuple[Any, ...]:
+    return tuple(vars(torch).get(name) for name in names.split())
+
+
+@functools.cache
+def _make_device(kind: int, index: int) -> torch.device:
+    return torch.device(_DEVICE_TYPES[kind], None if index < 0 else index)
+
+
+def _describe_device(device: torch.device) -> tuple[int, int]:
+    return _DEVICE_TYPES.index(device.type), -1 if device.index is None else device.index
+
+
+def _from_dlpack(capsule: object, gpu: int) -> torch.Tensor:
+    tensor: torch.Tensor = torch._C._from_dlpack(capsule)
+    if state.posing and gpu >= 0:
+        state.posing.pose(tensor, gpu)
+    return tensor
+
+
+def _add_submodule(parent: ModuleType, name: str, doc: str | None) -> ModuleType:
+    full_name = f"{parent.__name__}.{name}"
+    vars(parent)[name] = sys.modules.setdefault(full_name, ModuleType(full_name, doc))
+    return sys.modules[full_name]
+
+
+# For the look-alike of pybind11. These give the object itself, where other services give its value.
+_OBJECT_SERVICES: dict[str, Callable[..., Any]] = {
+    "python.import": importlib.import_module,
+    "python.get_attribute": getattr,
+    "python.call": lambda function, arguments, keywords: function(*arguments, **keywords),
+    "python.add_submodule": _add_submodule,
+}
+
+
+def _find_function(name: str) -> tuple[Callable[..., Any], bool, str]:
+    """The function, whether it may change a tensor's memory or shape, and the type of its result."""
+    if name in _OBJECT_SERVICES:
+        return _OBJECT_SERVICES[name], True, "object"
+    return services.find(name), services.mutates(name), "any"
+
+
+def _find_error_type(name: str) -> Any:
+    ours = {"OutOfMemoryError": torch.cuda.OutOfMemoryError, "LinAlgError": torch.linalg.LinAlgError}
+    return ours.get(name) or getattr(builtins, name, RuntimeError)
+
+
+def _quickest(path: str, otherwise: object) -> Any:
+    """One of torch's private functions, which know nothing of posing, and which a build without CUDA lacks."""
+    found = functools.reduce(lambda owner, name: getattr(owner, name, None), path.split("."), torch._C)  # type: ignore[arg-type,return-value]
+    return otherwise if state.posing or found is None else found
+
+
+table_1 = _native.extension_table(
+    SimpleNamespace(
+        tensor_type=torch.Tensor,
+        dtype_type=torch.dtype,
+        device_type=type(_make_device(0, -1)),
+        layout_type=torch.layout,
+        memory_format_type=torch.memory_format,
+        dtypes=_members(_DTYPES),
+        layouts=_members(_LAYOUTS),
+        memory_formats=_members(_MEMORY_FORMATS),
+        make_device=_make_device,
+        describe_device=_describe_device,
+        current_device=_quickest("_cuda_getDevice", torch.cuda.current_device),
+        set_device=torch.cuda.set_device,
+        current_stream=_quickest("_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream),
+        empty=torch.empty,
+        zeros=torch.zeros,
+        empty_on_current_gpu=_quickest("_dynamo.guards._empty_strided_cuda", None),
+        from_dlpack=_from_dlpack,
+        find_function=_find_function,
+        find_error_type=_find_error_type,
+        is_posing=state.posing is not None,
+        emulated_gpus=state.posing.gpus if state.posing and not state.posing.launches_on_driver else 0,
+    )
+)

@@ -1,0 +1,114 @@
+#include "extension/module_kernel.hpp"
+
+#include "core/error.hpp"
+
+namespace jitops::extension {
+namespace {
+
+using frontend::DeviceSource;
+
+frontend::SourceTree tree_of(const jitops_ext_unit& unit) {
+  std::vector<frontend::SourceText> texts;
+  for (const jitops_ext_file& file : std::span(unit.files, unit.file_count)) {
+    texts.push_back({std::string(file.text, file.bytes), file.name});
+  }
+  frontend::SourceTree::Includes includes;
+  for (const jitops_ext_include& each : std::span(unit.includes, unit.include_count)) {
+    includes[{each.from, each.spelling}] = each.to;
+  }
+  return {std::move(texts), std::move(includes)};
+}
+
+// Without what a demangler adds, and a source could not say.
+std::string as_source(std::string_view spelling) {
+  std::string text(spelling);
+  for (const std::string_view part : {"(anonymous namespace)::", "__cxx11::", "__1::"}) {
+    for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at)) text.erase(at, part.size());
+  }
+  return text;
+}
+
+std::string without_signature(std::string name) {
+  if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
+  int depth = 0;
+  const auto end = std::ranges::find_if(name, [&](char letter) {
+    depth += (letter == '<' ? 1 : 0) - (letter == '>' ? 1 : 0);
+    return letter == '(' && depth == 0;
+  });
+  return {name.begin(), end};
+}
+
+}  // namespace
+
+struct ModuleKernel::Unit {
+  explicit Unit(const jitops_ext_unit& unit)
+      : source(DeviceSource::Kind::extension, tree_of(unit), {0, 1}), options(unit.options) {}
+
+  // Calls use(unit) under a lock.
+  template <class Use>
+  static decltype(auto) with(const jitops_ext_unit& given, const Use& use) {
+    static std::mutex guard;
+    static auto& units = *new std::map<const jitops_ext_unit*, Unit>;
+    const os::Uninterrupted uninterrupted;
+    const std::scoped_lock lock(guard);
+    return use(units.try_emplace(&given, given).first->second);
+  }
+
+  ModuleKernel& kernel(const std::string& name, const std::string& type, std::span<const uint32_t> bytes) {
+    return kernels.try_emplace({name, type}, *this, name, type, std::vector(bytes.begin(), bytes.end())).first->second;
+  }
+
+  DeviceSource source;
+  std::string options;
+  std::map<std::pair<std::string, std::string>, ModuleKernel> kernels;
+};
+
+ModuleKernel& ModuleKernel::find(const jitops_ext_unit& unit, std::string_view name, std::string_view type,
+                                 std::span<const uint32_t> parameter_bytes) {
+  const std::string plain = without_signature(as_source(name));
+  // A local type's name has its function's parameters in it, and a lambda's has braces.
+  if (plain.find(")::") != std::string::npos || plain.find_first_of("{$'") != std::string::npos) {
+    fail(ErrorKind::compile,
+         "jitops cannot launch a kernel on a lambda, or on a class that is declared in a function; ",
+         "declare a functor outside the function. The kernel is ", plain);
+  }
+  return Unit::with(unit, [&](Unit& found) -> auto& { return found.kernel(plain, as_source(type), parameter_bytes); });
+}
+
+ModuleKernel& ModuleKernel::holding(const jitops_ext_unit& unit, const std::string& variable) {
+  return Unit::with(unit, [&](Unit& found) -> auto& { return found.kernel(variable, {}, {}); });
+}
+
+SharedVariable& ModuleKernel::variable(const jitops_ext_unit& unit, const std::string& name) {
+  return Unit::with(unit, [&](Unit& found) -> auto& { return found.source.variable(name); });
+}
+
+ModuleKernel::ModuleKernel(const Unit& unit, std::string name, std::string type, std::vector<uint32_t> parameter_bytes)
+    : unit_(unit),
+      name_(std::move(name)),
+      type_(std::move(type)),
+      parameter_bytes_(std::move(parameter_bytes)),
+      kernel_(*this, name_),
+      variant_(kernel_()) {}
+
+bool ModuleKernel::depends_on_arch() const { return unit_.source.depends_on_arch(); }
+
+Program ModuleKernel::write(const Constants& /*constants*/, Machine machine) const {
+  Program program = unit_.source.program(concat(name_, " ", type_), machine);
+  program.is_foreign = true;
+  if (type_.empty()) {
+    program.entry = "jitops_holder";
+    program.source += "__global__ void jitops_holder() {}\n";
+  } else {
+    // The cast chooses among overloads, and deduces whatever template arguments the name leaves out.
+    program.entry = concat("*static_cast<", type_, ">(&", name_, ")");
+    program.source += concat("static_assert(jitops::kernels::has_sizes<", join(parameter_bytes_, ", "), ">(&",
+                             program.entry, "), \"a parameter has another size on the host than on the device\");\n");
+  }
+  for (const std::string_view option : split(unit_.options, " ")) {
+    if (!machine.is_emulator()) program.options.emplace_back(option);
+  }
+  return program;
+}
+
+}  // namespace jitops::extension

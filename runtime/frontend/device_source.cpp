@@ -1,0 +1,183 @@
+#include "frontend/device_source.hpp"
+
+#include "core/error.hpp"
+#include "frontend/device_shims.hpp"
+#include "frontend/device_variables.hpp"
+#include "frontend/emulation.hpp"
+
+namespace jitops::frontend {
+namespace {
+
+std::string declarations_file() { return concat(kUserFolder, "declarations.cuh"); }
+std::string body_file() { return concat(kUserFolder, "body.cuh"); }
+
+// The others are for the host's compiler, or silence warnings that nobody will see.
+bool matters_on_device(const Token& directive) {
+  return directive.kind == Token::Kind::pragma &&
+         (directive.text.starts_with("unroll ") || directive.text.starts_with("pack "));
+}
+
+// The last name in the first argument of each cudaMemcpyToSymbol.
+Names copied_symbols(const Brackets& brackets) {
+  Names names;
+  const Tokens tokens = brackets.tokens();
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (!tokens[at].text.starts_with("cudaMemcpyToSymbol") || tokens[at + 1] != "(") continue;
+    std::string_view last;
+    for (at += 2; at + 1 < tokens.size() && !is_any_of(tokens[at], {",", ";", "["}); ++at) {
+      if (tokens[at].is_name()) last = tokens[at].text;
+    }
+    names.insert(last);
+  }
+  return names;
+}
+
+void collect_host_names(const std::vector<Declaration>& declarations, const DevicePolicy& policy, Names& names) {
+  for (const Declaration& each : declarations) {
+    if (!policy.is_device_code(each)) collect_names(each.tokens, names);
+    collect_host_names(each.members, policy, names);
+  }
+}
+
+}  // namespace
+
+DeviceSource::DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files)
+    : kind_(kind), tree_(std::move(tree)), top_files_(std::move(top_files)) {
+  depends_on_arch_ =
+      tree_.has_computed_include() ||
+      tree_.mentions({"__CUDA_ARCH__", "C10_LAUNCH_BOUNDS_2", "C10_MIN_BLOCKS_PER_SM", "CUDA_MAX_THREADS_PER_SM"});
+  if (kind != Kind::extension) analysis(Machine::emulator());
+}
+
+const DeviceSource::Analysis& DeviceSource::analysis(Machine machine) const {
+  // An operator's body may ask whether it is on a GPU. An extension's kernels are written for nothing else.
+  const int emulated = kind_ == Kind::op ? kNoArch : kEmulatedArch;
+  const int arch = depends_on_arch_ && !machine.is_emulator() ? machine.arch : emulated;
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard_);
+  if (const auto known = analyses_.find(arch); known != analyses_.end()) return known->second;
+  try {
+    auto parsed = std::make_unique<const Parsed>(tree_, top_files_, arch, kind_ == Kind::op);
+    const DevicePolicy policy(parsed->outline, kind_ == Kind::op ? Unmarked::device : Unmarked::host);
+    Analysis made{std::move(parsed), policy};
+    collect_host_names(made.parsed->outline.declarations, policy, made.used_by_host);
+    made.filled_by_host = copied_symbols(made.parsed->brackets);
+    return analyses_.emplace(arch, std::move(made)).first->second;
+  } catch (const SyntaxError& error) {
+    tree_.refuse(error);
+  }
+}
+
+Reached DeviceSource::reached(const Analysis& analysis, std::string_view roots) const {
+  Names names;
+  collect_names(tokenize(roots), names);
+  collect_names(analysis.parsed->body, names);
+  Reached found = reach(analysis.parsed->outline, std::cref(analysis.policy), names);
+  // Code inside torch's own namespaces names its types without a prefix, and its atomics have none anywhere.
+  if (tree_.includes_torch() && kind_ != Kind::op) found.names.insert("torch");
+  return found;
+}
+
+Names DeviceSource::reached_names() const {
+  Names names = reached(analysis(Machine::emulator()), {}).names;
+  for (const LexedFile& file : tree_.files()) {
+    if (depends_on_arch_) collect_names(file.tokens, names);
+  }
+  return names;
+}
+
+void DeviceSource::refuse_errors(const Preprocessed& preprocessed) const {
+  for (const Token& header : preprocessed.missing_headers) {
+    if (kind_ == Kind::extension || !header.text.starts_with('"')) continue;
+    fail(ErrorKind::compile, tree_.place(header.file, header.line), ": cannot find ", header_name(header.text),
+         "; name its folder in include_dirs");
+  }
+  for (const Token& error : preprocessed.errors) {
+    fail(ErrorKind::compile, tree_.place(error.file, error.line), ": #error ", error.text);
+  }
+}
+
+SharedVariable& DeviceSource::variable(const std::string& name) const {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard_);
+  return variables_[name];
+}
+
+void DeviceSource::share_variables(const Analysis& analysis, const Reached& reached, Machine machine,
+                                   Rewriter& rewriter, Program& program) const {
+  Names through_pointers;
+  for (const auto& [declaration, loses_body] : reached.kept) {
+    if (declaration->kind == Declaration::Kind::variable && declaration->says({"__managed__"})) {
+      fail(ErrorKind::compile, "could not compile a kernel that uses ", declaration->name(),
+           ": jitops lacks __managed__ variables");
+    }
+    if (!is_device_variable(*declaration)) continue;
+    const bool is_constant = declaration->says({"__constant__"});
+    const bool is_uninitialised = !has_any_of(declaration->tokens, {"=", "{"});
+    // Kernels cannot write constant memory, so a module's own copy will do, and it is the faster to read.
+    const bool is_copied = is_constant && !machine.is_emulator();
+    for (const Token* name : declaration->names) {
+      if (kind_ != Kind::extension && reached.names.contains(name->text) &&
+          (analysis.filled_by_host.contains(name->text) || (is_constant && is_uninitialised))) {
+        fail(ErrorKind::compile, "could not compile a kernel that reads ", name->text,
+             ", which only host code fills; pass those values as an argument");
+      }
+      if (is_copied && (kind_ != Kind::extension || !analysis.used_by_host.contains(name->text))) continue;
+      const std::string qualified = concat(declaration->scope, name->text);
+      program.variables.push_back({&variable(qualified),
+                                   is_copied ? qualified : declaration->scope + storage_name(name->text),
+                                   is_copied ? "" : qualified});
+      if (!is_copied) through_pointers.insert(name->text);
+    }
+    if (!is_copied) declare_through_pointer(*declaration, rewriter);
+  }
+  if (through_pointers.empty()) return;
+  program.source += "#include \"authoring/variables.cuh\"\n";
+  use_through_pointers(through_pointers, analysis.parsed->body, rewriter);
+  for (const auto& [declaration, loses_body] : reached.kept) {
+    if (declaration->kind == Declaration::Kind::function) {
+      use_through_pointers(through_pointers, declaration->body, rewriter);
+    }
+  }
+}
+
+UserFile DeviceSource::user_file(std::string name, Tokens part, const Rewriter& rewriter) const {
+  UserFile file{.name = std::move(name)};
+  rewriter.for_each_line(part, [&](std::string_view line, const Token& first) {
+    const SourceText& source = tree_.files()[first.file].source;
+    file.text.append(line).push_back('\n');
+    file.origins.resize(file.origins.size() + 1 + std::ranges::count(line, '\n'),
+                        {source.shown_as, source.first_line + static_cast<int>(first.line) - 1});
+  });
+  return file;
+}
+
+Program DeviceSource::program(std::string_view roots, Machine machine, std::string_view header) const {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard_);
+  const Analysis& analysed = analysis(machine);
+  const Parsed& parsed = *analysed.parsed;
+  refuse_errors(parsed.preprocessed);
+  const Reached found = reached(analysed, roots);
+  Rewriter rewriter(parsed.tokens);
+  for (const Declaration* each : found.dropped) rewriter.drop(each->tokens);
+  for (const Token& token : parsed.tokens) {
+    if (token.is_directive() && !matters_on_device(token)) rewriter.drop({&token, 1});
+  }
+
+  Program program{.source = shim_includes(found.names)};
+  if (!header.empty()) program.source += concat("#include \"", header, "\"\n");
+  share_variables(analysed, found, machine, rewriter, program);
+  if (machine.is_emulator()) {
+    refuse_what_cannot_be_emulated(found.names);
+    emulate_shared_memory(parsed.tokens, rewriter);
+  }
+  program.user_files.push_back(user_file(declarations_file(), parsed.declarations(), rewriter));
+  if (kind_ == Kind::op) program.user_files.push_back(user_file(body_file(), parsed.body, rewriter));
+  program.source += concat("#include \"", declarations_file(), "\"\n");
+  return program;
+}
+
+std::string DeviceSource::include_body() { return concat("#include \"", body_file(), "\"\n"); }
+
+}  // namespace jitops::frontend

@@ -1,0 +1,69 @@
+// A user's source, from which each kernel's program is cut. It serves extensions, jitops.load and jitops.op alike.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "frontend/device_policy.hpp"
+#include "frontend/parsed.hpp"
+#include "jit/program.hpp"
+
+namespace jitops::frontend {
+
+// The GPU that the emulator passes for, where code asks.
+inline constexpr int kEmulatedArch = 70;
+
+class DeviceSource {
+ public:
+  enum class Kind : uint8_t {
+    extension,  // its host code runs, and its host compiler has found every header
+    loaded,     // its host code never runs
+    op,         // it has no host code, and the last top file is the body of a function
+  };
+
+  // Throws a value error if the source is malformed.
+  DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files);
+
+  [[nodiscard]] const SourceTree& tree() const { return tree_; }
+  [[nodiscard]] bool depends_on_arch() const { return depends_on_arch_; }
+
+  // As the emulator sees it. The result lasts as long as this.
+  [[nodiscard]] const Parsed& parsed() const { return *analysis(Machine::emulator()).parsed; }
+
+  // Every name that the roots and an operator's body may reach, on any GPU.
+  [[nodiscard]] Names reached_names() const;
+
+  // The start of a program: the shims, any `header` of ours, and then whatever the names in `roots` reach. The body of
+  // an operator is left for the caller to put in place with include_body(). Throws a `compile` or `unavailable` error.
+  [[nodiscard]] Program program(std::string_view roots, Machine machine, std::string_view header = {}) const;
+  [[nodiscard]] static std::string include_body();
+
+  // By its qualified name.
+  [[nodiscard]] SharedVariable& variable(const std::string& name) const;
+
+ private:
+  struct Analysis {
+    std::unique_ptr<const Parsed> parsed;
+    DevicePolicy policy;
+    Names used_by_host;    // every name in host code
+    Names filled_by_host;  // the variables that it copies to
+  };
+
+  const Analysis& analysis(Machine machine) const;
+  [[nodiscard]] Reached reached(const Analysis& analysis, std::string_view roots) const;
+  void refuse_errors(const Preprocessed& preprocessed) const;
+  void share_variables(const Analysis& analysis, const Reached& reached, Machine machine, Rewriter& rewriter,
+                       Program& program) const;
+  [[nodiscard]] UserFile user_file(std::string name, Tokens part, const Rewriter& rewriter) const;
+
+  Kind kind_;
+  mutable SourceTree tree_;  // a branch for one GPU may include a file that a macro names
+  std::vector<uint32_t> top_files_;
+  bool depends_on_arch_;
+  mutable std::recursive_mutex guard_;
+  mutable std::map<int, Analysis> analyses_;
+  mutable std::map<std::string, SharedVariable> variables_;
+};
+
+}  // namespace jitops::frontend

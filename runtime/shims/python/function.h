@@ -1,0 +1,194 @@
+// A C++ function as Python calls it. The runtime matches and converts the arguments; this only unpacks them.
+#pragma once
+
+#include <stdexcept>
+
+#include "shims/python/objects.h"
+
+// NOLINTBEGIN(*-identifier-naming): the names are pybind11's
+namespace pybind11 {
+
+struct arg {
+  constexpr explicit arg(const char* given = nullptr) : name(given) {}
+
+  template <class T>
+  arg_v operator=(const T& value) const;  // NOLINT(*-unconventional-assign-operator)
+
+  const char* name;
+};
+
+struct arg_v : arg {
+  template <class T>
+  arg_v(const char* given, const T& default_value, const char* /*description*/ = nullptr)
+      : arg(given), value(object::from(default_value)) {}
+
+  object value;
+};
+
+template <class T>
+arg_v arg::operator=(const T& value) const {  // NOLINT(*-unconventional-assign-operator)
+  return {name, value};
+}
+
+struct kw_only {};
+struct pos_only {};
+
+template <class... Guards>
+struct call_guard {};
+
+// Results are converted to new Python objects or share a tensor's, whichever of these is asked for.
+enum class return_value_policy : uint8_t { automatic, automatic_reference, take_ownership, copy, move, reference };
+
+inline namespace literals {
+constexpr arg operator""_a(const char* name, size_t /*length*/) { return arg(name); }
+}  // namespace literals
+
+namespace detail {
+template <class... Parameters>
+struct OverloadCast {
+  template <class Result>
+  constexpr auto operator()(Result (*function)(Parameters...)) const {
+    return function;
+  }
+};
+}  // namespace detail
+
+template <class... Parameters>
+inline constexpr detail::OverloadCast<Parameters...> overload_cast{};
+
+}  // namespace pybind11
+// NOLINTEND(*-identifier-naming)
+
+namespace jitops::ext {
+
+// A module's own threads need the GIL for every torch operator, so its functions must not hold that while they wait.
+inline bool uses_threads = false;
+#define JITOPS_USES_THREADS static const bool jitops_uses_threads = (::jitops::ext::uses_threads = true);
+
+// Ends the call with the Python error that torch and pybind11 give for whatever the body throws.
+[[gnu::noinline]] inline void run_guarded(jitops_ext_call* call, void (*body)(void*, const Value*, jitops_ext_call*),
+                                          void* closure, const Value* arguments) {
+  const auto fail = [&](const char* type, const std::exception& error) {
+    table().fail(call, type, error.what(), nullptr);
+  };
+  try {
+    std::optional<pybind11::gil_scoped_release> released;
+    if (uses_threads) released.emplace();
+    body(closure, arguments, call);
+  } catch (const c10::Error& error) {
+    table().fail(call, error.python_type(), error.what(), error.cause().get());
+  } catch (const std::bad_alloc& error) {
+    fail("MemoryError", error);
+  } catch (const std::out_of_range& error) {
+    fail("IndexError", error);
+  } catch (const std::overflow_error& error) {
+    fail("OverflowError", error);
+  } catch (const std::exception& error) {
+    const bool is_bad_value = dynamic_cast<const std::invalid_argument*>(&error) != nullptr ||
+                              dynamic_cast<const std::domain_error*>(&error) != nullptr ||
+                              dynamic_cast<const std::length_error*>(&error) != nullptr ||
+                              dynamic_cast<const std::range_error*>(&error) != nullptr;
+    fail(is_bad_value ? "ValueError" : "RuntimeError", error);
+  } catch (...) {
+    table().fail(call, "RuntimeError", "Caught an unknown exception!", nullptr);
+  }
+}
+
+template <class Result>
+[[gnu::noinline]] void finish(jitops_ext_call* call, const Result& result) {
+  Items items;
+  const Value value = to_value(result, items);
+  table().finish(call, &value);
+}
+
+// Lets a temporary serve a parameter such as `Tensor&`.
+template <class Parameter, class Held>
+std::conditional_t<std::is_lvalue_reference_v<Parameter>, Held&, Held&&> as_parameter(Held&& held) {
+  return static_cast<std::conditional_t<std::is_lvalue_reference_v<Parameter>, Held&, Held&&>>(held);
+}
+
+// All that is said of a function, apart from its C++ types. It is no template, since modules have hundreds of them.
+class Definition {
+ public:
+  using Body = void (*)(void* function, const Value* arguments, jitops_ext_call* call);
+  using TypeName = std::string (*)();
+
+  void add(const char* doc) { doc_ = doc; }
+  [[gnu::noinline]] void add(const pybind11::arg& named) { parameters_.push_back({named.name, nullptr, nullptr}); }
+  [[gnu::noinline]] void add(const pybind11::arg_v& named) {
+    parameters_.push_back({named.name, nullptr, named.value.held().get()});
+  }
+  void add(pybind11::kw_only /*mark*/) { positional_count_ = parameters_.size(); }
+  void add(pybind11::pos_only /*mark*/) {
+    for (jitops_ext_parameter& each : parameters_) each.name = nullptr;
+  }
+  void add(pybind11::return_value_policy /*policy*/) {}
+  template <class... Guards>
+  void add(const pybind11::call_guard<Guards...>& /*guard*/) {}
+
+  // `types` are the result's and then the parameters'.
+  [[gnu::noinline]] void define(const Object& scope, const char* name, std::initializer_list<TypeName> types, Body body,
+                                void* function) {
+    struct Closure {
+      Body body;
+      void* function;
+    };
+    std::vector<std::string> names;
+    for (const TypeName type : types) names.push_back(type());
+    const size_t count = names.size() - 1;
+    if (!parameters_.empty() && parameters_.size() != count) {
+      throw c10::Error(std::string(name) + ": the number of py::arg annotations differs from that of its parameters");
+    }
+    parameters_.resize(count);
+    for (size_t index = 0; index < count; ++index) parameters_[index].type = names[index + 1].c_str();
+    const auto run = [](void* closure, const Value* arguments, jitops_ext_call* call) {
+      run_guarded(call, static_cast<Closure*>(closure)->body, static_cast<Closure*>(closure)->function, arguments);
+    };
+    const jitops_ext_binding binding{sizeof binding,     name,  doc_,
+                                     parameters_.data(), count, std::min(positional_count_, count),
+                                     names[0].c_str(),   run,   new Closure{body, function}};
+    check(table().define(scope.get(), &binding));
+  }
+
+ private:
+  const char* doc_ = nullptr;
+  std::vector<jitops_ext_parameter> parameters_;
+  size_t positional_count_ = SIZE_MAX;
+};
+
+template <class Result, class... Parameters>
+struct Signature {
+  template <class Function, class Guard, size_t... kIndices>
+  static void call(void* function, [[maybe_unused]] const Value* arguments, jitops_ext_call* call) {
+    [[maybe_unused]] Guard guard;
+    Function& callee = *static_cast<Function*>(function);
+    if constexpr (std::is_void_v<Result>) {
+      callee(ext::as_parameter<Parameters>(ConvertOf<Parameters>::from(arguments[kIndices]))...);
+      ext::finish(call, nullptr);
+    } else {
+      ext::finish(call, callee(ext::as_parameter<Parameters>(ConvertOf<Parameters>::from(arguments[kIndices]))...));
+    }
+  }
+
+  template <class Guard, class Function, size_t... kIndices>
+  static void define(Definition& definition, const Object& scope, const char* name, Function function,
+                     std::index_sequence<kIndices...> /*indices*/) {
+    using Shown = std::conditional_t<std::is_void_v<Result>, std::nullptr_t, Result>;
+    definition.define(scope, name, {ConvertOf<Shown>::type, ConvertOf<Parameters>::type...},
+                      call<Function, Guard, kIndices...>, new Function(std::move(function)));
+  }
+
+  using Indices = std::index_sequence_for<Parameters...>;
+};
+
+// These are never called. They give types to decltype.
+template <class Result, class... Parameters>
+Signature<Result, Parameters...> signature_of(Result (*)(Parameters...));
+template <class Result, class Class, class... Parameters>
+Signature<Result, Parameters...> signature_of(Result (Class::*)(Parameters...));
+template <class Result, class Class, class... Parameters>
+Signature<Result, Parameters...> signature_of(Result (Class::*)(Parameters...) const);
+template <class Functor>
+auto signature_of(Functor) -> decltype(signature_of(&Functor::operator()));
+
+}  // namespace jitops::ext

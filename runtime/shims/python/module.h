@@ -1,0 +1,87 @@
+// A look-alike of pybind11 that needs no Python.h, builds quickly, and gives one binary for every Python.
+#pragma once
+
+#include "shims/python/builtins.h"
+#include "shims/python/function.h"
+
+namespace jitops::ext {
+
+template <class... Guards>
+struct Guarded : Guards... {};
+
+// What the call_guard among a function's annotations asks for, if there is one.
+template <class... Annotations>
+struct GuardAmong {
+  using Type = Guarded<>;
+};
+template <class First, class... Rest>
+struct GuardAmong<First, Rest...> : GuardAmong<Rest...> {};
+template <class... Guards, class... Rest>
+struct GuardAmong<pybind11::call_guard<Guards...>, Rest...> {
+  using Type = Guarded<Guards...>;
+};
+
+}  // namespace jitops::ext
+
+// NOLINTBEGIN(*-identifier-naming): the names are pybind11's
+namespace pybind11 {
+
+class module_ : public object {
+ public:
+  module_(const object& module) : object(module) {}
+
+  static module_ import(const char* name) { return detail::import(name); }
+
+  template <class Function, class... Annotations>
+  module_& def(const char* name, Function function, Annotations... annotations) {
+    using Signature = decltype(jitops::ext::signature_of(function));
+    jitops::ext::Definition definition;
+    (definition.add(annotations), ...);
+    Signature::template define<typename jitops::ext::GuardAmong<Annotations...>::Type>(
+        definition, held(), name, std::move(function), typename Signature::Indices());
+    return *this;
+  }
+
+  module_ def_submodule(const char* name, const char* doc = nullptr) const {
+    static jitops::ext::Function add("python.add_submodule");
+    return object(add.call<jitops::ext::Object>(held(), name, doc));
+  }
+
+  [[nodiscard]] accessor doc() const { return attr("__doc__"); }
+};
+
+using module = module_;
+
+}  // namespace pybind11
+// NOLINTEND(*-identifier-naming)
+
+namespace py = pybind11;  // NOLINT(*-unused-alias-decls): torch's headers give users this
+
+namespace jitops::ext {
+
+template <void (*kFill)(pybind11::module_&)>
+void* initialise(const char* name) {
+  const auto fill = [](jitops_ext_object* module, jitops_ext_call* call) {
+    const auto body = [](void* handle, const Value* /*arguments*/, jitops_ext_call* own) {
+      pybind11::module_ wrapped(pybind11::object(Object::borrow(static_cast<jitops_ext_object*>(handle))));
+      kFill(wrapped);
+      finish(own, nullptr);
+    };
+    run_guarded(call, body, module, nullptr);
+  };
+  const jitops_ext_table* found = import_table();
+  return found != nullptr ? found->create_module(name, fill) : nullptr;
+}
+
+}  // namespace jitops::ext
+
+// In two steps, so that a name that is a macro, as TORCH_EXTENSION_NAME is, expands first.
+// NOLINTBEGIN(*-macro-parentheses)
+#define PYBIND11_MODULE(name, variable, ...) JITOPS_MODULE(name, variable)
+#define JITOPS_MODULE(name, variable)                                       \
+  static void jitops_fill_##name(::pybind11::module_&);                     \
+  extern "C" __attribute__((visibility("default"))) void* PyInit_##name() { \
+    return ::jitops::ext::initialise<jitops_fill_##name>(#name);            \
+  }                                                                         \
+  static void jitops_fill_##name([[maybe_unused]] ::pybind11::module_& variable)
+// NOLINTEND(*-macro-parentheses)
