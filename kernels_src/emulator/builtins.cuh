@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emulator/interface.cuh"
+#include "shims/vector_types.h"
 
 // NOLINTBEGIN(*-reserved-identifier, *-identifier-naming): the names are CUDA's
 #define JITOPS_EMULATOR
@@ -10,16 +11,38 @@
 #define __device__
 #define __shared__ static
 #define __launch_bounds__(...)
-#define threadIdx (::jitops::kernels::emulator::machine->thread)
-#define blockIdx (::jitops::kernels::emulator::machine->block)
-#define blockDim (::jitops::kernels::emulator::machine->block_size)
-#define gridDim (::jitops::kernels::emulator::machine->grid_size)
+
+// Variables and not macros, since code may use these names for its own.
+inline uint3 threadIdx, blockIdx;
+inline dim3 blockDim, gridDim;
 
 namespace jitops::kernels::emulator {
 
 inline const Machine* machine = nullptr;
 
 alignas(128) inline char dynamic_shared[kSharedBytes];
+
+inline uint3 as_vector(Extent extent) { return {extent.x, extent.y, extent.z}; }
+
+inline void enter(const Machine* given) {
+  machine = given;
+  threadIdx = as_vector(machine->thread);
+  blockIdx = as_vector(machine->block);
+  blockDim = as_vector(machine->block_size);
+  gridDim = as_vector(machine->grid_size);
+}
+
+// Other threads run during this and the barrier.
+inline const Word* exchange(unsigned lanes, Word value) {
+  const Word* values = machine->exchange(lanes, value);
+  threadIdx = as_vector(machine->thread);
+  return values;
+}
+
+inline void barrier() {
+  machine->barrier();
+  threadIdx = as_vector(machine->thread);
+}
 
 inline int lane() {
   return static_cast<int>((threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * threadIdx.z)))) % 32);
@@ -39,7 +62,7 @@ T read_lane(unsigned lanes, T value, int source) {
   Word word = 0;
   static_assert(sizeof value <= sizeof word);
   __builtin_memcpy(&word, &value, sizeof value);
-  word = machine->exchange(lanes, word)[source];
+  word = exchange(lanes, word)[source];
   __builtin_memcpy(&value, &word, sizeof value);
   return value;
 }
@@ -53,8 +76,8 @@ T read_within(unsigned lanes, T value, int distance, int width) {
 
 }  // namespace jitops::kernels::emulator
 
-inline void __syncthreads() { jitops::kernels::emulator::machine->barrier(); }
-inline void __syncwarp(unsigned lanes = ~0U) { jitops::kernels::emulator::machine->exchange(lanes, 0); }
+inline void __syncthreads() { jitops::kernels::emulator::barrier(); }
+inline void __syncwarp(unsigned lanes = ~0U) { jitops::kernels::emulator::exchange(lanes, 0); }
 inline void __threadfence() {}
 
 template <class T>
@@ -81,37 +104,31 @@ T __shfl_down_sync(unsigned lanes, T value, unsigned distance, int width = 32) {
 }
 
 inline unsigned __ballot_sync(unsigned lanes, bool vote) {
-  const auto* votes = jitops::kernels::emulator::machine->exchange(lanes, vote ? 1 : 0);
+  const auto* votes = jitops::kernels::emulator::exchange(lanes, vote ? 1 : 0);
   unsigned ballot = 0;
   for (unsigned lane = 0; lane < 32; ++lane) ballot |= static_cast<unsigned>(votes[lane]) << lane;
   return ballot;
 }
 
-template <class T>
-T atomicExch(T* address, decltype(T()) value) {
-  const T old = *address;
-  *address = value;
-  return old;
-}
+// The empty pack makes these lose to a user's template, as well as to a user's function.
+#define JITOPS_ATOMIC(name, ...)                     \
+  template <class T, class... None>                  \
+    requires(sizeof...(None) == 0)                   \
+  T name(T* address, decltype(T()) value, None...) { \
+    const T old = *address;                          \
+    *address = __VA_ARGS__;                          \
+    return old;                                      \
+  }
 
-template <class T>
-T atomicAdd(T* address, decltype(T()) value) {
-  return atomicExch(address, *address + value);
-}
-
-template <class T>
-T atomicOr(T* address, decltype(T()) value) {
-  return atomicExch(address, *address | value);
-}
+JITOPS_ATOMIC(atomicExch, value)
+JITOPS_ATOMIC(atomicAdd, old + value)
+JITOPS_ATOMIC(atomicOr, old | value)
 
 // What the runtime looks for in a compiled kernel.
 #define JITOPS_EMULATE(...)                                                                            \
   extern "C" __attribute__((visibility("default"))) void jitops_emulate(                               \
       const jitops::kernels::emulator::Machine* jitops_machine, const void* const* jitops_arguments) { \
-    jitops::kernels::emulator::machine = jitops_machine;                                               \
+    jitops::kernels::emulator::enter(jitops_machine);                                                  \
     jitops::kernels::emulator::call(&__VA_ARGS__, jitops_arguments);                                   \
   }
-#define JITOPS_DESCRIBE(...)                                                                  \
-  extern "C" __attribute__((visibility("default"))) const unsigned* const jitops_parameters = \
-      jitops::kernels::CodesOf<decltype(&__VA_ARGS__)>::kCounted;
 // NOLINTEND(*-reserved-identifier, *-identifier-naming)

@@ -63,9 +63,10 @@ template <>
 inline constexpr bool kIsFloat16<__half> = true;
 template <>
 inline constexpr bool kIsFloat16<__nv_bfloat16> = true;
-
-template <class T>
-inline constexpr bool kIsPair = kIsSame<T, __half2> || kIsSame<T, __nv_bfloat162>;
+template <>
+inline constexpr bool kIsPair<__half2> = true;
+template <>
+inline constexpr bool kIsPair<__nv_bfloat162> = true;
 
 template <class Pair>
 struct PairArithmetic {
@@ -95,6 +96,23 @@ struct PairArithmetic {
   JITOPS_INSTRUCTIONS(T, Bits, kind, "{.reg ." size " c; mov." size " c, " one "; fma.rn." type " %0, %1, c, %2;}", \
                       "{.reg ." size " c; mov." size " c, " minus_one "; fma.rn." type " %0, %2, c, %1;}",          \
                       "{.reg ." size " c; mov." size " c, " minus_zero "; fma.rn." type " %0, %1, %2, c;}")
+
+// An approximate reciprocal is close enough to round rightly. A subnormal quotient can be a tie, so it is refined.
+template <>
+inline __half divide(__half a, __half b) {
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(static_cast<float>(b)));
+  const float quotient = __fmul_rn(a, reciprocal);
+  if (fabsf(quotient) < 0x1p-14F && quotient != 0) return fmaf(fmaf(-quotient, b, a), reciprocal, quotient);
+  return quotient;
+}
+
+// The reciprocal of the largest numbers would underflow.
+template <>
+inline __nv_bfloat16 divide(__nv_bfloat16 a, __nv_bfloat16 b) {
+  const float scale = fabsf(b) >= 0x1p126F ? 0.25F : 1.0F;
+  return __fdividef(a, float{b} * scale) * scale;
+}
 
 JITOPS_NATIVE(__half, uint16_t, "h", "f16")
 JITOPS_NATIVE(__half2, uint32_t, "r", "f16x2")

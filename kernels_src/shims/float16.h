@@ -85,6 +85,8 @@ struct BFloat16Format {
 
 template <class T>
 inline constexpr bool kIsFloat16 = false;
+template <class T>
+inline constexpr bool kIsPair = false;
 
 // In float, which rounds as 16-bit arithmetic would. CUDA's types specialise this where the GPU has instructions.
 template <class T>
@@ -125,7 +127,7 @@ struct Float16 {};
 JITOPS_FLOAT16_OPERATOR(+, +=, Arithmetic<T>::add)
 JITOPS_FLOAT16_OPERATOR(-, -=, Arithmetic<T>::subtract)
 JITOPS_FLOAT16_OPERATOR(*, *=, Arithmetic<T>::multiply)
-JITOPS_FLOAT16_OPERATOR(/, /=, divide<T>)
+JITOPS_FLOAT16_OPERATOR(/, /=, shared::divide<T>)
 #undef JITOPS_FLOAT16_OPERATOR
 
 template <class T, EnableIf<kIsFloat16<T>> = 0>

@@ -4,7 +4,7 @@
 #include "shims/float16.h"
 
 // NOLINTBEGIN(*-identifier-naming, *-std-namespace-modification, *-macro-parentheses): the names are torch's
-// The last constructor takes CUDA's type of the same format, which this file must not name.
+// The templates convert from and to CUDA's type of the same format, which this file must not name.
 #define JITOPS_TORCH_FLOAT16(Name)                                                                      \
   struct Name : jitops::shared::float16_operators::Float16 {                                            \
     using Format = jitops::shared::Name##Format;                                                        \
@@ -17,6 +17,10 @@
     Name(float value) : x(Format::narrow(value)) {}                                                     \
     template <class T, jitops::shared::EnableIf<jitops::shared::kIsSame<typename T::Torchs, Name>> = 0> \
     Name(const T& value) : x(value.x) {}                                                                \
+    template <class T, jitops::shared::EnableIf<jitops::shared::kIsSame<typename T::Torchs, Name>> = 0> \
+    explicit operator T() const {                                                                       \
+      return T(*this);                                                                                  \
+    }                                                                                                   \
     operator float() const { return Format::widen(x); }                                                 \
   };
 
@@ -61,6 +65,8 @@ struct Float16Limits {
   static constexpr T epsilon() { return with_bits((kBias - kFraction) << kFraction); }
   static constexpr T round_error() { return with_bits((kBias - 1) << kFraction); }
   static constexpr T infinity() { return with_bits(kInfinity); }
+  static constexpr T lower_bound() { return with_bits(0x8000 | kInfinity); }
+  static constexpr T upper_bound() { return infinity(); }
   static constexpr T quiet_NaN() { return with_bits(kInfinity | (1 << (kFraction - 1))); }
   static constexpr T signaling_NaN() { return with_bits(kInfinity | (1 << (kFraction - 2))); }
   static constexpr T denorm_min() { return with_bits(1); }

@@ -7,18 +7,18 @@
 // The empty pack makes each function lose to a user's own of the same name.
 namespace at {
 
-template <class A, class B, class... None>
+template <class A, class B, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
 constexpr auto ceil_div(A a, B b, None...) -> decltype(a / b) {
   return (a + b - 1) / b;
 }
 
-template <class A, class B, class... None>
+template <class A, class B, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
 constexpr auto round_up(A a, B b, None...) -> decltype(a / b) {
   return at::ceil_div(a, b) * b;
 }
 
 namespace cuda {
-template <class A, class B, class... None>
+template <class A, class B, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
 constexpr auto ATenCeilDiv(A a, B b, None...) {
   return at::ceil_div(a, b);
 }
@@ -46,12 +46,12 @@ using acc_type = typename AccumulateType<T, kIsCuda>::type;
 
 }  // namespace at
 
-template <class A, class B, class... None>
+template <class A, class B, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
 constexpr auto THCCeilDiv(A a, B b, None...) {
   return at::ceil_div(a, b);
 }
 
-template <class A, class B, class... None>
+template <class A, class B, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
 constexpr auto THCRoundUp(A a, B b, None...) {
   return at::round_up(a, b);
 }
