@@ -234,7 +234,7 @@ def test_streams_events_and_memory():
     side, (start, end) = torch.cuda.Stream(), (torch.cuda.Event(enable_timing=True) for _ in range(2))
     before = torch.cuda.memory_allocated()
     start.record()
-    with torch.cuda.device(0), torch.cuda.stream(side), torch.cuda.nvtx.range("fill"):
+    with torch.cuda.device(0), torch.cuda.stream(side), torch.cuda.nvtx.range("fill"), torch.cuda.profiler.profile():
         x = torch.ones(1024, device="cuda")
         assert torch.cuda.current_stream(0).cuda_stream == side.cuda_stream != 0
     torch.cuda.current_stream().wait_stream(side)
@@ -246,6 +246,14 @@ def test_streams_events_and_memory():
     del x
     assert torch.cuda.memory_allocated() == before
     assert torch.cuda.get_device_capability() >= (7, 0)
+
+
+@gpu
+def test_pinned_memory():
+    x = torch.ones(2)
+    pinned = [x.pin_memory(), torch.ops.aten.pin_memory.default(x), torch.ones(2, pin_memory=True)]
+    assert_on_cpu(*pinned)
+    assert [torch.ops.aten.is_pinned(each) for each in (x, *pinned)] == [False, True, True, True]
 
 
 @gpu

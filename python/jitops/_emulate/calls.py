@@ -13,6 +13,8 @@ from jitops._emulate.context import context, entered
 _FROM_DATA = frozenset({"new", "new_tensor"})
 # Their second result is always on the CPU.
 _GIVE_LENGTHS = frozenset({"_pack_padded_sequence", "_pad_packed_sequence"})
+# ATen's operators of these names would ask CUDA, and the methods do not.
+_PINNING = frozenset({"pin_memory", "is_pinned"})
 _BACKWARD = frozenset({"backward", "grad"})
 
 # The methods that tensors.py supplies.
@@ -28,9 +30,11 @@ class Calls(TorchFunctionMode):
         if context.is_unmasked or name == "__get__" or name in _BACKWARD or func in placing_themselves:
             return func(*args, **keywords)
         if _is_foreign(func):
-            # Its devices are its own business, and so is the CPU's autocast while its kernel runs.
+            # Its kernel decides which devices it takes and gives.
             with entered(None):
                 return func(*args, **keywords)
+        if name in _PINNING:
+            return getattr(args[0], name)()
 
         tensors = marks.tensors_in(*args, *keywords.values())
         gpu = marks.first_gpu(tensors)

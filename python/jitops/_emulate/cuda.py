@@ -29,7 +29,7 @@ class _Properties:
 
 
 class _Markers:
-    """NVTX's ranges and marks, which do nothing on a real GPU either while no profiler listens."""
+    """NVTX's ranges and marks. Like starting the profiler, they do nothing on a GPU either while no tool listens."""
 
     def __getattr__(self, name: str) -> Any:
         return lambda *_: 0
@@ -39,6 +39,7 @@ def install() -> None:
     # torch then skips its own start-up, and runs at once what it would have queued, such as seeding.
     vars(torch.cuda)["_initialized"] = True
     vars(torch.cuda.nvtx)["_nvtx"] = _Markers()
+    vars(torch.cuda.profiler).update(start=lambda: None, stop=lambda: None)
     shared = {"is_available": lambda: True, "device_count": devices.count}
     replace_in_cuda(
         **shared,

@@ -31,7 +31,7 @@ def install() -> None:
     methods = (get_device, to, cuda, cpu, type, type_as, numpy, pin_memory, is_pinned, record_stream, __deepcopy__)
     for method in methods:
         setattr(torch.Tensor, method.__name__, _overridable(method))
-    torch.Tensor.as_subclass = as_subclass  # type: ignore[method-assign]
+    torch.Tensor.as_subclass = as_subclass  # type: ignore[assignment,method-assign]
     torch.serialization.register_package(0, _location_of, _restore)
 
 
