@@ -23,29 +23,30 @@ _UNKNOWN_NAME = [
     r"'(?P<name>\w+)' is not a member of '(?P<scope>[^']+)'",
     r"'(?P<scope>[^']+)'(?: \{aka '[^']+'\})? has no member named '(?P<name>\w+)'",
     r"'(?P<name>\w+)' in (?:namespace )?'(?P<scope>[^']+)'.* does not name a",
-    r"'(?P<name>[\w:]+)' (?:has not been declared|was not declared|does not name a type)",
+    r"'(?P<name>[\w:]+)' (?:has not been declared|was not declared|does not name a type|is not a namespace-name)",
     r"no arguments to '(?P<name>\w+)' that depend on a template parameter",
     r"no (?:member|type|template) named '(?P<name>\w+)' in (?:namespace )?'(?P<scope>[^']+)'",
     r"(?:undeclared identifier|unknown type name) '(?P<name>\w+)'",
 ]
-_LIBRARY_NAME = re.compile(
-    r"(at|c10|torch|caffe2|pybind11|py|thrust|cub)::|(AT|C10|TORCH|PYBIND11|CU|CUBLAS|CUSPARSE|CURAND|CUDNN)_"
-    r"|TH[A-Z][A-Za-z]|(cu|cuda|cublas|cusparse|cusolver|curand|cufft|cudnn|nccl|nvtx)[A-Z]"
+_SHIMMED_NAME = re.compile(
+    r"(at|c10|torch|caffe2|pybind11|py)::|(AT|C10|TORCH|PYBIND11|CU|CUBLAS)_|TH[A-Z][A-Za-z]|(cu|cuda|cublas|nvtx)[A-Z]"
 )
+# By how their headers and their names start. Including one is often harmless, so most fail only at a name.
 _LACKING_LIBRARIES = {
-    r"cutlass/|cute/": "CUTLASS",
-    r"thrust/": "Thrust",
-    r"cub/": "CUB",
-    r"cudnn": "cuDNN",
-    r"cusparse": "cuSPARSE",
-    r"cusolver": "cuSOLVER",
-    r"cufft": "cuFFT",
-    r"curand": "cuRAND",
-    r"cublasLt": "cuBLASLt",
+    r"(cutlass|cute)\b": "CUTLASS",
+    r"thrust\b": "Thrust",
+    r"cub\b": "CUB",
+    r"cooperative_groups\b": "cooperative groups",
+    r"nvcuda\b|mma\.h": "wmma",
+    r"cudnn|CUDNN_": "cuDNN",
+    r"cusparse|CUSPARSE_": "cuSPARSE",
+    r"cusolver|CUSOLVER_": "cuSOLVER",
+    r"cufft|CUFFT_": "cuFFT",
+    r"curand|CURAND_": "cuRAND",
+    r"cublasLt|CUBLASLT_": "cuBLASLt",
     r"nccl": "NCCL",
-    r"cooperative_groups|mma\.h|cuda/": "NVIDIA's device libraries",
 }
-_USE_NVCC = "Do without it, or build this extension with the CUDA toolkit and torch.utils.cpp_extension."
+_USE_NVCC = "Do without what jitops lacks, or build this extension with the CUDA toolkit and torch.utils.cpp_extension."
 
 
 class _Message(NamedTuple):
@@ -62,6 +63,8 @@ def missing_header(log: str) -> str | None:
 def compile_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
     reports = list(dict.fromkeys(_report(error, context, unit) for error, context in _errors(result.stdout)))
     summary = "\n".join(reports[:_MOST_ERRORS]) or last_words(result)
+    if "\njitops " in summary:
+        summary += f"\n{_USE_NVCC}"
     return BuildError(f"cannot compile {unit.relative(unit.path)}\n{summary}\n{keep_log(result)}".rstrip())
 
 
@@ -73,8 +76,8 @@ def shims_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
     )
 
 
-def _lacking_library(header: str) -> str | None:
-    return next((library for pattern, library in _LACKING_LIBRARIES.items() if re.match(pattern, header)), None)
+def _lacking_library(name: str) -> str | None:
+    return next((library for pattern, library in _LACKING_LIBRARIES.items() if re.match(pattern, name)), None)
 
 
 def last_words(result: "CompletedProcess[str]") -> str:
@@ -121,13 +124,15 @@ def _report(error: _Message, context: list[_Message], unit: Unit) -> str:
 def _advice(error: str) -> str | None:
     if header := missing_header(error):
         if library := _lacking_library(header):
-            return f"jitops does not support {library}. {_USE_NVCC}"
+            return f"jitops does not support {library}."
         return f"Install the library that has {header}, or add its folder to the extension's include paths."
     if found := next(filter(None, (re.search(pattern, error) for pattern in _UNKNOWN_NAME)), None):
         scope = re.sub(r"^(const |class |struct |enum |using \w+ = )+", "", found.groupdict().get("scope", ""))
         name = f"{scope}::{found['name']}" if scope else found["name"]
-        if _LIBRARY_NAME.match(name):
-            return f"jitops lacks {name}, unless that is misspelt. {_USE_NVCC}"
+        if library := _lacking_library(name):
+            return f"jitops does not support {library}."
+        if _SHIMMED_NAME.match(name):
+            return f"jitops lacks {name}, unless that is misspelt."
     return None
 
 

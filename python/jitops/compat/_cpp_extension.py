@@ -21,6 +21,9 @@ def amend(replace: bool, module: ModuleType) -> None:
     stand_in: StandIn = module._jitops
     stand_in.replace |= replace
     stand_in.show_toolkit()
+    if "develop" in sys.argv and _is_in_setup_script():
+        # Since setuptools 80 this command runs pip, whose isolated build would have neither torch nor jitops.
+        os.environ.setdefault("PIP_NO_BUILD_ISOLATION", "0")  # pip reads 0 as "do not isolate"
 
 
 class StandIn:
