@@ -25,6 +25,7 @@ extern "C" void* memcpy(void* to, const void* from, size_t bytes) noexcept;
 extern "C" void* memset(void* to, int value, size_t bytes) noexcept;
 extern "C" void* malloc(size_t bytes) noexcept;
 extern "C" void free(void* memory) noexcept;
+using cudaStream_t = struct CUstream_st*;
 using clock_t = int64_t;
 extern "C" clock_t clock() noexcept;
 
@@ -170,7 +171,8 @@ float2 atomicAdd(float2* to, float2 value) { return {atomicAdd(&to->x, value.x),
 
 template <int = 0>
 float4 atomicAdd(float4* to, float4 value) {
-  return {atomicAdd(&to->x, value.x), atomicAdd(&to->y, value.y), atomicAdd(&to->z, value.z), atomicAdd(&to->w, value.w)};
+  return {atomicAdd(&to->x, value.x), atomicAdd(&to->y, value.y), atomicAdd(&to->z, value.z),
+          atomicAdd(&to->w, value.w)};
 }
 
 #define JITOPS_SCOPES(name)                                                                                          \

@@ -33,11 +33,13 @@ unsigned by_lane(unsigned a, unsigned b, Operation operation) {
         [[maybe_unused]] int b, [[maybe_unused]] auto saturate) -> int { return result; });                           \
   }
 #define JITOPS_SIMD_ONE(name, result) \
-  JITOPS_SIMD_OF(2, name, true, false, result, 0, unsigned x) JITOPS_SIMD_OF(4, name, true, false, result, 0, unsigned x)
+  JITOPS_SIMD_OF(2, name, true, false, result, 0, unsigned x) \
+  JITOPS_SIMD_OF(4, name, true, false, result, 0, unsigned x)
 #define JITOPS_SIMD(name, is_signed, sums, result)                            \
   JITOPS_SIMD_OF(2, name, is_signed, sums, result, y, unsigned x, unsigned y) \
   JITOPS_SIMD_OF(4, name, is_signed, sums, result, y, unsigned x, unsigned y)
-#define JITOPS_SIMD_BOTH(name, result) JITOPS_SIMD(name##s, true, false, result) JITOPS_SIMD(name##u, false, false, result)
+#define JITOPS_SIMD_BOTH(name, result) \
+  JITOPS_SIMD(name##s, true, false, result) JITOPS_SIMD(name##u, false, false, result)
 #define JITOPS_SIMD_ORDER(name, sign) JITOPS_SIMD_BOTH(cmp##name, -(a sign b)) JITOPS_SIMD_BOTH(set##name, a sign b)
 
 JITOPS_SIMD_ONE(abs, abs(a)) JITOPS_SIMD_ONE(absss, saturate(abs(a)))

@@ -53,6 +53,11 @@ concept Numeric = requires(T value) { static_cast<float>(+value * 1.0F); };
 template <class T>
 using Promoted = Choose<Integer<T>, double, decltype(+T() * 1.0F)>;
 
+// Beside a half, an integer becomes a float.
+template <class A, class B>
+using PromotedPair =
+    Choose<__is_class(A) || __is_class(B), decltype(+A() * 1.0F * +B()), decltype(Promoted<A>() + Promoted<B>())>;
+
 }  // namespace jitops::kernels
 
 // An empty pack at the end of a template's parameters makes it lose to a user's template that is otherwise its equal.
@@ -63,11 +68,11 @@ using Promoted = Choose<Integer<T>, double, decltype(+T() * 1.0F)>;
 #define JITOPS_PROMOTE_ONE(name)              \
   JITOPS_YIELDING(jitops::kernels::Numeric A) \
   auto name(A a, None...) { return name(static_cast<jitops::kernels::Promoted<A>>(a)); }
-#define JITOPS_PROMOTE_TWO(name)                                                            \
-  JITOPS_YIELDING(jitops::kernels::Numeric A, jitops::kernels::Numeric B)                   \
-  auto name(A a, B b, None...) {                                                            \
-    using Both = decltype(jitops::kernels::Promoted<A>() + jitops::kernels::Promoted<B>()); \
-    return name(static_cast<Both>(a), static_cast<Both>(b));                                \
+#define JITOPS_PROMOTE_TWO(name)                                          \
+  JITOPS_YIELDING(jitops::kernels::Numeric A, jitops::kernels::Numeric B) \
+  auto name(A a, B b, None...) {                                          \
+    using Both = jitops::kernels::PromotedPair<A, B>;                     \
+    return name(static_cast<Both>(a), static_cast<Both>(b));              \
   }
 
 JITOPS_MATHS_OF_ONE(JITOPS_PROMOTE_ONE)

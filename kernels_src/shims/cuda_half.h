@@ -20,14 +20,15 @@
                                                                                                \
     Name() = default;                                                                          \
     constexpr Name(const Name##_raw& raw) : x(raw.x) {}                                        \
-    constexpr Name(const Torchs& value) : x(value.x) {}                                        \
+    template <class T, jitops::shared::EnableIf<jitops::shared::kIsSame<T, Torchs>> = 0>       \
+    constexpr Name(const T& value) : x(value.x) {}                                             \
     Name(float value) : x(Format::narrow(value)) {}                                            \
     Name(double value) : x(Format::narrow(value)) {}                                           \
     template <class T, jitops::shared::EnableIf<jitops::shared::kIsInteger<T>> = 0>            \
     Name(T value) : x(Format::narrow(static_cast<Format::ForIntegers>(value))) {}              \
-    template <class T, jitops::shared::EnableIf<jitops::shared::kIsSame<T, Name##_raw>> = 0>   \
-    void operator=(const T& raw) volatile {                                                    \
-      x = raw.x;                                                                               \
+    template <int = 0>                                                                         \
+    void operator=(Name value) volatile {                                                      \
+      x = value.x;                                                                             \
     }                                                                                          \
     operator float() const { return Format::widen(x); }                                        \
     operator Name##_raw() const volatile { return {x}; }                                       \

@@ -8,7 +8,8 @@
 namespace std {
 
 #define JITOPS_BINARY_FUNCTOR(name, Result, sign)                                                                     \
-  template <class T = void> struct name { constexpr Result operator()(const T& a, const T& b) const { return a sign b; } }; \
+  template <class T = void>                                                                                           \
+  struct name { constexpr Result operator()(const T& a, const T& b) const { return a sign b; } };                     \
   template <> struct name<void> {                                                                                     \
     template <class A, class B> constexpr auto operator()(const A& a, const B& b) const { return a sign b; }          \
   };

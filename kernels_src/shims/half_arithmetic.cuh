@@ -56,12 +56,15 @@ template <class H> H extreme(H a, H b, bool takes_first) {
 template <class H> H or_nan(H a, H b, H result) { return isnan(float{a}) || isnan(float{b}) ? H(NAN) : result; }
 
 JITOPS_HALF_INSTRUCTION(fused, 530, 800, "fma.rn", "%0, %1, %2, %3;", fuse<T>(a, b, c))
-JITOPS_HALF_INSTRUCTION(fused_relu, 800, 800, "fma.rn.relu", "%0, %1, %2, %3;", fused(a, b, c) < 0.0F ? T(0.0F) : fused(a, b, c))
+JITOPS_HALF_INSTRUCTION(fused_relu, 800, 800, "fma.rn.relu", "%0, %1, %2, %3;",
+                        fused(a, b, c) < 0.0F ? T(0.0F) : fused(a, b, c))
 JITOPS_HALF_INSTRUCTION(unfused_add, 530, 900, "add.rn", "%0, %1, %2;", float{a} + float{b})
 JITOPS_HALF_INSTRUCTION(unfused_subtract, 530, 900, "sub.rn", "%0, %1, %2;", float{a} - float{b})
 JITOPS_HALF_INSTRUCTION(unfused_multiply, 530, 900, "mul.rn", "%0, %1, %2;", float{a} * float{b})
-JITOPS_HALF_INSTRUCTION(least, 800, 800, "min", "%0, %1, %2;", extreme(a, b, float{a} < float{b} || (float{a} == float{b} && a.x > b.x)))
-JITOPS_HALF_INSTRUCTION(greatest, 800, 800, "max", "%0, %1, %2;", extreme(a, b, float{a} > float{b} || (float{a} == float{b} && a.x < b.x)))
+JITOPS_HALF_INSTRUCTION(least, 800, 800, "min", "%0, %1, %2;",
+                        extreme(a, b, float{a} < float{b} || (float{a} == float{b} && a.x > b.x)))
+JITOPS_HALF_INSTRUCTION(greatest, 800, 800, "max", "%0, %1, %2;",
+                        extreme(a, b, float{a} > float{b} || (float{a} == float{b} && a.x < b.x)))
 JITOPS_HALF_INSTRUCTION(least_or_nan, 800, 800, "min.NaN", "%0, %1, %2;", or_nan(a, b, least(a, b)))
 JITOPS_HALF_INSTRUCTION(greatest_or_nan, 800, 800, "max.NaN", "%0, %1, %2;", or_nan(a, b, greatest(a, b)))
 

@@ -23,7 +23,8 @@ H not_beyond(float value, float direction) {
   template <int = 0> unsigned __##name##2uint_##mode(H a) { return __float2uint_##mode(a); }                           \
   template <int = 0> long long __##name##2ll_##mode(H a) { return __float2ll_##mode(a); }                              \
   template <int = 0> unsigned long long __##name##2ull_##mode(H a) { return __float2ull_##mode(a); }                   \
-  template <int = 0> short __##name##2short_##mode(H a) { return min(max(__float2int_##mode(a), SHRT_MIN), SHRT_MAX); } \
+  template <int = 0>                                                                                                   \
+  short __##name##2short_##mode(H a) { return min(max(__float2int_##mode(a), SHRT_MIN), SHRT_MAX); }                   \
   template <int = 0> ushort __##name##2ushort_##mode(H a) { return min(__float2uint_##mode(a), 0xffffU); }
 
 // Two roundings in one direction give what one would.
@@ -35,7 +36,8 @@ H not_beyond(float value, float direction) {
   template <int = 0> H __int2##name##_##mode(int a) { return __float2##name##_##mode(__int2float_##mode(a)); }         \
   template <int = 0> H __uint2##name##_##mode(unsigned a) { return __float2##name##_##mode(__uint2float_##mode(a)); }  \
   template <int = 0> H __ll2##name##_##mode(long long a) { return __float2##name##_##mode(__ll2float_##mode(a)); }     \
-  template <int = 0> H __ull2##name##_##mode(unsigned long long a) { return __float2##name##_##mode(__ull2float_##mode(a)); }
+  template <int = 0>                                                                                                   \
+  H __ull2##name##_##mode(unsigned long long a) { return __float2##name##_##mode(__ull2float_##mode(a)); }
 
 #define JITOPS_HALF_ROUNDINGS(name, H)                                                                                 \
   JITOPS_HALF_TO_INTEGERS(name, H, rn)                                                                                 \

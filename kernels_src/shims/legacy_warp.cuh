@@ -23,7 +23,8 @@ JITOPS_LEGACY_SHUFFLE(shfl_up, unsigned)
 JITOPS_LEGACY_SHUFFLE(shfl_down, unsigned)
 JITOPS_LEGACY_SHUFFLE(shfl_xor, int)
 
-template <int = 0> unsigned __ballot(int vote, unsigned lanes = __activemask()) { return __ballot_sync(lanes, vote != 0); }
+template <int = 0>
+unsigned __ballot(int vote, unsigned lanes = __activemask()) { return __ballot_sync(lanes, vote != 0); }
 template <int = 0> int __any(int vote, unsigned lanes = __activemask()) { return __any_sync(lanes, vote != 0); }
 template <int = 0> int __all(int vote, unsigned lanes = __activemask()) { return __all_sync(lanes, vote != 0); }
 // clang-format on

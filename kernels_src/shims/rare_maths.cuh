@@ -27,7 +27,8 @@ JITOPS_PROMOTE_FIRST(scalbn, int)
 JITOPS_PROMOTE_FIRST(scalbln, int64_t)
 
 #define JITOPS_QUIET_COMPARISON(name, ...) \
-  JITOPS_YIELDING(jitops::kernels::Numeric A, jitops::kernels::Numeric B) bool name(A a, B b, None...) { return __VA_ARGS__; }
+  JITOPS_YIELDING(jitops::kernels::Numeric A, jitops::kernels::Numeric B) \
+  bool name(A a, B b, None...) { return __VA_ARGS__; }
 JITOPS_QUIET_COMPARISON(isgreater, a > b)
 JITOPS_QUIET_COMPARISON(isgreaterequal, a >= b)
 JITOPS_QUIET_COMPARISON(isless, a < b)

@@ -12,7 +12,8 @@ struct THCNumerics : std::numeric_limits<T> {
 #define JITOPS_THC_OPERATOR(Result, name, sign) static Result name(T a, T b) { return a sign b; }
   JITOPS_THC_OPERATOR(bool, lt, <) JITOPS_THC_OPERATOR(bool, le, <=) JITOPS_THC_OPERATOR(bool, eq, ==)
   JITOPS_THC_OPERATOR(bool, gt, >) JITOPS_THC_OPERATOR(bool, ge, >=) JITOPS_THC_OPERATOR(bool, ne, !=)
-  JITOPS_THC_OPERATOR(T, add, +) JITOPS_THC_OPERATOR(T, sub, -) JITOPS_THC_OPERATOR(T, mul, *) JITOPS_THC_OPERATOR(T, div, /)
+  JITOPS_THC_OPERATOR(T, add, +) JITOPS_THC_OPERATOR(T, sub, -) JITOPS_THC_OPERATOR(T, mul, *)
+  JITOPS_THC_OPERATOR(T, div, /)
 
 #define JITOPS_THC_OF_ONE(name) static T name(T a) { return ::name(+a); }
 #define JITOPS_THC_OF_TWO(name) static T name(T a, T b) { return ::name(+a, +b); }

@@ -63,7 +63,8 @@ template <class T> struct tuple_size<const T> : tuple_size<T> {};
 template <class T> inline constexpr size_t tuple_size_v = tuple_size<T>::value;
 template <size_t kIndex, class T> struct tuple_element;
 template <size_t kIndex, class T> using tuple_element_t = typename tuple_element<kIndex, T>::type;
-template <size_t kIndex, class T> struct tuple_element<kIndex, const T> { using type = const tuple_element_t<kIndex, T>; };
+template <size_t kIndex, class T>
+struct tuple_element<kIndex, const T> { using type = const tuple_element_t<kIndex, T>; };
 
 template <class A, class B>
 struct pair {
@@ -77,7 +78,8 @@ struct pair {
   template <class C, class D> constexpr pair(const pair<C, D>& other) : first(other.first), second(other.second) {}
 };
 template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
-template <class T> constexpr pair<const T&, const T&> minmax(const T& a, const T& b) { return {b < a ? b : a, b < a ? a : b}; }
+template <class T>
+constexpr pair<const T&, const T&> minmax(const T& a, const T& b) { return {b < a ? b : a, b < a ? a : b}; }
 template <class A, class B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
 template <size_t kIndex, class A, class B> struct tuple_element<kIndex, pair<A, B>> : conditional<kIndex == 0, A, B> {};
 
@@ -134,7 +136,8 @@ template <class... Types>
 struct tuple : jitops::shared::Items<0, Types...> {
   constexpr tuple() = default;
   constexpr tuple(const tuple&) = default;
-  constexpr tuple(const Types&... values) requires(sizeof...(Types) > 0) : jitops::shared::Items<0, Types...>(0, values...) {}
+  constexpr tuple(const Types&... values) requires(sizeof...(Types) > 0)
+      : jitops::shared::Items<0, Types...>(0, values...) {}
   template <class Other> requires(tuple_size<Other>::value == sizeof...(Types))
   constexpr tuple(const Other& other) : tuple(index_sequence_for<Types...>(), other) {}
 

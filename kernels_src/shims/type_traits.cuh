@@ -77,8 +77,9 @@ namespace std {
 
 JITOPS_TRAIT(is_void, jitops::shared::kIsOneOf<T, void>)
 JITOPS_TRAIT(is_null_pointer, jitops::shared::kIsOneOf<T, nullptr_t>)
-JITOPS_TRAIT(is_integral, jitops::shared::kIsOneOf<T, bool, char, signed char, unsigned char, wchar_t, char16_t, char32_t,
-                              short, unsigned short, int, unsigned, long, unsigned long, long long, unsigned long long>)
+JITOPS_TRAIT(is_integral,
+             jitops::shared::kIsOneOf<T, bool, char, signed char, unsigned char, wchar_t, char16_t, char32_t, short,
+                                      ushort, int, unsigned, long, unsigned long, long long, unsigned long long>)
 JITOPS_TRAIT(is_floating_point, jitops::shared::kIsOneOf<T, float, double, long double>)
 JITOPS_TRAIT(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
 JITOPS_TRAIT(is_fundamental, is_arithmetic_v<T> || is_void_v<T> || is_null_pointer_v<T>)
@@ -124,7 +125,8 @@ template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {
 template <class T> inline constexpr size_t alignment_of_v = alignof(T);
 template <size_t kBytes, size_t kAlignment = 16>
 struct aligned_storage { struct type { alignas(kAlignment) unsigned char bytes[kBytes]; }; };
-template <size_t kBytes, size_t kAlignment = 16> using aligned_storage_t = typename aligned_storage<kBytes, kAlignment>::type;
+template <size_t kBytes, size_t kAlignment = 16>
+using aligned_storage_t = typename aligned_storage<kBytes, kAlignment>::type;
 
 JITOPS_TRANSFORMATION(decay, conditional_t<is_array_v<remove_reference_t<T>> || is_function_v<remove_reference_t<T>>,
                                            remove_extent_t<remove_reference_t<T>>*, remove_cvref_t<T>>)

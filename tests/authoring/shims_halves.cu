@@ -57,6 +57,11 @@ __global__ void conversions(int* report) {
   CHECK(raw.x == 0x4000 && __low2float(pair) == 2 && __hisinf(-__half(1e9f)) == -1 &&
         __hbge2(pair, __high2half2(pair)));
   CHECK(__hcmadd(pair, pair, pair) == make_half2(5, 5) && __hfma_relu(pair.x, -pair.x, pair.y) == __half(0));
+  volatile __half slots[2];
+  slots[0] = CUDART_ONE_FP16;
+  slots[1] = slots[0];
+  __half read = slots[1];
+  CHECK(read == __half(1) && (read = raw) == __half(2));
   CHECK(__hadd(3, 6) == 4 && __half2float(__hadd(pair.x, pair.y)) == 3);
 }
 

@@ -10,6 +10,7 @@ __global__ void mixed(int* report) {
   T value = 3;
   CHECK(SAME(decltype(value * 2), T) && SAME(decltype(int64_t{2} - value), T) && SAME(decltype(-value), T));
   CHECK(SAME(decltype(value * 2.f), float) && SAME(decltype(2. / value), double));
+  CHECK(SAME(decltype(pow(value, 2)), float) && SAME(decltype(pow(value, .5)), double));
   value += 1.f;
   CHECK(value / 8 == .5f && T(T(2).x, T::from_bits()) == 2 && std::sqrt(value) == 2 && max(value, 1) == 4);
   CHECK(SAME(at::opmath_type<T>, Wide) && std::is_same_v<at::acc_type<int8_t, true>, int64_t>);
