@@ -17,9 +17,11 @@
 #include "shims/torch/tensor_checks.h"
 #include "shims/torch/tensor_utilities.h"
 #include "shims/torch/context.h"
+#include "shims/cuda/torch_cuda.h"
 #include "shims/torch/parallel.h"
 #include "shims/torch/functional.h"
 #include "shims/python/module.h"
+#include "shims/torch/python.h"
 // clang-format on
 
 #endif

@@ -69,10 +69,13 @@ def _describe_error(error: BaseException) -> tuple[str, str]:
     return next((name for name, kind in _ERRORS if isinstance(error, kind)), "RuntimeError"), str(error)
 
 
-def _enter_mode(name: str, enabled: bool) -> AbstractContextManager[Any]:
-    manager = _MODES[name](enabled)
+def _entered(manager: AbstractContextManager[Any]) -> AbstractContextManager[Any]:
     manager.__enter__()
     return manager
+
+
+def _enter_range(label: str) -> AbstractContextManager[Any]:
+    return _entered(torch.profiler.record_function(label) if torch.autograd._profiler_enabled() else nullcontext())
 
 
 def _default_generator(device: torch.device) -> torch.Generator:
@@ -103,8 +106,10 @@ SERVICES: dict[str, Callable[..., Any]] = {
     # (name, value)
     "set_setting": lambda name, value: _SETTINGS[name][1](value),
     # (name, enabled) -> the context manager of one of _MODES, entered
-    "enter_mode": _enter_mode,
-    # (what enter_mode returned)
+    "enter_mode": lambda name, enabled: _entered(_MODES[name](enabled)),
+    # (label) -> the context manager of a range in torch's profiler, entered
+    "enter_range": _enter_range,
+    # (what enter_mode or enter_range returned)
     "exit_mode": lambda manager: manager.__exit__(None, None, None),
     # (text, such as "cuda:1") -> the device
     "parse_device": torch.device,

@@ -9,6 +9,7 @@
 #include "shims/half.h"
 #include "shims/macros.h"
 #include "shims/numerics.h"
+#include "shims/torch/attributes.h"
 
 // A compiler instantiates whatever an inline function uses at the end of every file, even if the function came from a
 // precompiled header and is never called. A template costs nothing until it is called.

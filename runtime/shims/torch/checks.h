@@ -99,7 +99,7 @@ JITOPS_LAZY [[gnu::noinline]] int64_t maybe_wrap_dim(int64_t dim, int64_t rank, 
 
 // These are bare `if` statements, as torch's are, because callers leave out the semicolon.
 #define JITOPS_CHECK_WITH(Error, condition, ...)                        \
-  if (__builtin_expect(!(condition), 0)) {                              \
+  if (__builtin_expect((condition) ? 0 : 1, 0)) {                       \
     ::jitops::ext::fail_check<::c10::Error>(#condition, {__VA_ARGS__}); \
   }
 #define TORCH_CHECK_WITH(Type, condition, ...) JITOPS_CHECK_WITH(Type, condition, __VA_ARGS__)
@@ -121,7 +121,7 @@ JITOPS_LAZY [[gnu::noinline]] int64_t maybe_wrap_dim(int64_t dim, int64_t rank, 
   } while (false)
 
 #define TORCH_INTERNAL_ASSERT(condition, ...)                                     \
-  if (__builtin_expect(!(condition), 0)) {                                        \
+  if (__builtin_expect((condition) ? 0 : 1, 0)) {                                 \
     ::jitops::ext::fail_assertion(#condition, __FILE__, __LINE__, {__VA_ARGS__}); \
   }
 #define TORCH_INTERNAL_ASSERT_DEBUG_ONLY(...) TORCH_INTERNAL_ASSERT(__VA_ARGS__)

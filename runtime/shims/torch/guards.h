@@ -25,6 +25,11 @@ class ModeGuard {
     JITOPS_CALLEE("enter_mode");
     manager_ = callee.apply<Object>({pass(mode), pass(enabled)});
   }
+  // A range in torch's profiler.
+  JITOPS_LAZY explicit ModeGuard(std::string_view label) {
+    JITOPS_CALLEE("enter_range");
+    manager_ = callee.apply<Object>({pass(label)});
+  }
   ModeGuard(const ModeGuard&) = delete;
   ~ModeGuard() {  // NOLINT(bugprone-exception-escape): leaving one of these modes cannot fail
     JITOPS_CALLEE("exit_mode");
@@ -36,6 +41,10 @@ class ModeGuard {
 };
 
 }  // namespace jitops::ext
+
+// The profiler gets the name, and not the inputs.
+#define RECORD_FUNCTION(name, ...) const ::jitops::ext::ModeGuard C10_ANONYMOUS_VARIABLE(jitops_range_)(name)
+#define RECORD_USER_SCOPE(name) RECORD_FUNCTION(name, )
 
 // NOLINTBEGIN(*-identifier-naming, *-use-nodiscard): the names are torch's
 namespace c10 {

@@ -21,7 +21,7 @@ class MutableGrad;
 
 class Tensor {
  public:
-  Tensor() = default;
+  constexpr Tensor() noexcept : handle_(nullptr) {}  // spelt out, so that default arguments below may use it
   Tensor(const Tensor& other) noexcept : handle_(retain(other.handle_)) {}
   Tensor(Tensor&& other) noexcept : handle_(other.handle_) { other.handle_ = nullptr; }
   ~Tensor() {
@@ -235,7 +235,7 @@ class Tensor {
     return jitops::ext::call_method<Result>(jitops::ext::pass(*this), name, jitops::ext::pass(arguments)...);
   }
 
-  jitops_ext_tensor* handle_ = nullptr;
+  jitops_ext_tensor* handle_;  // NOLINT(*-use-default-member-init)
 };
 
 using TensorBase = Tensor;
