@@ -7,6 +7,8 @@ namespace {
 
 using frontend::DeviceSource;
 
+std::mutex guard;
+
 frontend::SourceTree tree_of(const jitops_ext_unit& unit) {
   std::vector<frontend::SourceText> texts;
   for (const jitops_ext_file& file : std::span(unit.files, unit.file_count)) {
@@ -44,17 +46,16 @@ struct ModuleKernel::Unit {
   explicit Unit(const jitops_ext_unit& unit)
       : source(DeviceSource::Kind::extension, tree_of(unit), {0, 1}), options(unit.options) {}
 
-  // Calls use(unit) under a lock.
-  template <class Use>
-  static decltype(auto) with(const jitops_ext_unit& given, const Use& use) {
-    static std::mutex guard;
+  static Unit& of(const jitops_ext_unit& given) {
     static auto& units = *new std::map<const jitops_ext_unit*, Unit>;
     const os::Uninterrupted uninterrupted;
     const std::scoped_lock lock(guard);
-    return use(units.try_emplace(&given, given).first->second);
+    return units.try_emplace(&given, given).first->second;
   }
 
   ModuleKernel& kernel(const std::string& name, const std::string& type, std::span<const uint32_t> bytes) {
+    const os::Uninterrupted uninterrupted;
+    const std::scoped_lock lock(guard);
     return kernels.try_emplace({name, type}, *this, name, type, std::vector(bytes.begin(), bytes.end())).first->second;
   }
 
@@ -72,15 +73,15 @@ ModuleKernel& ModuleKernel::find(const jitops_ext_unit& unit, std::string_view n
          "jitops cannot launch a kernel on a lambda, or on a class that is declared in a function; ",
          "declare a functor outside the function. The kernel is ", plain);
   }
-  return Unit::with(unit, [&](Unit& found) -> auto& { return found.kernel(plain, as_source(type), parameter_bytes); });
+  return Unit::of(unit).kernel(plain, as_source(type), parameter_bytes);
 }
 
 ModuleKernel& ModuleKernel::holding(const jitops_ext_unit& unit, const std::string& variable) {
-  return Unit::with(unit, [&](Unit& found) -> auto& { return found.kernel(variable, {}, {}); });
+  return Unit::of(unit).kernel(variable, {}, {});
 }
 
 SharedVariable& ModuleKernel::variable(const jitops_ext_unit& unit, const std::string& name) {
-  return Unit::with(unit, [&](Unit& found) -> auto& { return found.source.variable(name); });
+  return Unit::of(unit).source.variable(name);
 }
 
 ModuleKernel::ModuleKernel(const Unit& unit, std::string name, std::string type, std::vector<uint32_t> parameter_bytes)

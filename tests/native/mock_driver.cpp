@@ -119,7 +119,7 @@ Result cuModuleGetFunction(Function* function, Module module, const char* name) 
 
 Result cuModuleGetGlobal_v2(DevicePointer* memory, size_t* bytes, Module module, const char* /*name*/) {
   *memory = address_of(module);
-  return answer(bytes, 8);
+  return answer(bytes, 4096);
 }
 
 Result cuFuncGetAttribute(int* value, int /*attribute*/, Function /*function*/) { return answer(value, 0); }

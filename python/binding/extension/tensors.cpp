@@ -104,7 +104,7 @@ void read_by_attributes(Handle& handle) {
   }
   const bool is_dense = handle.layout == 0;
   const py::tuple shape = names.shape.of(tensor);
-  const py::tuple strides = is_dense ? names.stride.call(tensor) : shape;
+  const py::tuple strides = is_dense ? py::tuple(names.stride.call(tensor)) : shape;
   int64_t* next = handle.set_rank(shape.size());
   for (size_t index = 0; index < shape.size(); ++index) *next++ = shape[index].cast<int64_t>();
   for (size_t index = 0; index < shape.size(); ++index) *next++ = is_dense ? strides[index].cast<int64_t>() : 0;

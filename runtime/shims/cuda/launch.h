@@ -113,6 +113,17 @@ class Kernel {
   Kernel* next_ = nullptr;
 };
 
+// g++ would keep __restrict__ in a function's type that is put together from its parameters', and then find no match.
+template <class T>
+struct Unrestricted {
+  using Type = T;
+};
+template <class T>
+struct Unrestricted<T* __restrict__> : Unrestricted<T*> {};
+
+template <class... Types>
+using StubType = void (*)(typename Unrestricted<std::remove_cv_t<Types>>::Type...);
+
 template <class Function>
 struct Parameters;
 
