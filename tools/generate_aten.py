@@ -91,34 +91,28 @@ def takes_options(signature: CppSignature) -> bool:
     return any("TensorOptions" in binding.type for binding in signature.arguments())
 
 
-def expression(argument: Argument, function: NativeFunction, signature: CppSignature) -> str:
-    """The C++ that gives one argument of the schema its value."""
+def value_of(argument: Argument, function: NativeFunction, signature: CppSignature) -> str:
+    """The C++ that makes the table's value for one argument of the schema."""
     name = argument.name
     arguments = function.func.arguments
     if name == "self" and signature.method:
-        return "*this"
+        return "pass(*this)"
     if str(argument.type) == "Tensor?[]":
-        return f"jitops::ext::Handles({name})"
-    if arguments.tensor_options is None:
-        return name
-    if takes_options(signature):
-        name = {
-            "dtype": "options.scalar_type_opt()",
-            "layout": "options.layout_opt()",
-            "device": "options.device_opt()",
-            "pin_memory": "options.pinned_memory_opt()",
-            "memory_format": "options.merge_memory_format(memory_format).memory_format_opt()",
-        }.get(name, name)
-    # C++ knows nothing of torch.set_default_device.
-    if argument.name == "device" and not arguments.has_tensor_arg():
-        return f"{name}.value_or(kCPU)"
-    return name
+        return f"pass(jitops::ext::Handles({name}))"
+    # With no device, a factory uses the CPU: C++ knows nothing of torch.set_default_device.
+    if name == "device" and arguments.tensor_options and not arguments.has_tensor_arg():
+        return "pass(options.device())" if takes_options(signature) else "pass(device.value_or(kCPU))"
+    if name == "memory_format" and takes_options(signature):
+        return "options.merge_memory_format(memory_format).memory_format_argument()"
+    if name in ("dtype", "layout", "device", "pin_memory") and takes_options(signature):
+        return f"options.{name}_argument()"
+    return f"pass({name})"
 
 
 def body(function: NativeFunction, signature: CppSignature) -> str:
     arguments = list(function.func.schema_order_arguments())
     name = " ".join([f"aten::{function.func.name}", *(argument.name for argument in arguments)])
-    values = "{" + ", ".join(f"pass({expression(argument, function, signature)})" for argument in arguments) + "}"
+    values = "{" + ", ".join(value_of(argument, function, signature) for argument in arguments) + "}"
     result = result_type(function)
     start = f'JITOPS_CALLEE("{name}");'
     if "&" not in result:

@@ -62,7 +62,23 @@ def test_shapes(shims, tensor, is_dense, suggests_channels_last):
 
 @pytest.mark.parametrize(
     "name",
-    "uint8 int8 int16 int32 int64 uint16 uint64 half float double bfloat16 bool cfloat cdouble float8_e5m2".split(),
+    [
+        "uint8",
+        "int8",
+        "int16",
+        "int32",
+        "int64",
+        "uint16",
+        "uint64",
+        "half",
+        "float",
+        "double",
+        "bfloat16",
+        "bool",
+        "cfloat",
+        "cdouble",
+        "float8_e5m2",
+    ],
 )
 def test_dtypes(shims, name):
     tensor = torch.empty(1, dtype=getattr(torch, name))

@@ -9,7 +9,6 @@ import torch
 
 from jitops._extension import shortcuts
 
-
 # Operators that later torches dropped for ones in torch.linalg.
 _REPLACED: dict[str, Callable[..., Any]] = {
     "aten::cholesky self upper": lambda x, upper: torch.linalg.cholesky(x, upper=upper),

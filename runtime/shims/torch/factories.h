@@ -8,45 +8,42 @@ namespace jitops::ext {
 enum class Contents : uint8_t { kAnything, kZeros };
 
 // The runtime makes plain tensors itself, at a fraction of an operator's cost.
-JITOPS_LAZY bool is_plain(const c10::TensorOptions& options) {
+inline bool is_plain(const c10::TensorOptions& options) {
+  constexpr auto kContiguous = static_cast<int64_t>(c10::MemoryFormat::Contiguous);
   return options.layout() == c10::kStrided && !options.pinned_memory() &&
-         (options.device().is_cuda() || options.device().is_cpu()) &&
-         options.memory_format_opt().value_or(c10::MemoryFormat::Contiguous) == c10::MemoryFormat::Contiguous;
+         (!options.has_memory_format() || options.memory_format_argument().as.integer == kContiguous) &&
+         (options.device().is_cuda() || options.device().is_cpu());
 }
 
+// `model` is null, or the tensor whose strides the new one follows.
 JITOPS_LAZY [[gnu::noinline]] at::Tensor allocate(Contents contents, c10::IntArrayRef sizes,
-                                                  const c10::TensorOptions& options) {
-  static Function empty("empty");
-  static Function zeros("zeros");
-  static Function any_empty("aten::empty.memory_format size dtype layout device pin_memory memory_format");
-  static Function any_zeros("aten::zeros size dtype layout device pin_memory");
+                                                  const c10::TensorOptions& options,
+                                                  const at::Tensor* model = nullptr) {
+  static Function plain[] = {Function("empty"), Function("zeros")};
+  static Function like[] = {Function("aten::empty_like self dtype layout device pin_memory memory_format"),
+                            Function("aten::zeros_like self dtype layout device pin_memory memory_format")};
+  static Function any[] = {Function("aten::empty.memory_format size dtype layout device pin_memory memory_format"),
+                           Function("aten::zeros size dtype layout device pin_memory")};
+  const int which = static_cast<int>(contents);
   const Value dtype = pass(options.dtype().toScalarType());
   const Value device = pass(options.device());
-  if (is_plain(options)) {
-    return options.finish(
-        (contents == Contents::kZeros ? zeros : empty).apply<at::Tensor>({pass(sizes), dtype, device}));
+  if (is_plain(options) && (model == nullptr || (model->has_storage() && has_default_strides(model->jitops_facts())))) {
+    return options.finish(plain[which].apply<at::Tensor>({pass(sizes), dtype, device}));
   }
-  const Value layout = pass(options.layout());
-  const Value pinned = pass(options.pinned_memory());
-  if (contents == Contents::kZeros) {
-    return options.finish(any_zeros.apply<at::Tensor>({pass(sizes), dtype, layout, device, pinned}));
+  const Value layout = options.layout_argument();
+  const Value pinned = options.pin_memory_argument();
+  if (model == nullptr && contents == Contents::kZeros) {
+    return options.finish(any[which].apply<at::Tensor>({pass(sizes), dtype, layout, device, pinned}));
   }
-  const Value format = pass(options.memory_format_opt());
-  return options.finish(any_empty.apply<at::Tensor>({pass(sizes), dtype, layout, device, pinned, format}));
+  const Value first = model == nullptr ? pass(sizes) : pass(*model);
+  Function& general = (model == nullptr ? any : like)[which];
+  return options.finish(
+      general.apply<at::Tensor>({first, dtype, layout, device, pinned, options.memory_format_argument()}));
 }
 
 JITOPS_LAZY [[gnu::noinline]] at::Tensor allocate_like(Contents contents, const at::Tensor& model,
                                                        const c10::TensorOptions& changes) {
-  static Function empty("aten::empty_like self dtype layout device pin_memory memory_format");
-  static Function zeros("aten::zeros_like self dtype layout device pin_memory memory_format");
-  const c10::TensorOptions options = model.options().merge_in(changes);
-  if (is_plain(options) && model.has_storage() && has_default_strides(model.jitops_facts())) {
-    return allocate(contents, model.sizes(), options);
-  }
-  return options.finish((contents == Contents::kZeros ? zeros : empty)
-                            .apply<at::Tensor>({pass(model), pass(options.scalar_type_opt()), pass(options.layout()),
-                                                pass(options.device()), pass(options.pinned_memory()),
-                                                pass(options.memory_format_opt())}));
+  return allocate(contents, model.sizes(), model.options().merge_in(changes), &model);
 }
 
 }  // namespace jitops::ext

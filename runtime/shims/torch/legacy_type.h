@@ -42,7 +42,7 @@ class DeprecatedTypeProperties {
   JITOPS_LAZY TensorOptions options(DeviceIndex index = -1) const {
     return TensorOptions(backend_).dtype(type_).device(device_type(), index);
   }
-  operator TensorOptions() const { return TensorOptions(backend_).dtype(type_); }
+  operator TensorOptions() const { return options(); }
 
   JITOPS_LAZY Tensor tensor() const;
   JITOPS_LAZY Tensor tensor(IntArrayRef sizes) const;

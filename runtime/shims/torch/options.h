@@ -14,91 +14,100 @@ JITOPS_LAZY void set_default_dtype(ScalarType type) {
   jitops::ext::set_setting("default_dtype", jitops::ext::pass(type));
 }
 
+// Nearly every file uses it, so it keeps bytes and not std::optionals, which are slow to compile.
 struct TensorOptions {
   constexpr TensorOptions() = default;
-  constexpr TensorOptions(ScalarType type) : dtype_(type) {}
-  constexpr TensorOptions(caffe2::TypeMeta type) : dtype_(type.toScalarType()) {}
-  constexpr TensorOptions(Layout layout) : layout_(layout) {}
-  constexpr TensorOptions(MemoryFormat format) : memory_format_(format) {}
-  constexpr TensorOptions(Device device) : device_(device) {}
-  constexpr TensorOptions(DeviceType type, DeviceIndex index = -1) : device_(Device(type, index)) {}
-  constexpr TensorOptions(Backend backend)
-      : device_(backendToDeviceType(backend)), layout_(layout_from_backend(backend)) {}
+  constexpr TensorOptions(ScalarType type) { set(kDtype, type); }
+  constexpr TensorOptions(caffe2::TypeMeta type) { set(kDtype, type.toScalarType()); }
+  constexpr TensorOptions(Layout layout) { set(kLayout, layout); }
+  constexpr TensorOptions(MemoryFormat format) { set(kMemoryFormat, format); }
+  constexpr TensorOptions(Device device) : TensorOptions(device.type(), device.index()) {}
+  constexpr TensorOptions(DeviceType type, DeviceIndex index = -1) : device_index_(index) { set(kDeviceType, type); }
+  JITOPS_LAZY TensorOptions(Backend backend) : TensorOptions(backendToDeviceType(backend)) {
+    set(kLayout, layout_from_backend(backend));
+  }
   // A template, or the literal 0 would be a name too.
   template <class Text, std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>, int> = 0>
-  TensorOptions(const Text& device) : device_(Device(std::string(device))) {}
+  TensorOptions(const Text& device) : TensorOptions(Device(std::string(device))) {}
 
-  // Each of these returns a copy with one member changed.
-  TensorOptions dtype(ScalarType type) const { return with(&TensorOptions::dtype_, {type}); }
-  JITOPS_LAZY TensorOptions dtype(std::optional<ScalarType> type) const { return with(&TensorOptions::dtype_, type); }
+  // `name(value)` returns a copy with that member changed, or unset if the value is nullopt.
+#define JITOPS_MEMBER(T, name, name_opt, member)                                            \
+  TensorOptions name(T value) const { return TensorOptions(*this).set(member, value); }     \
+  JITOPS_LAZY TensorOptions name(const std::optional<T>& value) const {                     \
+    return value ? name(*value) : TensorOptions(*this).set(member, kUnset);                 \
+  }                                                                                         \
+  bool has_##name() const { return has(member); }                                           \
+  JITOPS_LAZY std::optional<T> name_opt() const {                                           \
+    return has(member) ? std::optional<T>(static_cast<T>(members_[member])) : std::nullopt; \
+  }
+  JITOPS_MEMBER(ScalarType, dtype, scalar_type_opt, kDtype)
+  JITOPS_MEMBER(Layout, layout, layout_opt, kLayout)
+  JITOPS_MEMBER(MemoryFormat, memory_format, memory_format_opt, kMemoryFormat)
+  JITOPS_MEMBER(bool, requires_grad, requires_grad_opt, kRequiresGrad)
+  JITOPS_MEMBER(bool, pinned_memory, pinned_memory_opt, kPinned)
+#undef JITOPS_MEMBER
+
+  TensorOptions dtype(caffe2::TypeMeta type) const { return dtype(type.toScalarType()); }
   template <class T>
   TensorOptions dtype() const {
     return dtype(CppTypeToScalarType<T>::value);
   }
-  TensorOptions device(Device device) const { return with(&TensorOptions::device_, {device}); }
+  TensorOptions device(Device device) const { return merge_in(device); }
   TensorOptions device(DeviceType type, DeviceIndex index = -1) const { return device(Device(type, index)); }
   template <class T, std::enable_if_t<!std::is_convertible_v<const T&, Device> && !std::is_arithmetic_v<T>, int> = 0>
-  TensorOptions device(const T& other) const {
+  TensorOptions device(const T& name_or_optional) const {
     if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      return device(Device(std::string(other)));
+      return merge_in(name_or_optional);
     } else {
-      return with<Device>(&TensorOptions::device_, other);
+      const std::optional<Device> given = name_or_optional;
+      return given ? device(*given) : device(kCPU).set(kDeviceType, kUnset);
     }
   }
-  JITOPS_LAZY TensorOptions device_index(DeviceIndex index) const { return device(kCUDA, index); }
-  JITOPS_LAZY TensorOptions layout(std::optional<Layout> layout) const { return with(&TensorOptions::layout_, layout); }
-  JITOPS_LAZY TensorOptions requires_grad(std::optional<bool> on) const {
-    return with(&TensorOptions::requires_grad_, on);
-  }
-  JITOPS_LAZY TensorOptions pinned_memory(std::optional<bool> on) const { return with(&TensorOptions::pinned_, on); }
-  JITOPS_LAZY TensorOptions memory_format(std::optional<MemoryFormat> format) const {
-    return with(&TensorOptions::memory_format_, format);
-  }
+  TensorOptions device_index(DeviceIndex index) const { return device(kCUDA, index); }
   // Every tensor has been a variable since 1.4.
   TensorOptions is_variable(bool /*variable*/) const { return *this; }
 
-  JITOPS_LAZY TensorOptions merge_memory_format(std::optional<MemoryFormat> format) const {
-    return format ? memory_format(format) : *this;
+  JITOPS_LAZY TensorOptions merge_memory_format(const std::optional<MemoryFormat>& format) const {
+    return format ? memory_format(*format) : *this;
   }
-  JITOPS_LAZY TensorOptions merge_in(TensorOptions other) const {
-    if (!other.dtype_) other.dtype_ = dtype_;
-    if (!other.device_) other.device_ = device_;
-    if (!other.layout_) other.layout_ = layout_;
-    if (!other.memory_format_) other.memory_format_ = memory_format_;
-    if (!other.requires_grad_) other.requires_grad_ = requires_grad_;
-    if (!other.pinned_) other.pinned_ = pinned_;
+  TensorOptions merge_in(TensorOptions other) const {
+    if (!other.has_device()) other.device_index_ = device_index_;
+    for (int member = 0; member < kMemberCount; ++member) {
+      if (other.members_[member] == kUnset) other.members_[member] = members_[member];
+    }
     return other;
   }
 
-  JITOPS_LAZY caffe2::TypeMeta dtype() const { return dtype_ ? scalarTypeToTypeMeta(*dtype_) : get_default_dtype(); }
-  JITOPS_LAZY Device device() const { return device_.value_or(kCPU); }
-  JITOPS_LAZY DeviceIndex device_index() const { return device().index(); }
-  JITOPS_LAZY Layout layout() const { return layout_.value_or(kStrided); }
-  JITOPS_LAZY bool requires_grad() const { return requires_grad_.value_or(false); }
-  JITOPS_LAZY bool pinned_memory() const { return pinned_.value_or(false); }
-  JITOPS_LAZY bool is_sparse() const { return layout() == kSparse; }
-  JITOPS_LAZY Backend backend() const { return deviceTypeToBackend(device().type(), layout()); }
+  JITOPS_LAZY caffe2::TypeMeta dtype() const {
+    return has_dtype() ? scalarTypeToTypeMeta(static_cast<ScalarType>(members_[kDtype])) : get_default_dtype();
+  }
+  template <class Meta = caffe2::TypeMeta>
+  std::optional<Meta> dtype_opt() const {
+    return has_dtype() ? std::optional<Meta>(dtype()) : std::nullopt;
+  }
+  bool has_device() const { return has(kDeviceType); }
+  Device device() const {
+    return {has_device() ? static_cast<DeviceType>(members_[kDeviceType]) : kCPU, device_index_};
+  }
+  JITOPS_LAZY std::optional<Device> device_opt() const { return has_device() ? std::optional(device()) : std::nullopt; }
+  DeviceIndex device_index() const { return device_index_; }
+  Layout layout() const { return has_layout() ? static_cast<Layout>(members_[kLayout]) : kStrided; }
+  bool requires_grad() const { return members_[kRequiresGrad] == 1; }
+  bool pinned_memory() const { return members_[kPinned] == 1; }
+  bool is_sparse() const { return layout() == kSparse; }
+  Backend backend() const { return deviceTypeToBackend(device().type(), layout()); }
   JITOPS_LAZY bool type_equal(const TensorOptions& other) const {
     return backend() == other.backend() && dtype() == other.dtype();
   }
 
-  bool has_dtype() const { return dtype_.has_value(); }
-  bool has_device() const { return device_.has_value(); }
-  bool has_layout() const { return layout_.has_value(); }
-  bool has_memory_format() const { return memory_format_.has_value(); }
-  bool has_requires_grad() const { return requires_grad_.has_value(); }
-  bool has_pinned_memory() const { return pinned_.has_value(); }
-
-  std::optional<ScalarType> scalar_type_opt() const { return dtype_; }
-  template <class Meta = caffe2::TypeMeta>
-  std::optional<Meta> dtype_opt() const {
-    return dtype_ ? std::optional<Meta>(dtype()) : std::nullopt;
+  // An operator's arguments, each None if it is not set.
+  jitops::ext::Value dtype_argument() const { return argument(kDtype, JITOPS_EXT_DTYPE); }
+  jitops::ext::Value layout_argument() const { return argument(kLayout, JITOPS_EXT_LAYOUT); }
+  jitops::ext::Value device_argument() const {
+    return has_device() ? jitops::ext::pass(device()) : jitops::ext::none();
   }
-  std::optional<Device> device_opt() const { return device_; }
-  std::optional<Layout> layout_opt() const { return layout_; }
-  std::optional<MemoryFormat> memory_format_opt() const { return memory_format_; }
-  std::optional<bool> requires_grad_opt() const { return requires_grad_; }
-  std::optional<bool> pinned_memory_opt() const { return pinned_; }
+  jitops::ext::Value pin_memory_argument() const { return argument(kPinned, JITOPS_EXT_BOOL); }
+  jitops::ext::Value memory_format_argument() const { return argument(kMemoryFormat, JITOPS_EXT_MEMORY_FORMAT); }
 
   // A factory's last step, since no operator takes requires_grad.
   template <class Tensor>
@@ -108,18 +117,21 @@ struct TensorOptions {
   }
 
  private:
+  enum Member : uint8_t { kDtype, kDeviceType, kLayout, kMemoryFormat, kRequiresGrad, kPinned, kMemberCount };
+  static constexpr int8_t kUnset = -1;
+
+  bool has(Member member) const { return members_[member] != kUnset; }
   template <class T>
-  TensorOptions with(std::optional<T> TensorOptions::* member, std::optional<T> value) const {
-    TensorOptions changed = *this;
-    changed.*member = value;
-    return changed;
+  constexpr TensorOptions& set(Member member, T value) {
+    members_[member] = static_cast<int8_t>(value);
+    return *this;
+  }
+  jitops::ext::Value argument(Member member, int32_t kind) const {
+    return jitops::ext::integer_value(has(member) ? kind : JITOPS_EXT_NONE, members_[member]);
   }
 
-  std::optional<ScalarType> dtype_;
-  std::optional<Device> device_;
-  std::optional<Layout> layout_;
-  std::optional<MemoryFormat> memory_format_;
-  std::optional<bool> requires_grad_, pinned_;
+  int8_t members_[kMemberCount] = {kUnset, kUnset, kUnset, kUnset, kUnset, kUnset};
+  DeviceIndex device_index_ = -1;
 };
 
 inline TensorOptions dtype(ScalarType type) { return type; }

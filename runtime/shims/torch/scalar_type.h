@@ -39,11 +39,11 @@
 #define AT_FORALL_COMPLEX_TYPES(_) _(c10::complex<float>, ComplexFloat) _(c10::complex<double>, ComplexDouble)
 
 // The dtypes that have a C++ type here.
-#define JITOPS_FOR_EACH_CPP_TYPE(_)                                                                   \
-  AT_FORALL_SCALAR_TYPES(_)                                                                           \
-  AT_FORALL_COMPLEX_TYPES(_)                                                                          \
-  _(c10::Half, Half) _(c10::BFloat16, BFloat16) _(bool, Bool) _(uint16_t, UInt16) _(uint32_t, UInt32) \
-      _(uint64_t, UInt64)
+#define JITOPS_FOR_EACH_CPP_TYPE(_) \
+  AT_FORALL_SCALAR_TYPES(_)         \
+  AT_FORALL_COMPLEX_TYPES(_)        \
+  _(c10::Half, Half)                \
+  _(c10::BFloat16, BFloat16) _(bool, Bool) _(uint16_t, UInt16) _(uint32_t, UInt32) _(uint64_t, UInt64)
 
 namespace c10 {
 
