@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test benchmark sanitize lint format wheel install
+.PHONY: demo test packages benchmark nvcc-builds sanitize lint format wheel install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
@@ -13,8 +13,16 @@ demo: install .venv/demo.installed
 test: install .venv/test.installed
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup $(ARGS)
 
+# Builds and checks every pinned extension from PyPI. SDIST_DIR names a folder that already has their sources.
+packages: install .venv/test.installed
+	ALL_PACKAGES=1 $(BIN)/pytest -n auto --maxprocesses 8 tests/packages $(ARGS)
+
 benchmark: install .venv/test.installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The peers of the benchmark's extension rows. It would otherwise build them itself, one at a time.
+nvcc-builds: .venv/test.installed
+	$(BIN)/python -m benchmarks.extensions $(ARGS)
 
 sanitize: install .venv/test.installed
 	$(BIN)/python tools/sanitize.py $(ARGS)

@@ -1,0 +1,98 @@
+"""The extensions from PyPI that the benchmark and tests/packages build, and how their sources get here.
+
+Downloads are kept in build/sdists, or in the folder that SDIST_DIR names. For a machine with no network, fill that
+folder elsewhere with `python -m benchmarks.extensions.sources`.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Package:
+    file: str
+    sha256: str  # its first 16 digits
+    # What its own instructions tell users to set for the build.
+    variables: dict[str, str] = field(default_factory=dict)
+    needs_pkg_resources: bool = False
+
+
+PACKAGES = {
+    "basicsr": Package("basicsr-1.4.2.tar.gz", "b89b595a87ef964c", {"BASICSR_EXT": "True"}),
+    "chamferdist": Package("chamferdist-1.0.3.tar.gz", "ac9d3a723329d230"),
+    "DCNv4": Package("DCNv4-1.0.0.post2.tar.gz", "eacf5bff14cb89ff"),
+    "mmcv": Package("mmcv-2.1.0.tar.gz", "d387bcab66b46747", needs_pkg_resources=True),
+    "neural-renderer-pytorch": Package("neural_renderer_pytorch-1.1.3.tar.gz", "d0d86b003c2cc1a4"),
+    "qtorch": Package("qtorch-0.3.0.tar.gz", "3fc2e9b27d58d183"),
+    "sam2": Package("sam2-1.1.0.tar.gz", "7e0ea252d43c10d8", {"SAM2_BUILD_ALLOW_ERRORS": "0"}),
+    "spatial-correlation-sampler": Package("spatial_correlation_sampler-0.5.0.tar.gz", "872d720d3740f3ca"),
+    "torch-linear-assignment": Package("torch_linear_assignment-0.0.6.tar.gz", "6aad76d3c976b40c"),
+    "torchsort": Package("torchsort-0.1.10.tar.gz", "416a7dd2ab88332b"),
+    "warp-rnnt": Package("warp_rnnt-0.7.0.tar.gz", "d50d34defc137785", needs_pkg_resources=True),
+}
+# Later releases have dropped pkg_resources.
+OLD_SETUPTOOLS = Package("setuptools-79.0.1-py3-none-any.whl", "e147c0549f27767b")
+
+
+def archive(package: Package) -> Path:
+    path = _kept_at(package)
+    if not path.exists():
+        # In a process of its own, because importing pip changes logging and setuptools.
+        subprocess.run([sys.executable, "-m", "benchmarks.extensions.sources", package.file], cwd=ROOT, check=True)
+    if not hashlib.sha256(path.read_bytes()).hexdigest().startswith(package.sha256):
+        raise ValueError(f"{path} is not the pinned release. Delete it, and it will be downloaded again.")
+    return path
+
+
+def unpack(package: Package, folder: Path) -> Path:
+    """Returns the folder that holds its setup.py."""
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-xf", archive(package), "-C", folder, "--strip-components=1"], check=True)
+    return folder
+
+
+def import_path(package: Package, folder: Path) -> list[str]:
+    """What must come first on Python's path for the package to build and import. It is unpacked in `folder`."""
+    if not package.needs_pkg_resources:
+        return []
+    shutil.unpack_archive(archive(OLD_SETUPTOOLS), folder, "zip")
+    return [str(folder)]
+
+
+def _kept_at(package: Package) -> Path:
+    return Path(os.environ.get("SDIST_DIR") or ROOT / "build" / "sdists").resolve() / package.file
+
+
+def _download(package: Package) -> None:
+    """From the index that pip is set to use. `pip download` would run setup.py, and several of these need a GPU."""
+    from pip._internal.commands.download import DownloadCommand
+
+    command = DownloadCommand("download", "")
+    options, _ = command.parse_args([])
+    with command.main_context():
+        session = command.get_default_session(options)
+        releases = command._build_package_finder(options, session).find_all_candidates(package.file.split("-")[0])
+        links = [release.link for release in releases if release.link.filename == package.file]
+        if not links:
+            raise FileNotFoundError(f"pip's index does not offer {package.file}. Put it at {_kept_at(package)}.")
+        response = session.get(links[0].url_without_fragment)
+        response.raise_for_status()
+    path = _kept_at(package)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        Path(scratch, path.name).write_bytes(response.content)
+        Path(scratch, path.name).replace(path)
+
+
+if __name__ == "__main__":
+    for each in (*PACKAGES.values(), OLD_SETUPTOOLS):
+        if each.file in sys.argv[1:] or not sys.argv[1:]:
+            _download(each)

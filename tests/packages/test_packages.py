@@ -1,0 +1,42 @@
+"""Extensions from PyPI, built unedited, then checked by their file in checks/ on a GPU or in the emulator.
+
+`make packages` takes all of them. The default run takes the few that are quick.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+from benchmarks.extensions import sources
+
+QUICK = {"sam2", "spatial-correlation-sampler", "torch-linear-assignment"}
+HAS_GPU = torch.cuda.is_available()
+
+# The packages' own tests, which run before ours.
+OWN_TESTS = {
+    "qtorch": [f"test/test_{subject}.py" for subject in ("backward", "device", "random", "relation")],
+    "warp-rnnt": ["warp_rnnt/test.py"],
+}
+
+
+@pytest.mark.compiler
+@pytest.mark.parametrize("name", [name for name in sources.PACKAGES if name in QUICK or os.environ.get("ALL_PACKAGES")])
+def test_package(name, machine):
+    package, target = sources.PACKAGES[name], machine.folder / "installed"
+    search_path = [target, *sources.import_path(package, machine.folder / "setuptools"), sources.ROOT / "tests"]
+    machine.variables = package.variables | {
+        "PYTHONPATH": os.pathsep.join(map(str, [*search_path, *filter(None, [os.environ.get("PYTHONPATH")])])),
+        "TORCH_EXTENSIONS_DIR": machine.folder / "loaded",
+    }
+    machine.jitops("install", sources.archive(package), "--no-deps", "--no-index", "--no-compile", "--target", target)
+
+    source = sources.unpack(package, machine.folder / "source")
+    own_tests = [(source / file).rename(machine.folder / Path(file).name) for file in OWN_TESTS.get(name, [])]
+    checks = Path(__file__).parent / "checks" / f"{name.lower().replace('-', '_')}.py"
+    settings = ["-c", os.devnull, "--rootdir=.", "--noconftest", "-p", "no:cacheprovider", "-p", "packages.plugin"]
+    command = ["-m", "pytest", "-q", "--tb=short", "--disable-warnings", *settings, *own_tests, checks]
+    # Other installed plugins would take longer to import than the checks take to run.
+    machine.variables["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    print(machine.finish(machine.start(command if HAS_GPU else ["-m", "jitops", "emulate", *command])).stdout)
