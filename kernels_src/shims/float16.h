@@ -13,7 +13,8 @@ inline uint32_t round_off(uint32_t bits, int dropped) {
 // Rounds to the odd neighbour, so that a second rounding to fewer bits gives what a single one would.
 inline float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
-  if (!(nearest < value || nearest > value)) return nearest;
+  const bool is_inexact = nearest < value || nearest > value;  // a NaN is neither
+  if (!is_inexact) return nearest;
   const bool went_outward = (nearest > value) == (value > 0);
   return reinterpret<float>((reinterpret<uint32_t>(nearest) - (went_outward ? 1 : 0)) | 1);
 }

@@ -5,8 +5,8 @@
 
 // NOLINTBEGIN(*-identifier-naming, *-macro-parentheses): the names are CUDA's
 // clang-format off
-#define JITOPS_HALF_MATHS_FOR(H, Pair, name, ...)                                          \
-  template <int = 0> H h##name(H given) { const float a = given; return __VA_ARGS__; }     \
+#define JITOPS_HALF_MATHS_FOR(H, Pair, name, ...)                                                       \
+  template <int = 0> H h##name(H given) { [[maybe_unused]] const float a = given; return __VA_ARGS__; } \
   template <int = 0> Pair h2##name(Pair a) { return {h##name(a.x), h##name(a.y)}; }
 #define JITOPS_HALF_MATHS(...) \
   JITOPS_HALF_MATHS_FOR(__half, __half2, __VA_ARGS__) JITOPS_HALF_MATHS_FOR(__nv_bfloat16, __nv_bfloat162, __VA_ARGS__)

@@ -5,7 +5,7 @@
 #include "shims/std.cuh"
 #include "shims/type_traits.cuh"
 
-// NOLINTBEGIN(*-identifier-naming, *-std-namespace-*, *-macro-parentheses, *-assign*, *-forward*)
+// NOLINTBEGIN(*-naming, *-std-namespace-*, *-macro-parentheses, *-assign*, *-forward*, *-traits, *-ref-*)
 // clang-format off
 namespace std {
 
@@ -207,4 +207,4 @@ JITOPS_TUPLE_COMPARISON(>=, !jitops::shared::precedes(a, b))
 
 }  // namespace std
 // clang-format on
-// NOLINTEND(*-identifier-naming, *-std-namespace-*, *-macro-parentheses, *-assign*, *-forward*)
+// NOLINTEND(*-naming, *-std-namespace-*, *-macro-parentheses, *-assign*, *-forward*, *-traits, *-ref-*)
