@@ -22,7 +22,7 @@ class _Properties:
     shared_memory_per_block: int = 48 << 10
     shared_memory_per_block_optin: int = 96 << 10
     shared_memory_per_multiprocessor: int = 96 << 10
-    L2_cache_size: int = 6 << 20
+    L2_cache_size: int = 64 << 10
     warp_size: int = 32
     is_integrated: int = 0
     is_multi_gpu_board: int = 0
