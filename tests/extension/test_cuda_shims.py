@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import jitops
+from support import emulated
 from support.machine import nvrtc_path
 
 FIXTURE = Path(__file__).parent / "fixtures" / "cuda_shims"
@@ -85,8 +86,13 @@ def test_a_device_is_described_as_torch_describes_it(shims):
     numbers = {"major": real.major, "minor": real.minor, "processors": real.multi_processor_count}
     numbers |= {"memory": real.total_memory, "depth": 64, "warp": 32, "count": torch.cuda.device_count()}
     assert shims.describe(0) == (real.name, numbers)
-    with pytest.raises(RuntimeError, match="invalid device ordinal"):
+    with pytest.raises(RuntimeError, match=r"CUDA error: invalid (device ordinal|argument)"):
         shims.describe(99)
+
+
+@gpu
+def test_a_limit_can_be_raised(shims):
+    assert shims.raise_stack_limit(4096) == 4096
 
 
 @gpu
@@ -95,6 +101,27 @@ def test_copies_pass_through_every_kind_of_memory(shims):
     expected = values + 1
     shims.round_trip(values)
     assert torch.equal(values, expected)
+
+
+@gpu
+@emulated.needs_real_gpu
+def test_a_pointer_tells_its_kind_of_memory(shims):
+    assert shims.locate(torch.zeros(4)) == (0, False, True)
+    assert shims.locate(torch.zeros(4).pin_memory()) == (1, True, True)
+    assert shims.locate(torch.zeros(4, device="cuda")) == (2, True, False)
+
+
+@gpu
+@emulated.needs_real_gpu
+def test_a_graph_captures_a_plain_memset(shims):
+    values = torch.zeros(5, dtype=torch.uint8, device="cuda")
+    assert not shims.fill_with_twos(values.clone())
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        assert shims.fill_with_twos(values)
+    assert values.tolist() == [0] * 5
+    graph.replay()
+    assert values.tolist() == [2] * 5
 
 
 @gpu
@@ -126,10 +153,11 @@ def test_host_and_kernels_share_device_variables(shims):
 @gpu
 def test_a_kernel_is_a_value(shims):
     values = torch.zeros(20, device="cuda")
-    best, largest, resident = shims.kernel_as_value(values)
+    blocks, threads, resident = shims.kernel_as_value(values)
     assert values.tolist() == [3] * 20
-    assert best <= largest == 1024
-    assert best * resident == torch.cuda.get_device_properties(0).max_threads_per_multi_processor
+    assert max(resident) == 1024
+    assert threads == max(resident, key=lambda size: (size * resident[size], size))
+    assert blocks == resident[threads] * torch.cuda.get_device_properties(0).multi_processor_count
 
 
 @gpu

@@ -43,6 +43,13 @@ inline cudaError_t cudaRuntimeGetVersion(int* version) {
   return cudaSuccess;
 }
 
+inline cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return jitops::ext::report(jitops::ext::gpu().limit(limit, value));
+}
+inline cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return jitops::ext::report(jitops::ext::gpu().set_limit(limit, value));
+}
+
 inline cudaError_t cudaDeviceSynchronize() { return jitops::ext::perform(jitops::ext::gpu().synchronize()); }
 inline cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 

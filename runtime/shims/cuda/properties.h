@@ -114,6 +114,7 @@ namespace jitops::ext {
 
 inline int read_properties(int device, cudaDeviceProp& properties) {
   const char* name = nullptr;
+  if (const int status = gpu().device_attribute(device, cudaDevAttrWarpSize, &properties.warpSize)) return status;
   if (const int status = gpu().device_name(device, &name)) return status;
   std::snprintf(properties.name, sizeof properties.name, "%s", name);
 #define JITOPS_ONE(Type, member, attribute) properties.member = attribute_or_zero(device, attribute);
