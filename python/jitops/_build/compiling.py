@@ -29,7 +29,8 @@ class _Job:
         self._is_c = unit.language == "c" and not any(map(_native.shim_for, set(unit.headers) - {"omp.h"}))
         self._uses_shims = unit.language == "cuda" or (needs_shims and not self._is_c)
         language = [] if self._is_c else [f"-std=gnu++{unit.flags.standard}", "-fpermissive"]
-        self.flags = [*language, *compiler.fixed_flags(), *unit.flags.code_generation]
+        # g++ 12 crashes on a header that was precompiled at another level, so each level has its own.
+        self.flags = [f"-O{self._optimization()}", *language, *compiler.fixed_flags(), *unit.flags.code_generation]
 
     def text_digest(self) -> str:
         """For a file whose headers only the preprocessor can list."""
@@ -44,7 +45,7 @@ class _Job:
         if self._uses_shims:
             # Both compilers read NAME.gch in place of a force-included NAME.
             (self._folder / "shims.h.gch").symlink_to(self._precompiled_header())
-        self._run(["-c", f"-O{self._optimization()}"], output)
+        self._run(["-c"], output)
         self._unit.check_unchanged()
 
     def _split(self) -> bytes:
@@ -62,9 +63,7 @@ class _Job:
     def _precompiled_header(self) -> Path:
         def write(output: Path) -> None:
             source = Path(__file__).with_name("precompiled.h")
-            result = self._compiler.run(
-                [*self.flags, "-O1", f"-I{toolchain.HEADERS}", "-xc++-header", source, "-o", output]
-            )
+            result = self._compiler.run([*self.flags, f"-I{toolchain.HEADERS}", "-xc++-header", source, "-o", output])
             if result.returncode != 0:
                 raise diagnostics.shims_error(result, self._unit)
 
