@@ -63,11 +63,9 @@ class Reader {
     }
     std::vector<Field> fields;
     for (const Declaration& member : type.members) {
-      if (member.kind == Declaration::Kind::type && member.names.empty()) return {};  // an anonymous union
-      if (member.kind == Declaration::Kind::type && member.names.back() > &member.body.back() &&
-          !member.says({"typedef"})) {
-        return {};
-      }
+      // An anonymous union, or a field of a type that is declared on the spot.
+      const bool is_nested = member.kind == Declaration::Kind::type && !member.body.empty() && !member.says({"typedef"});
+      if (is_nested && (member.names.empty() || member.names.back() > &member.body.back())) return {};
       if (member.kind != Declaration::Kind::variable || member.says({"static", "friend"})) continue;
       if (member.says({":"})) return {};  // a bit-field
       for (const Token* name : member.names) {

@@ -140,11 +140,13 @@ class Outliner {
       if (token == "operator" && !is_alias && !in_initialiser && !is_function) {
         result.kind = Kind::function;
         result.names = {&token};
+        result.head = result.body = {};
+        result.members.clear();
         while (at + 1 < end && !is_any_of(tokens_[at + 1], {"(", ";", "{"})) at = skip(at + 1) - 1;
       } else if (token.is_name()) {
         if (is_class_key(token) && class_key == kNone) class_key = at;
-        if (result.kind == Kind::using_namespace && !is_any_of(token, {"using", "namespace"})) {
-          result.names.push_back(&token);
+        if (result.kind == Kind::using_namespace) {
+          if (!is_any_of(token, {"using", "namespace"})) result.names.push_back(&token);
         } else if (is_attribute(token) && at + 1 < end && is(at + 1, "(")) {
           ++at;
         } else if (token != "final" && !is_class_key(token) && !is_attribute(token)) {

@@ -25,7 +25,7 @@ def test_the_ported_extension(device, dtype):
 def test_it_lists_the_kernels():
     assert set(kernels) == {
         *("distances", "outer::inner::twin", "other::twin", "outer::inner::warp_sums", "halves", "pairs", "scalars"),
-        *("peek", "idioms", "from_table", "by_value", "broken", "with_ptx"),
+        *("peek", "idioms", "from_table", "by_value", "broken", "with_ptx", "fill_seven"),
     }
 
 
@@ -101,7 +101,7 @@ def test_wrong_arguments_are_errors(device):
     ]:
         with pytest.raises(error, match=re.escape(f"scalars: {message}")):
             scalars(device, **changes)
-    with pytest.raises(TypeError, match="argument 2 has a type that cannot be passed"):
+    with pytest.raises(TypeError, match=re.escape("argument 2 is a Point {x, y}; pass a dict or a tuple")):
         kernels.by_value[1, 1](floats, floats)
 
 
@@ -154,12 +154,12 @@ def test_misuse(attempt, error, message):
 
 
 def test_nvrtc_reports_each_parameter(machine):
-    """Its way is not the emulator's, and this needs no GPU. A code's bytes are kind, number, size and alignment."""
+    """Its way is not the emulator's, and this needs no GPU. A code's bytes are kind (128 more if const), number, size, alignment."""
     (machine.folder / "mine.py").write_text(f"import jitops; jitops.load({str(MESSY)!r})")
     result = machine.jitops("prebuild", "--arch", "6.0", "--no-builtins", "mine")
     assert re.findall(r"could not compile (?:a kernel that reads )?(\w+)", result.stderr) == ["broken", "table"]
     path = next(entry["path"] for entry in machine.entries() if entry["kernel"] == "scalars")
     codes = re.search(rb"^parameters (.*)", Path(path).read_bytes(), re.MULTILINE)[1].split()
     assert [tuple(int(code).to_bytes(4, "little")) for code in codes] == [
-        (2, 3, 8, 8), (1, 1, 4, 0), (1, 2, 1, 0), (1, 1, 8, 0), (1, 5, 1, 0), (1, 3, 4, 0), (2, 3, 4, 16)
+        (2, 3, 8, 8), (1, 1, 4, 0), (1, 2, 1, 0), (1, 1, 8, 0), (1, 5, 1, 0), (1, 3, 4, 0), (130, 3, 4, 16)
     ]  # fmt: skip

@@ -55,10 +55,19 @@ def test_includes_resolve_and_count_in_the_cache_key(device, tmp_path):
     [
         ("int a;".encode("utf-16"), "is in UTF-16"),
         (b"\x7fELF\0", "is not text"),
-        (b"\n" * (2**23 + 1), "8 MiB"),
+        (b"\n" * (2**26 + 1), "64 MiB"),
         (b"\nvoid f() {", "bad.cu(2): this { is never closed"),
         (b"{" * 10**6, "may nest 128 deep"),
-        (b"#if 1\n" * 10**5, "may nest 128 deep"),
+        (b"#if 1\n" * 10**5, "may nest 512 deep"),
+        (b"#if 1\n", "bad.cu(1): this #if has no #endif"),
+        (b"#endif", "this #endif has no #if"),
+        (b"#if 1 / 0\n#endif", "divides by zero"),
+        (b"#if " + b"(" * 10**5, "nests too deeply"),
+        (b"#define F(a) a\nF(1, 2)", "bad.cu(2): the macro F takes 1 arguments, got 2"),
+        (b"#define F(a) a\n" + b"F(" * 300 + b")" * 300, "macros may nest 200 deep"),
+        (b"#define F(a) a a a a\n" + b"F(" * 30 + b"x" + b")" * 30, "may expand to 16 million tokens"),
+        (b'#include "bad.cu"', "may be included 200 deep"),
+        (b"#inclde <vector>", "#inclde is not a directive"),
         (b"a<" * 10**6, "may nest 128 deep"),
     ],
     ids=lambda value: str(value)[:20],
@@ -70,9 +79,9 @@ def test_what_is_refused(tmp_path, contents, message):
 
 
 def test_includes_may_not_nest_without_end(tmp_path):
-    for depth in range(40):
+    for depth in range(210):
         (tmp_path / f"{depth}.h").write_text(f'#include "{depth + 1}.h"')
-    with pytest.raises(ValueError, match="included 32 deep"):
+    with pytest.raises(ValueError, match="included 200 deep"):
         jitops.load(tmp_path / "0.h")
 
 

@@ -92,7 +92,7 @@ def test_without_a_compiler_the_cpu_says_so(machine):
         (SAME, {"body": "__syncthreads();"}, "needs a grid and a block"),
         (SAME, {"body": "} void other() {"}, "this } closes nothing"),
         (SAME, {"body": "(" * 200}, "may nest 128 deep"),
-        (SAME, {"body": " " * 2**24}, "8 MiB"),
+        (SAME, {"body": " " * 2**27}, "64 MiB"),
         (SAME, {"body": "y(n) = 1;\0"}, "holds a NUL"),
         (SAME, {"helpers": "no such file.cu"}, "cannot read the file no such file.cu"),
     ],
