@@ -127,6 +127,7 @@ def body(function: NativeFunction, signature: CppSignature) -> str:
 
 def definition(function: NativeFunction, signature: CppSignature, name: str) -> str:
     parameters = ", ".join(binding.decl() for binding in signature.arguments())
+    parameters = parameters.replace("c10::string_view padding", "jitops::ext::Text padding")
     head = f"{result_type(function)} {name}({parameters}){' const' if signature.method else ''}"
     line = f"JITOPS_LAZY {head} {{ {body(function, signature)} }}"
     return re.sub(r" &", "&", re.sub(r"\bat::|::(?=std::)", "", line))

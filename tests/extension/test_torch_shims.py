@@ -263,6 +263,13 @@ def test_values_cross_both_ways(shims, number):
     assert type(echoed[0]) is type(number)
 
 
+@pytest.mark.gpu
+def test_tensors_land_on_the_right_device(shims, x):
+    there = [torch.zeros(2), torch.ones(2), torch.zeros_like(x.t()), x, torch.tensor([1, 2]), x[0, :2]]
+    expected = [*(each.cuda() for each in there), x.cuda()[0].softmax(0), x, torch.eye(2)]
+    assert_same(shims.on_gpu(x.cuda()), expected)
+
+
 def test_guards_stop_autograd_while_they_live(shims, x):
     assert shims.tracked(x.requires_grad_()) == [True, False, False, False, True]
 
@@ -328,6 +335,11 @@ def test_old_dispatch_and_checks(shims, x):
 def test_old_factories(shims, x):
     expected = [torch.zeros(4), torch.ones(2, 3).int(), torch.zeros(4).long(), x.double()]
     assert_same(shims.old_factories(x, [4]), [*expected, x.detach().requires_grad_(), x[:1]])
+
+
+def test_zero_padding_is_not_taken_for_text(shims):
+    x, weight = torch.randn(1, 2, 4, 4), torch.randn(3, 2, 3, 3)
+    assert_same(shims.convolved(x, weight), [functional.conv2d(x, weight, padding=each) for each in (0, 0, "same")])
 
 
 def test_old_names_of_int64(shims):

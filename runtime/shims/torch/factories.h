@@ -118,7 +118,8 @@ JITOPS_LAZY Tensor from_blob(void* data, IntArrayRef sizes, const Deleter& delet
   const MemoryFormat format = options.memory_format_opt().value_or(MemoryFormat::Contiguous);
   if (format == MemoryFormat::ChannelsLast || format == MemoryFormat::ChannelsLast3d) {
     const int rank = jitops::ext::rank_of(format);
-    TORCH_CHECK(sizes.size() == size_t(rank), "required rank ", rank, " tensor to use ", format, " format");
+    TORCH_CHECK(sizes.size() == static_cast<size_t>(rank), "required rank ", rank, " tensor to use ", format,
+                " format");
     int64_t stride = 1;
     for (int step = 0; step < rank; ++step) {
       const int dimension = jitops::ext::channels_last_dimension(step, rank);

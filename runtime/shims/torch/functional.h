@@ -19,7 +19,7 @@ JITOPS_LAZY Tensor log_softmax(const Tensor& input, const LogSoftmaxFuncOptions&
   return input.log_softmax(options.dim(), options.dtype());
 }
 
-JITOPS_LAZY Tensor relu(Tensor input, const ReLUFuncOptions& options = {}) {
+JITOPS_LAZY Tensor relu(const Tensor& input, const ReLUFuncOptions& options = {}) {
   return options.inplace() ? input.relu_() : input.relu();
 }
 

@@ -49,7 +49,7 @@ namespace jitops::ext {
 
 template <>
 struct Convert<at::Generator> : ConvertByPass<at::Generator> {
-  static std::string type() { return "object"; }
+  static std::string type() { return "object"; }  // NOLINT(*-use-string-view)
   static at::Generator from(const Value& value) { return at::Generator(Convert<Object>::from(value)); }
 };
 

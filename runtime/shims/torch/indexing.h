@@ -94,6 +94,7 @@ JITOPS_LAZY [[gnu::noinline]] at::Tensor subscript(const at::Tensor& tensor,
 
 }  // namespace jitops::ext
 
+// NOLINTBEGIN(*-use-nodiscard, *-macro-parentheses)
 template <int>
 at::Tensor at::Tensor::index(ArrayRef<indexing::TensorIndex> indices) const {
   return jitops::ext::subscript(*this, indices, nullptr);
@@ -116,3 +117,4 @@ JITOPS_INDEX_PUT(ArrayRef, Scalar)
 JITOPS_INDEX_PUT(std::initializer_list, Tensor)
 JITOPS_INDEX_PUT(std::initializer_list, Scalar)
 #undef JITOPS_INDEX_PUT
+// NOLINTEND(*-use-nodiscard, *-macro-parentheses)

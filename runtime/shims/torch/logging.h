@@ -13,7 +13,7 @@ class LogLine {
   [[gnu::noinline]] LogLine(const char* file, int line) { stream_ << '[' << file << ':' << line << "] "; }
   std::ostream& stream() { return stream_; }
 
-  // NOLINTNEXTLINE(bugprone-exception-escape): the message is complete only now
+  // NOLINTNEXTLINE(bugprone-exception-escape, *-unsafe-to-allow-exceptions): the message is complete only now
   [[gnu::noinline]] ~LogLine() noexcept(false) {
     if (kSeverity == Severity::kFATAL && std::uncaught_exceptions() == 0) throw c10::Error(stream_.str());
     if (kSeverity != Severity::kINFO) std::cerr << stream_.str() << '\n';  // torch hides INFO too

@@ -3,7 +3,7 @@
 
 #include "shims/torch/scalar_type.h"
 
-// NOLINTBEGIN(*-identifier-naming, *-use-nodiscard): the names are torch's
+// NOLINTBEGIN(*-identifier-naming, *-use-nodiscard, *-macro-parentheses): the names are torch's
 namespace c10 {
 
 class Scalar {
@@ -52,8 +52,8 @@ class Scalar {
 
   template <class T>
   [[gnu::noinline]] T to() const {
-    if (isIntegral(true))
-      return type() == kUInt64 ? narrow<T>(uint64_t(value_.as.integer)) : narrow<T>(value_.as.integer);
+    if (type() == kUInt64) return narrow<T>(static_cast<uint64_t>(value_.as.integer));
+    if (isIntegral(true)) return narrow<T>(value_.as.integer);
     if constexpr (is_complex<T>::value) {
       return T(value_.as.real, imaginary());
     } else {
@@ -117,4 +117,4 @@ JITOPS_LAZY std::ostream& operator<<(std::ostream& stream, const Scalar& scalar)
 }
 
 }  // namespace c10
-// NOLINTEND(*-identifier-naming, *-use-nodiscard)
+// NOLINTEND(*-identifier-naming, *-use-nodiscard, *-macro-parentheses)

@@ -129,7 +129,7 @@ constexpr bool isSignedType(ScalarType type) {
   return type != kByte && type != kBool && type != kFloat8_e8m0fnu && (type < kUInt16 || type > kUInt64);
 }
 constexpr bool canCast(ScalarType from, ScalarType to) {
-  return !(isComplexType(from) && !isComplexType(to)) && !(isFloatingType(from) && isIntegralType(to)) &&
+  return (!isComplexType(from) || isComplexType(to)) && (!isFloatingType(from) || !isIntegralType(to)) &&
          (from == kBool || to != kBool);
 }
 constexpr ScalarType toRealValueType(ScalarType type) {

@@ -50,7 +50,7 @@ class Tensor {
   [[gnu::noinline]] const jitops_ext_tensor& jitops_facts() const {
     static constexpr int64_t kZero = 0;
     static constexpr jitops_ext_tensor kUndefined{
-        0, nullptr, 0, nullptr, &kZero, &kZero, 0, 1, int32_t(ScalarType::Undefined), -1, -1, 0, 1};
+        0, nullptr, 0, nullptr, &kZero, &kZero, 0, 1, static_cast<int32_t>(ScalarType::Undefined), -1, -1, 0, 1};
     if (handle_ == nullptr) return kUndefined;
     const jitops_ext_table& table = jitops::ext::table();
     if (__atomic_load_n(&handle_->epoch, __ATOMIC_ACQUIRE) != __atomic_load_n(table.epoch, __ATOMIC_ACQUIRE)) {
@@ -254,7 +254,7 @@ inline Value pass(at::TensorList tensors) {
 
 template <>
 struct Convert<at::Tensor> : ConvertByPass<at::Tensor> {
-  static std::string type() { return "Tensor"; }
+  static std::string type() { return "Tensor"; }  // NOLINT(*-use-string-view)
   static at::Tensor from(const Value& value) {
     return at::Tensor::jitops_borrow(value.kind == JITOPS_EXT_TENSOR ? value.as.tensor : nullptr);
   }

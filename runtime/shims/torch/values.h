@@ -50,6 +50,18 @@ Value pass(const std::optional<T>& given) {
   return given ? pass(*given) : none();
 }
 
+// A string_view that the literal 0 cannot become, so that `conv2d(x, w, b, 1, 0)` does not mean named padding too.
+class Text {
+ public:
+  template <class T, std::enable_if_t<std::is_convertible_v<const T&, std::string_view>, int> = 0>
+  Text(const T& text) : text_(text) {}
+
+  [[nodiscard]] Value as_argument() const { return pass(text_); }
+
+ private:
+  std::string_view text_;
+};
+
 // A list of optional tensors, in the form that the table takes.
 class Handles {
  public:
@@ -81,7 +93,7 @@ struct ConvertEnum : ConvertByPass<T> {
 
 template <>
 struct Convert<c10::ScalarType> : ConvertEnum<c10::ScalarType> {
-  static std::string type() { return "dtype"; }
+  static std::string type() { return "dtype"; }  // NOLINT(*-use-string-view)
 };
 
 template <>
@@ -91,17 +103,17 @@ struct Convert<caffe2::TypeMeta> : Convert<c10::ScalarType> {
 
 template <>
 struct Convert<c10::Layout> : ConvertEnum<c10::Layout> {
-  static std::string type() { return "layout"; }
+  static std::string type() { return "layout"; }  // NOLINT(*-use-string-view)
 };
 
 template <>
 struct Convert<c10::MemoryFormat> : ConvertEnum<c10::MemoryFormat> {
-  static std::string type() { return "memory_format"; }
+  static std::string type() { return "memory_format"; }  // NOLINT(*-use-string-view)
 };
 
 template <>
 struct Convert<c10::Device> : ConvertByPass<c10::Device> {
-  static std::string type() { return "device"; }
+  static std::string type() { return "device"; }  // NOLINT(*-use-string-view)
   static c10::Device from(const Value& value) {
     return {static_cast<c10::DeviceType>(value.as.integer), static_cast<c10::DeviceIndex>(value.count)};
   }
@@ -109,7 +121,7 @@ struct Convert<c10::Device> : ConvertByPass<c10::Device> {
 
 template <>
 struct Convert<c10::Scalar> : ConvertByPass<c10::Scalar> {
-  static std::string type() { return "Scalar"; }
+  static std::string type() { return "Scalar"; }  // NOLINT(*-use-string-view)
   static c10::Scalar from(const Value& value) { return c10::Scalar::from_value(value); }
 };
 
