@@ -126,7 +126,7 @@ def test_nvccs_flags_are_sorted():
     assert found.device_options == ["--use_fast_math", "--ftz=true", "--prec-div=false", "--maxrregcount=64"]
     assert [line for line in found.prologue if "define" in line] == ["#define A 1", "#define B 1", "#define D 2"]
     assert "#undef C" in found.prologue
-    assert (found.standard, found.optimization, found.code_generation) == (20, 3, ["-mavx2"])
+    assert (found.standard, found.code_generation) == (20, ["-mavx2"])
     assert found.search_path()[:3] == [Path("/one"), Path("/two"), Path("/three")]
 
 

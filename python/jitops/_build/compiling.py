@@ -53,12 +53,13 @@ class _Job:
         return self._host_source
 
     def _optimization(self) -> int:
-        """Glue gains nothing beyond -O1, and a .cu file's host half is glue, as is any file with no loop."""
+        """Only code with a loop can be a CPU kernel. The rest is glue, which -O1 compiles in two thirds of the time.
+
+        -O2 compiles no faster than -O3, and would need a third precompiled header.
+        """
         unit = self._unit
-        if unit.language == "cuda":
-            return 1
-        has_loop = any(_LOOP.search(file.read_bytes()) for file in unit.files)
-        return max(unit.flags.optimization or 1, 2) if has_loop else 1
+        has_loop = unit.language != "cuda" and any(_LOOP.search(file.read_bytes()) for file in unit.files)
+        return 3 if has_loop else 1
 
     def _precompiled_header(self) -> Path:
         def write(output: Path) -> None:

@@ -1,7 +1,6 @@
 """`CUDAExtension` and `CppExtension`, and what a setuptools extension means as a recipe."""
 
 import os
-import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,9 +46,8 @@ def recipe_of(extension: "Extension", command: "build_ext") -> Recipe:
 
     extra: Any = extension.extra_compile_args
     cxx, nvcc = (extra.get("cxx", ()), extra.get("nvcc", ())) if isinstance(extra, dict) else (extra, extra)
-    # torch compiles C++ files with the flags that built Python, of which only these two kinds matter.
-    pythons = [flag for flag in sysconfig.get_config_var("OPT").split() if flag.startswith(("-O", "-DNDEBUG"))]
-    cxx = [*pythons, *_variable("CPPFLAGS"), *(_variable("CXXFLAGS") or _variable("CFLAGS")), *common, *cxx]
+    # torch compiles C++ files with the flags that built Python, of which only NDEBUG matters.
+    cxx = ["-DNDEBUG", *_variable("CPPFLAGS"), *(_variable("CXXFLAGS") or _variable("CFLAGS")), *common, *cxx]
     nvcc = [*_variable("NVCC_PREPEND_FLAGS"), *common, *nvcc, *_variable("NVCC_APPEND_FLAGS")]
 
     link = [*extension.extra_objects, *_variable("LDFLAGS")]

@@ -16,7 +16,7 @@ _STANDARD_LIBRARY_MACRO = re.compile(r"_GLIBCXX_|_LIBCPP_")
 
 _HOST_FLAG_WITH_VALUE = re.compile(r"(-D|-U|-I|-isystem|-iquote|-idirafter|-include|-Xpreprocessor|-x)(.*)", re.DOTALL)
 _IGNORED_HOST_FLAG = re.compile(
-    r"""-(W|g|l|L|fdiagnostics|fvisibility|fopenmp|flto|fno-lto|fuse-l|fmax-errors|f\w+-prefix-map).*
+    r"""-(W|O|g|l|L|fdiagnostics|fvisibility|fopenmp|flto|fno-lto|fuse-l|fmax-errors|f\w+-prefix-map).*
       | -(w|c|s|v|pipe|pthread|shared|pedantic.*|rdynamic|fPIC|fpic|fno-rtti|fno-exceptions|fwrapv|fpermissive)
       | -f(no-)?strict-(aliasing|overflow) | --?(expt|use_fast_math).*""",
     re.VERBOSE | re.DOTALL,
@@ -30,7 +30,6 @@ _NVCC_LONG_NAMES = {
     "system-include": "isystem",
     "pre-include": "include",
     "compiler-options": "Xcompiler",
-    "optimize": "O",
 }
 _NVCC_PASSED_TO_HOST = ("D", "U", "I", "isystem", "include")
 _NVCC_DEVICE_OPTIONS = ("ftz", "prec-div", "prec-sqrt", "fmad", "maxrregcount")
@@ -46,7 +45,6 @@ class Flags:
     late_include_folders: list[Path] = field(default_factory=list)
     code_generation: list[str] = field(default_factory=list)
     standard: int = 17
-    optimization: int | None = None
     device_options: list[str] = field(default_factory=list)
 
     def search_path(self) -> list[Path]:
@@ -89,7 +87,7 @@ def for_nvcc(words: Iterable[str]) -> Flags:
     flags = Flags()
     rest = iter(words)
     for word in rest:
-        found = re.fullmatch(r"-([DUIO])=?(.*)", word, re.DOTALL) or re.fullmatch(
+        found = re.fullmatch(r"-([DUI])=?(.*)", word, re.DOTALL) or re.fullmatch(
             r"--?([\w-]+)[= ]?(.*)", word, re.DOTALL
         )
         if found is None:
@@ -97,7 +95,7 @@ def for_nvcc(words: Iterable[str]) -> Flags:
         name, value = _NVCC_LONG_NAMES.get(found[1], found[1]), found[2]
         if name == "use_fast_math":
             flags.device_options.append("--use_fast_math")
-        elif name in (*_NVCC_PASSED_TO_HOST, *_NVCC_DEVICE_OPTIONS, *_NVCC_OPTIONS_FOR_TOOLS, "Xcompiler", "O", "std"):
+        elif name in (*_NVCC_PASSED_TO_HOST, *_NVCC_DEVICE_OPTIONS, *_NVCC_OPTIONS_FOR_TOOLS, "Xcompiler", "std"):
             _add_nvcc_option(flags, name, value or _value_after(word, rest))
     return flags
 
@@ -113,8 +111,6 @@ def _add_nvcc_option(flags: Flags, name: str, value: str) -> None:
             _add_host_flags(flags, [f"-{name}", item.replace("\\,", ",")])
     elif name == "Xcompiler":
         _add_host_flags(flags, [word for part in split(value) for word in part.split(",")])
-    elif name == "O":
-        _add_host_flags(flags, [f"-O{value}"])
     elif name == "std":
         _add_host_flags(flags, [f"-std={value}"])
 
@@ -127,9 +123,8 @@ def _add_host_flags(flags: Flags, words: Iterable[str]) -> None:
         elif found := re.fullmatch(r"--?std=(?:c|gnu)(\+\+)?(\w+)", word):
             if found[1]:
                 flags.standard = 20 if found[2].startswith("2") else 17
-        elif found := re.fullmatch(r"-O(\d*|s|z|g|fast)", word):
-            flags.optimization = {"": 1, "g": 1, "s": 2, "z": 2, "fast": 3}.get(found[1]) or min(int(found[1]), 3)
-            flags.code_generation += ["-ffast-math"] * (found[1] == "fast")
+        elif word == "-Ofast":
+            flags.code_generation.append("-ffast-math")
         elif word in ("-l", "-L"):
             next(rest, None)
         elif not _IGNORED_HOST_FLAG.fullmatch(word):
