@@ -41,7 +41,7 @@ def test_only_what_changed_is_compiled(tmp_path, monkeypatch):
         sources = [folder / name for name in ("scale.cpp", "factor.cpp", "scale_cuda.cu")]
         module = load("scale", sources, ["-DWITH_CUDA"], extra_include_paths=[folder / "include"])
         assert sys.modules["scale"] is module
-        return module.factor(), sorted(Path(words[-3]).name for words in commands if "-c" in words)
+        return module.factor(), sorted(Path(words[-3]).name for words in commands if words[0] == "-c")
 
     first = tmp_path / "first"
     write_new(first, SCALE)

@@ -64,7 +64,9 @@ class _Job:
     def _precompiled_header(self) -> Path:
         def write(output: Path) -> None:
             source = Path(__file__).with_name("precompiled.h")
-            result = self._compiler.run([*self.flags, f"-I{toolchain.HEADERS}", "-xc++-header", source, "-o", output])
+            result = self._compiler.run(
+                [*self.flags, f"-I{toolchain.HEADERS}", "-c", "-xc++-header", source, "-o", output]
+            )
             if result.returncode != 0:
                 raise diagnostics.shims_error(result, self._unit)
 
