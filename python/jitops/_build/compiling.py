@@ -11,6 +11,7 @@ from jitops._build.toolchain import Compiler
 from jitops._build.units import Unit, processor_for
 
 _LOOP = re.compile(rb"\bfor\s*\(|\bwhile\s*\((?!\s*(0|false)\s*\))")
+_ELEMENTS = re.compile(rb"data_ptr|data\s*<|accessor")
 
 
 def compile_unit(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
@@ -57,9 +58,11 @@ class _Job:
 
         -O2 compiles no faster than -O3, and would need a third precompiled header.
         """
-        unit = self._unit
-        has_loop = unit.language != "cuda" and any(_LOOP.search(file.read_bytes()) for file in unit.files)
-        return 3 if has_loop else 1
+        if self._unit.language == "cuda":
+            return 1
+        # A header's loop counts only where there are elements to loop over: most headers have one for some check.
+        text = b"".join(file.read_bytes() for file in self._unit.files)
+        return 3 if _LOOP.search(text if _ELEMENTS.search(text) else self._unit.path.read_bytes()) else 1
 
     def _precompiled_header(self) -> Path:
         def write(output: Path) -> None:
