@@ -176,6 +176,10 @@ def test_factories_follow_the_default_dtype_and_not_the_default_device(shims, x)
     assert {each.device.type for each in made} == {"cpu"}
 
 
+def test_a_tensors_dtype_can_be_reassigned(shims, x):
+    assert [shims.widened(each).dtype for each in (x.half(), x.double())] == [torch.float, torch.double]
+
+
 def test_literals(shims):
     expected = [torch.tensor(each) for each in ([[1, 2], [3, 4]], 2.5, [True, False])]
     expected += [torch.tensor([1, 2]).half(), torch.tensor([2**60]), torch.tensor([1, 2]).int()]
@@ -266,8 +270,9 @@ def test_values_cross_both_ways(shims, number):
 @pytest.mark.gpu
 def test_tensors_land_on_the_right_device(shims, x):
     there = [torch.zeros(2), torch.ones(2), torch.zeros_like(x.t()), x, torch.tensor([1, 2]), x[0, :2]]
-    expected = [*(each.cuda() for each in there), x.cuda()[0].softmax(0), x, torch.eye(2)]
-    assert_same(shims.on_gpu(x.cuda()), expected)
+    moved = x.cuda()
+    expected = [*(each.cuda() for each in there), moved[0].softmax(0), x, torch.eye(2)]
+    assert_same(shims.on_gpu(moved), expected)
 
 
 def test_guards_stop_autograd_while_they_live(shims, x):

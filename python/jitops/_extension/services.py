@@ -21,7 +21,7 @@ _ERRORS = (
     ("TypeError", TypeError),
     ("NotImplementedError", NotImplementedError),
     ("OutOfMemoryError", torch.cuda.OutOfMemoryError),
-    ("LinAlgError", torch.linalg.LinAlgError),
+    ("LinAlgError", torch.linalg.LinAlgError),  # type: ignore[attr-defined]
 )
 
 _MODES: dict[str, Callable[[bool], AbstractContextManager[Any]]] = {
@@ -75,7 +75,7 @@ def _entered(manager: AbstractContextManager[Any]) -> AbstractContextManager[Any
 
 
 def _enter_range(label: str) -> AbstractContextManager[Any]:
-    return _entered(torch.profiler.record_function(label) if torch.autograd._profiler_enabled() else nullcontext())
+    return _entered(torch.profiler.record_function(label) if torch._C._autograd._profiler_enabled() else nullcontext())
 
 
 def _default_generator(device: torch.device) -> torch.Generator:

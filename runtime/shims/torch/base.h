@@ -5,6 +5,7 @@
 
 // These are shared with device code, so they include no standard header themselves.
 #include "shims/accessors.h"
+#include "shims/arrays.h"
 #include "shims/core/call.h"
 #include "shims/half.h"
 #include "shims/macros.h"

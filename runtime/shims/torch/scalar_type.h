@@ -163,6 +163,11 @@ class TypeMeta {
     return TypeMeta(CppTypeToScalarType<T>::value);
   }
 
+  constexpr TypeMeta& operator=(ScalarType type) {
+    type_ = type;
+    return *this;
+  }
+
   constexpr operator ScalarType() const { return type_; }
   constexpr ScalarType toScalarType() const { return type_; }
   constexpr bool isScalarType(ScalarType type) const { return type_ == type; }
