@@ -28,8 +28,19 @@ int with_function(jitops_ext_kernel* handle, const Use& use) {
   return attempt(body, kernel_of(handle).name());
 }
 
+// nvcc cannot know a block's size, so its build of a kernel with many registers fails with "too many resources".
+bool fits(const ModuleKernel& kernel, cuda::GpuBackend& backend, int threads) {
+  constexpr int kAlwaysFit = 256;
+  if (threads <= kAlwaysFit) return true;
+  const cuda::Driver& driver = cuda::Driver::get();
+  auto* const function = static_cast<cuda::Function>(backend.load(kernel.variant()).entry.load());
+  int most = 0;
+  driver.check(driver.cuFuncGetAttribute(&most, kMaxThreadsPerBlock, function), "asking about registers");
+  return threads <= most;
+}
+
 int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* const* arguments) {
-  const ModuleKernel& kernel = kernel_of(handle);
+  ModuleKernel& kernel = kernel_of(handle);
   const auto body = [&] {
     const auto three = [](const uint32_t* sizes) { return std::array<int64_t, 3>{sizes[0], sizes[1], sizes[2]}; };
     // CUDA refuses an empty launch, but programs make them for empty tensors and never look.
@@ -40,7 +51,10 @@ int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* 
       cpu::EmulatorBackend().launch_with(kernel.variant(), grid, arguments);
     } else {
       const int device = current_device();
-      cuda::GpuBackend(device, stream_on(device, given->stream)).launch_with(kernel.variant(), grid, arguments);
+      cuda::GpuBackend backend(device, stream_on(device, given->stream));
+      const int threads = grid.threads * grid.threads_y * grid.threads_z;
+      backend.launch_with(fits(kernel, backend, threads) ? kernel.variant() : kernel.variant_for(threads), grid,
+                          arguments);
     }
     launch_count.fetch_add(1, std::memory_order_relaxed);
   };

@@ -92,9 +92,14 @@ ModuleKernel::ModuleKernel(const Unit& unit, std::string name, std::string type,
       kernel_(*this, name_),
       variant_(kernel_()) {}
 
+Variant ModuleKernel::variant_for(int threads) {
+  // Every GPU gives a block 64 Ki registers.
+  return kernel_(std::min(255, 65536 / static_cast<int>(std::bit_ceil(static_cast<unsigned>(threads)))));
+}
+
 bool ModuleKernel::depends_on_arch() const { return unit_.source.depends_on_arch(); }
 
-Program ModuleKernel::write(const Constants& /*constants*/, Machine machine) const {
+Program ModuleKernel::write(const Constants& constants, Machine machine) const {
   Program program = unit_.source.program(concat(name_, " ", type_), machine);
   program.is_foreign = true;
   if (type_.empty()) {
@@ -106,9 +111,12 @@ Program ModuleKernel::write(const Constants& /*constants*/, Machine machine) con
     program.source += concat("static_assert(jitops::kernels::has_sizes<", join(parameter_bytes_, ", "), ">(&",
                              program.entry, "), \"a parameter has another size on the host than on the device\");\n");
   }
+  const int64_t registers = constants[0].value;
   for (const std::string_view option : split(unit_.options, " ")) {
-    if (!machine.is_emulator()) program.options.emplace_back(option);
+    if (machine.is_emulator() || (registers > 0 && option.starts_with("--maxrregcount"))) continue;
+    program.options.emplace_back(option);
   }
+  if (registers > 0) program.options.push_back(concat("--maxrregcount=", registers));
   return program;
 }
 

@@ -24,6 +24,9 @@ class ModuleKernel final : public Author {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Variant& variant() const { return variant_; }
 
+  // With few enough registers for a block of so many threads.
+  [[nodiscard]] Variant variant_for(int threads);
+
  private:
   const Unit& unit_;
   std::string name_;

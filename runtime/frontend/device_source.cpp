@@ -169,7 +169,7 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
   if (!header.empty()) program.source += concat("#include \"", header, "\"\n");
   share_variables(analysed, found, machine, rewriter, program);
   if (machine.is_emulator()) {
-    refuse_what_cannot_be_emulated(found.names);
+    refuse_what_cannot_be_emulated(parsed, found);
     emulate_shared_memory(parsed.tokens, rewriter);
   }
   program.user_files.push_back(user_file(declarations_file(), parsed.declarations(), rewriter));

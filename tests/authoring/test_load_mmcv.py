@@ -53,8 +53,8 @@ def count_compiling_kernels():
 
 def test_nearly_all_of_them_compile(machine):
     report = machine.python("from authoring.test_load_mmcv import *; count_compiling_kernels()").stdout
-    # Eight others take a class that is built on std::vector, and one reads constants that host code fills.
-    assert report.splitlines()[:2] == ["137", "146"], report
+    # The other reads constants that host code fills.
+    assert report.splitlines()[:2] == ["145", "146"], report
     for entry in machine.entries():
         image = Path(entry["path"]).read_bytes()
         assert b".text." + re.search(rb"^symbol (\S+)", image, re.MULTILINE)[1] in image

@@ -122,7 +122,9 @@ Result cuModuleGetGlobal_v2(DevicePointer* memory, size_t* bytes, Module module,
   return answer(bytes, 4096);
 }
 
-Result cuFuncGetAttribute(int* value, int /*attribute*/, Function /*function*/) { return answer(value, 0); }
+Result cuFuncGetAttribute(int* value, int attribute, Function /*function*/) {
+  return answer(value, attribute == 0 ? 1024 : 0);  // the most threads
+}
 Result cuFuncSetAttribute(Function /*function*/, int /*attribute*/, int /*value*/) {
   return note("cuFuncSetAttribute");
 }
