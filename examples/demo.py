@@ -1,14 +1,18 @@
-"""Finds everything in a photograph that looks like one example, with jitops' nms and roi_align.
+"""Builds and checks an extension written for torch 1.0, then finds the coins in a photograph.
 
-Template matching at several sizes proposes thousands of scored boxes, nms leaves one for each object,
-and roi_align crops them all to one size.
+The extension, in legacy_extension, uses THC and AT_CHECK, which torch has removed. It is built as it is.
+
+For the coins, or whatever else looks like one example, template matching at several sizes proposes thousands of
+scored boxes, jitops' nms leaves one for each object, and its roi_align crops them all to one size.
 """
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +24,7 @@ from skimage import data, feature
 
 from jitops import ops
 
+EXAMPLES = Path(__file__).resolve().parent
 # Greek coins from Pompeii, photographed by the Brooklyn Museum; and the box around one of them.
 COINS, ONE_COIN = data.coins, (72, 168, 132, 226)
 SIZES = (0.7, 0.8, 0.9, 1.0, 1.12, 1.25, 1.4)
@@ -41,6 +46,28 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--min-score", type=float, default=0.55, help="the least correlation, up to 1, of a candidate")
     parser.add_argument("--output", type=Path, default=Path("demo.png"))
     return parser.parse_args()
+
+
+def run_python(*arguments: str | Path, **variables: str) -> None:
+    if status := subprocess.run([sys.executable, *arguments], env=os.environ | variables, check=False).returncode:
+        sys.exit(status)
+
+
+def show_extension() -> None:
+    print("1. An extension written for torch 1.0, with THC and AT_CHECK, which today's torch cannot compile")
+    with tempfile.TemporaryDirectory() as folder:
+        # pip leaves files beside the sources that it builds, so it gets a copy.
+        sources = shutil.copytree(EXAMPLES / "legacy_extension", Path(folder, "sources"))
+        target = Path(folder, "installed")
+        print("$ jitops install examples/legacy_extension", flush=True)
+        start = time.perf_counter()
+        run_python("-m", "jitops", "install", sources, "--target", target, "--no-deps", "--quiet")
+        print(f"  Built unedited, with no CUDA toolkit, and installed in {time.perf_counter() - start:.1f} s.")
+
+        emulate = [] if torch.cuda.is_available() else ["-m", "jitops", "emulate"]
+        print(f"$ {'jitops emulate' if emulate else 'python'} examples/check_voxel_pool.py", flush=True)
+        search_path = os.pathsep.join(filter(None, [str(target), os.environ.get("PYTHONPATH")]))
+        run_python(*emulate, EXAMPLES / "check_voxel_pool.py", PYTHONPATH=search_path)
 
 
 def load(photo: Path | None, box: list[int] | None) -> tuple[Image.Image, Image.Image]:
@@ -107,16 +134,8 @@ def draw(image: Image.Image, candidates: torch.Tensor, kept: torch.Tensor, crops
     return picture
 
 
-def show_prebuild() -> None:
-    print(
-        "\nKernels can be compiled without a GPU, for a machine that has one:\n$ jitops prebuild --arch 9.0", flush=True
-    )
-    command = [sys.executable, "-m", "jitops", "prebuild", "--arch", "9.0"]
-    subprocess.run(command, check=True, env=os.environ | {"JITOPS_LOG": "0"})
-
-
-def main() -> None:
-    options = parse_options()
+def show_search(image: Image.Image, example: Image.Image, options: argparse.Namespace) -> None:
+    print("\n2. Built-in operators: nms and roi_align")
     os.environ.setdefault("JITOPS_LOG", "1")  # jitops then says what it compiles, and what comes from the cache
     has_gpu = torch.cuda.is_available()
     device = "cuda" if has_gpu else "cpu"
@@ -126,7 +145,6 @@ def main() -> None:
         else "No GPU: running on the CPU, which compiles nothing."
     )
 
-    image, example = load(options.photo, options.box)
     boxes, scores = (tensor.to(device) for tensor in propose(image, example, options.min_score))
     pixels = torch.from_numpy(np.array(image)).permute(2, 0, 1)[None].float().contiguous().to(device)
     print(f"Template matching found {len(boxes)} candidates in {image.width} x {image.height} pixels.", flush=True)
@@ -137,8 +155,13 @@ def main() -> None:
 
     draw(image, boxes, kept, crops).save(options.output)
     print(f"Kept and cropped {len(kept)} of them: see {options.output}.")
-    if not has_gpu:
-        show_prebuild()
+
+
+def main() -> None:
+    options = parse_options()
+    image, example = load(options.photo, options.box)  # a mistake here should not wait for the build
+    show_extension()
+    show_search(image, example, options)
 
 
 if __name__ == "__main__":
