@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test packages benchmark nvcc-builds sanitize lint format wheel install
+.PHONY: demo test packages benchmark nvcc-builds sanitize lint format wheel versions install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
@@ -40,6 +40,10 @@ format: .venv/lint.installed
 
 wheel: .venv/release.installed
 	$(BIN)/python tools/build_wheel.py
+
+# Runs one built extension under the oldest and newest Python and torch. ARGS names a wheel, if not that of `make wheel`.
+versions: .venv/release.installed
+	$(BIN)/python tools/check_versions.py $(ARGS)
 
 # The build folder is kept, so this recompiles only what changed.
 install: .venv/build.installed
