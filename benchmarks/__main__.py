@@ -11,6 +11,7 @@ import torch
 
 from benchmarks import endurance, overheads, rows, stand_ins, startup
 from benchmarks.contest import all_contests
+from benchmarks.extensions import rows as extensions
 from benchmarks.report import HEADING, Result, format_row
 
 
@@ -27,7 +28,7 @@ def main() -> int:
         rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
         for row in rows.read_rows() + rows.edge_rows(contests)
     }
-    for module in (overheads, startup, stand_ins, endurance):
+    for module in (overheads, startup, stand_ins, endurance, extensions):
         jobs |= {name: partial(measure, name) for name, measure in module.MEASUREMENTS.items()}
     has_gpu = torch.cuda.is_available()
     chosen = [name for name in jobs if re.search(options.pattern, name) and (has_gpu or name.startswith("cpu"))]
