@@ -12,7 +12,6 @@ import torch
 from benchmarks.extensions import sources
 
 QUICK = {"sam2", "spatial-correlation-sampler", "torch-linear-assignment"}
-HAS_GPU = torch.cuda.is_available()
 
 # The packages' own tests, which run before ours.
 OWN_TESTS = {
@@ -39,4 +38,7 @@ def test_package(name, machine):
     command = ["-m", "pytest", "-q", "--tb=short", "--disable-warnings", *settings, *own_tests, checks]
     # Other installed plugins would take longer to import than the checks take to run.
     machine.variables["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    print(machine.finish(machine.start(command if HAS_GPU else ["-m", "jitops", "emulate", *command])).stdout)
+    if not torch.cuda.is_available():
+        # warp-rnnt's test_calls checks nothing, and takes the emulator a minute.
+        command = ["-m", "jitops", "emulate", *command, "-k", "not test_calls"]
+    print(machine.finish(machine.start(command)).stdout)

@@ -65,11 +65,12 @@ def test_colours_and_their_gradient(dtype):
 
 @each_dtype
 def test_gradient_at_edges(dtype):
+    eps = 1 / 16  # It divides by distances plus this. Near zero, they would magnify float32's rounding.
     image, upstream = torch.rand(SIZE, SIZE, 4, dtype=dtype), torch.randn(SIZE, SIZE, 4, dtype=dtype)
-    expected = rasterizer.edge_gradients(FACES.double(), NEAREST, image.double(), upstream.double(), EPS)
+    expected = rasterizer.edge_gradients(FACES.double(), NEAREST, image.double(), upstream.double(), eps)
     faces, nearest, *_ = draw(dtype)
     maps = on_gpu(*image[None].split(3, -1), *upstream[None].split(3, -1))
-    actual = rasterize.backward_pixel_map(faces, nearest, *maps, torch.zeros_like(faces), SIZE, EPS, 1, 1)
+    actual = rasterize.backward_pixel_map(faces, nearest, *maps, torch.zeros_like(faces), SIZE, eps, 1, 1)
     assert_near(actual[0], expected)
 
 
