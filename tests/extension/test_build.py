@@ -121,7 +121,7 @@ def test_a_changed_archive_is_linked_again(tmp_path):
 def test_nvccs_flags_are_sorted():
     words = """-O3 -use_fast_math -ftz=true --prec-div false -maxrregcount=64 -DA=1,B -U C --define-macro=D=2
         -Xptxas -O2 -gencode=arch=compute_35,code=sm_35 -arch sm_50 -ccbin /usr/bin/gcc-5 --threads 4 -lineinfo
-        -Xcompiler -fPIC,-mavx2,-fopenmp --std c++20 -I/one --include-path /two -isystem=/three"""
+        -Xcompiler -fPIC,-mavx2,-fopenmp,-MD --std c++20 -I/one --include-path /two -isystem=/three"""
     found = flags.for_nvcc(words.split())
     assert found.device_options == ["--use_fast_math", "--ftz=true", "--prec-div=false", "--maxrregcount=64"]
     assert [line for line in found.prologue if "define" in line] == ["#define A 1", "#define B 1", "#define D 2"]

@@ -16,7 +16,7 @@ _STANDARD_LIBRARY_MACRO = re.compile(r"_GLIBCXX_|_LIBCPP_")
 
 _HOST_FLAG_WITH_VALUE = re.compile(r"(-D|-U|-I|-isystem|-iquote|-idirafter|-include|-Xpreprocessor|-x)(.*)", re.DOTALL)
 _IGNORED_HOST_FLAG = re.compile(
-    r"""-(W|O|g|l|L|fdiagnostics|fvisibility|fopenmp|flto|fno-lto|fuse-l|fmax-errors|f\w+-prefix-map).*
+    r"""-(W|O|M|g|l|L|fdiagnostics|fvisibility|fopenmp|flto|fno-lto|fuse-l|fmax-errors|f\w+-prefix-map).*
       | -(w|c|s|v|pipe|pthread|shared|pedantic.*|rdynamic|fPIC|fpic|fno-rtti|fno-exceptions|fwrapv|fpermissive)
       | -f(no-)?strict-(aliasing|overflow) | --?(expt|use_fast_math).*""",
     re.VERBOSE | re.DOTALL,
@@ -125,10 +125,14 @@ def _add_host_flags(flags: Flags, words: Iterable[str]) -> None:
                 flags.standard = 20 if found[2].startswith("2") else 17
         elif word == "-Ofast":
             flags.code_generation.append("-ffast-math")
-        elif word in ("-l", "-L"):
+        elif word.startswith("-Wp,"):
+            _add_host_flags(flags, word.split(",")[1:])
+        elif word in ("-l", "-L", "-Xlinker", "-MF", "-MT"):
             next(rest, None)
+        elif word in ("-B", "--param", "--sysroot", "-isysroot", "-target", "-Xclang", "-Xassembler"):
+            flags.code_generation += [word, _value_after(word, rest)]
         elif not _IGNORED_HOST_FLAG.fullmatch(word):
-            if not re.match(r"-[fm]|--(param|sysroot|target)=|-stdlib=", word):
+            if not word.startswith("-"):
                 raise BuildError(f"jitops does not know the compiler flag {word!r}; remove it")
             flags.code_generation.append(word)
 

@@ -59,7 +59,7 @@ def _build(source: Source, folder: Path, request: Request) -> _Wheel:
     # pip's cache may hold a wheel that nvcc built, and must not hand ours to a plain `pip install`.
     command = ["wheel", *request.for_building, "--no-deps", "--no-build-isolation", "--no-cache-dir"]
     command += ["--no-binary=:all:", f"--wheel-dir={folder}", source.text]
-    if not _pip(command, is_building=True):
+    if not _pip(command, _building_variables()):
         raise RuntimeError(f"could not build {source.text}, for the reason above; nothing was installed")
     (path,) = folder.glob("*.whl")
     with zipfile.ZipFile(path) as archive:
@@ -77,7 +77,7 @@ def _install_with_dependencies(wheels: Sequence[_Wheel], folder: Path, request: 
     constraints = folder / "keep-torch.txt"
     constraints.write_text(f"torch=={torch}\n", "ascii")
     files = [f"{wheel.path}{wheel.source.extras()}" for wheel in wheels]
-    if not _pip(["install", *request.for_dependencies, f"--constraint={constraints}", *files], is_building=False):
+    if not _pip(["install", *request.for_dependencies, f"--constraint={constraints}", *files], {}):
         raise RuntimeError(
             f"could not install the dependencies, for the reason above. jitops keeps torch at {torch}; if the package"
             " asks for another, pass --no-deps, since what jitops builds runs under any"
@@ -88,18 +88,21 @@ def _install_over_any_earlier_build(wheels: Sequence[_Wheel], request: Request) 
     """pip skips a wheel whose version is installed. It also records a wheel's path, and these are about to go."""
     command = ["install", *request.for_installing, "--no-deps", "--force-reinstall", "--upgrade"]
     plain = [wheel for wheel in wheels if not wheel.source.is_editable]
-    links = [f"--find-links={wheel.path.parent}" for wheel in plain]
-    is_done = not plain or _pip([*command, "--no-index", *links, *map(_Wheel.pinned, plain)], is_building=False)
+    # The variable replaces any links that pip is configured with, where nvcc's build may lie. An option would add.
+    links = {"PIP_FIND_LINKS": " ".join(wheel.path.parent.as_uri() for wheel in plain)}
+    is_done = not plain or _pip([*command, "--no-index", *map(_Wheel.pinned, plain)], links)
     # Their modules are in jitops' cache by now.
     if editable := [f"--editable={wheel.source.text}" for wheel in wheels if wheel.source.is_editable]:
-        is_done &= _pip([*command, *request.for_building, "--no-build-isolation", *editable], is_building=True)
+        is_done &= _pip([*command, *request.for_building, "--no-build-isolation", *editable], _building_variables())
     if not is_done:
         raise RuntimeError("pip could not install what was built, for the reason above")
 
 
-def _pip(arguments: Sequence[str], is_building: bool) -> bool:
-    variables = dict(os.environ)
-    if is_building:
-        search_path = os.pathsep.join(filter(None, [str(_STARTUP), os.environ.get("PYTHONPATH")]))
-        variables = {"FORCE_CUDA": "1"} | variables | posing.toolkit_variables() | {"PYTHONPATH": search_path}
-    return subprocess.run([sys.executable, "-m", "pip", *arguments], env=variables, check=False).returncode == 0
+def _building_variables() -> dict[str, str]:
+    search_path = os.pathsep.join(filter(None, [str(_STARTUP), os.environ.get("PYTHONPATH")]))
+    return posing.toolkit_variables() | {"PYTHONPATH": search_path, "FORCE_CUDA": os.environ.get("FORCE_CUDA", "1")}
+
+
+def _pip(arguments: Sequence[str], variables: dict[str, str]) -> bool:
+    command = [sys.executable, "-m", "pip", *arguments]
+    return subprocess.run(command, env=os.environ | variables, check=False).returncode == 0

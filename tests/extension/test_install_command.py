@@ -58,6 +58,7 @@ def write_small(folder, source, requirements=()):
 def test_an_unedited_package_replaces_an_earlier_build(machine, packages):
     write_wheel(machine.folder, "scales", "1")
     machine.finish(machine.start(["-m", "pip", "install", "scales"]))
+    write_wheel(machine.folder, "scales", "1+cu118")  # which pip prefers to a plain 1
     setup = SETUP + FETCHING_SETUP.format(url=(machine.folder / "scales-1-py3-none-any.whl").as_uri())
     write_files(machine.folder / "the source", PACKAGE | {"setup.py": setup})
 
@@ -71,7 +72,12 @@ def test_an_unedited_package_replaces_an_earlier_build(machine, packages):
 def test_an_editable_install_hides_no_module_behind_an_old_one(machine, packages):
     write_small(machine.folder, "int value(void) { return 2; }")
     write_files(machine.folder / "source", {f"small{EXTENSION_SUFFIXES[0]}": "what nvcc built"})
+    # Dependencies that are stated here override those of setup.py.
+    write_files(
+        machine.folder / "source", {"pyproject.toml": '[project]\nname="small"\nversion="1"\ndependencies=["a"]'}
+    )
     machine.jitops("install", "--no-deps", "-e", "./source")
+    assert "Requires-Dist: a\nRequires-Dist: jitops\n" in (packages / "small-1.dist-info/METADATA").read_text()
     assert [path.name for path in (machine.folder / "source").glob("*.so")] == ["small.abi3.so"]
     assert machine.python(USE_SMALL).stdout == "2\n"
 
