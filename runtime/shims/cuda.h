@@ -7,6 +7,7 @@
 #include "shims/cuda/cublas.h"
 #include "shims/cuda/devices.h"
 #include "shims/cuda/errors.h"
+#include "shims/cuda/instances.h"
 #include "shims/cuda/kernels.h"
 #include "shims/cuda/keywords.h"
 #include "shims/cuda/memory.h"

@@ -22,6 +22,7 @@
 #include "shims/torch/functional.h"
 #include "shims/python/module.h"
 #include "shims/torch/python.h"
+#include "shims/torch/instances.h"
 // clang-format on
 
 #endif

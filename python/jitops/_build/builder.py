@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from jitops import _native
-from jitops._build import BuildError, linking, store
+from jitops._build import BuildError, linking, precompiled, store
 from jitops._build.compiling import compile_unit
 from jitops._build.recipe import Recipe
 from jitops._build.toolchain import Compiler
@@ -21,6 +21,7 @@ class Module:
     def __init__(self, recipe: Recipe) -> None:
         self.name = recipe.name
         self.units = units_of(recipe)
+        self.shim_user = [unit for unit in self.units if unit.may_use_shims][:1]  # the first, if there is one
         self.link_flags = linking.link_flags(recipe)
         # The compiler's version is no part of this, so a cached module loads on a machine that has no compiler.
         libraries = linking.linked_contents(self.link_flags)
@@ -58,13 +59,19 @@ def _build_together(modules: list[Module], wait_for: Callable[[list["Future[Path
     with store.scratch_folder() as scratch:
         pool = ThreadPoolExecutor(_job_count(), "jitops-build")
         try:
+            support = {
+                module: [pool.submit(precompiled.support_object, unit, compiler, scratch) for unit in module.shim_user]
+                for module in modules
+            }
             # Long files go first, so that none is left to run alone at the end.
             units = sorted(
                 (unit for each in modules for unit in each.units), key=lambda unit: -unit.path.stat().st_size
             )
             objects = {unit: pool.submit(compile_unit, unit, compiler, scratch) for unit in units}
             links = {
-                module: pool.submit(module.link, compiler, [objects[unit] for unit in module.units], scratch)
+                module: pool.submit(
+                    module.link, compiler, [objects[unit] for unit in module.units] + support[module], scratch
+                )
                 for module in modules
             }
             wait_for([*objects.values(), *links.values()])

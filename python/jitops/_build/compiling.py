@@ -6,12 +6,17 @@ import tempfile
 from pathlib import Path
 
 from jitops import _native
-from jitops._build import diagnostics, store, toolchain
+from jitops._build import diagnostics, precompiled, store, toolchain
 from jitops._build.toolchain import Compiler
-from jitops._build.units import Unit, processor_for
+from jitops._build.units import Unit
 
 _LOOP = re.compile(rb"\bfor\s*\(|\bwhile\s*\((?!\s*(0|false)\s*\))")
 _ELEMENTS = re.compile(rb"data_ptr|data\s*<|accessor")
+_CPU_ACCESSOR = re.compile(rb"\baccessor\s*<")
+_CUDA_NAME = re.compile(
+    rb"\b(u?(char|short|int|long|longlong)[1-4]|(float|double)[1-4]|dim3|half2?|nv_bfloat162?|__host__|__device__"
+    rb"|cuda[A-Z]\w*|cublas\w*|CU[a-z]\w*|TH[A-Z]\w*)\b"
+)
 
 
 def compile_unit(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
@@ -25,13 +30,14 @@ class _Job:
         self._unit, self._compiler, self._scratch = unit, compiler, scratch
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
         self._host_source: bytes | None = None
-        needs_shims = any(map(_native.shim_for, unit.headers)) or unit.uses_threads or not unit.is_complete
         # torch compiles a .c file as C++, so one may well include torch's headers.
         self._is_c = unit.language == "c" and not any(map(_native.shim_for, set(unit.headers) - {"omp.h"}))
-        self._uses_shims = unit.language == "cuda" or (needs_shims and not self._is_c)
+        self._uses_shims = unit.may_use_shims and not self._is_c
         language = [] if self._is_c else [f"-std=gnu++{unit.flags.standard}", "-fpermissive"]
+        self._includes_cuda = "shims/cuda.h" in map(_native.shim_for, unit.headers)
         # g++ 12 crashes on a header that was precompiled at another level, so each level has its own.
-        self.flags = [f"-O{self._optimization()}", *language, *compiler.fixed_flags(), *unit.flags.code_generation]
+        level, self._shim = ("-O0", "cuda") if self._is_glue() else ("-O3", "torch")
+        self.flags = [level, *language, *compiler.fixed_flags(), *unit.flags.code_generation]
 
     def text_digest(self) -> str:
         """For a file whose headers only the preprocessor can list."""
@@ -45,7 +51,8 @@ class _Job:
             self._split()  # while another thread may be precompiling
         if self._uses_shims:
             # Both compilers read NAME.gch in place of a force-included NAME.
-            (self._folder / "shims.h.gch").symlink_to(self._precompiled_header())
+            header = precompiled.header(self._shim, self.flags, self._unit, self._compiler, self._scratch)
+            (self._folder / "shims.h.gch").symlink_to(header)
         self._run(["-c"], output)
         self._unit.check_unchanged()
 
@@ -53,34 +60,17 @@ class _Job:
         self._host_source = self._host_source or self._unit.host_source()
         return self._host_source
 
-    def _optimization(self) -> int:
-        """Only code with a loop can be a CPU kernel. The rest is glue, which -O1 compiles in two thirds of the time.
-
-        -O2 compiles no faster than -O3, and would need a third precompiled header.
-        """
-        if self._unit.language == "cuda":
-            return 1
-        # A header's loop counts only where there are elements to loop over: most headers have one for some check.
+    def _is_glue(self) -> bool:
+        """Glue only checks, allocates and launches. It is left unoptimised, as nvcc leaves it, and so compiles in a
+        third of the time. Anything that may be a CPU kernel gets -O3, which compiles as fast as -O2."""
         text = b"".join(file.read_bytes() for file in self._unit.files)
-        return 3 if _LOOP.search(text if _ELEMENTS.search(text) else self._unit.path.read_bytes()) else 1
-
-    def _precompiled_header(self) -> Path:
-        def write(output: Path) -> None:
-            source = Path(__file__).with_name("precompiled.h")
-            result = self._compiler.run(
-                [*self.flags, f"-I{toolchain.HEADERS}", "-c", "-xc++-header", source, "-o", output]
-            )
-            if result.returncode != 0:
-                raise diagnostics.shims_error(result, self._unit)
-
-        # clang refuses a precompiled header whose sources have moved or been touched.
-        files = [*toolchain.header_files(), Path(__file__).with_name("precompiled.h")]
-        times = self._compiler.is_clang and [(str(path), int(path.stat().st_mtime)) for path in files]
-        target = processor_for(self._unit.flags)
-        key = store.key_of(
-            toolchain.headers_digest(), toolchain.HEADERS, times, self._compiler.identity, self.flags, target
-        )
-        return store.make(f"{key}.gch", self._scratch, write)
+        if self._unit.language == "cuda":
+            return not _CPU_ACCESSOR.search(text)
+        # Glue is compiled with CUDA's names declared, which a file that has no CUDA header may use for itself.
+        if not self._includes_cuda and _CUDA_NAME.search(text):
+            return False
+        # A header's loop counts only where there are elements to loop over: most headers have one for some check.
+        return not _LOOP.search(text if _ELEMENTS.search(text) else self._unit.path.read_bytes())
 
     def _run(self, action: list[str], output: Path) -> None:
         unit = self._unit
@@ -99,9 +89,9 @@ class _Job:
     def _inputs(self) -> list[str]:
         unit = self._unit
         threads = b"\nJITOPS_USES_THREADS\n" * (unit.uses_threads and self._uses_shims)
-        shims = ["-include", self._write("shims.h", b'#include "shims/torch.h"\n')] * self._uses_shims
+        shims = ["-include", self._write("shims.h", f'#include "shims/{self._shim}.h"\n'.encode())] * self._uses_shims
         if unit.language == "cuda":
-            return [*shims, self._write("host.cpp", b'#include "shims/cuda.h"\n' + self._split() + threads)]
+            return [*shims, self._write("host.cpp", self._split() + threads)]
         # `assert` was defined with the precompiled header, before NDEBUG could be.
         prologue = os.fsencode(unit.flags.prologue_text()) + b"#include <assert.h>\n" * self._uses_shims + threads
         language = "-xc" if self._is_c else "-xc++"

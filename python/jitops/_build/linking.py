@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jitops import _native
-from jitops._build import BuildError, diagnostics, toolchain
+from jitops._build import BuildError, diagnostics
 from jitops._build.recipe import Recipe
 from jitops._build.toolchain import Compiler
 from jitops._build.units import LINKER_INPUT_SUFFIXES, Unit
@@ -47,15 +47,12 @@ def link(
     # Python's functions must stay undefined, so the linker only lists what is, and the list is checked here.
     own += ["-Wl,-z,defs,--warn-unresolved-symbols,--no-demangle"]
     sanitizers = {flag for unit in units for flag in unit.flags.code_generation if flag.startswith("-fsanitize=")}
-    if any(header.startswith("THC") for unit in units for header in unit.headers):
-        # torch once defined the variable of `extern THCState* state`.
-        own += ["-fPIC", str(toolchain.HEADERS / "shims" / "cuda" / "thc_state.cpp")]
     result = compiler.run([*own, *sanitizers, *objects, *flags, "-o", output])
 
     if undefined := [name for name in dict.fromkeys(_UNDEFINED.findall(result.stdout)) if not re.match("_?Py", name)]:
         from jitops._build.undefined import describe  # pyelftools is slow to import
 
-        raise BuildError(describe(undefined, units, objects))
+        raise BuildError(describe(undefined, units, objects[: len(units)]))
     if result.returncode != 0:
         result.stdout = re.sub(r"\b_Z\w+", lambda symbol: _native.demangle(symbol[0]), result.stdout)
         twice = [line for line in result.stdout.splitlines() if re.search("multiple definition|duplicate symbol", line)]

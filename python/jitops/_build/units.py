@@ -36,6 +36,12 @@ class Unit:
         self.headers: list[str] = sorted(map(os.fsdecode, scan["headers"]))
         self.is_complete: bool = scan["is_complete"]  # False if a macro names some header, which the scan cannot follow
         self.uses_threads = not _THREAD_HEADERS.isdisjoint(self.headers)
+        self.may_use_shims = (
+            self.language == "cuda"
+            or any(_native.shim_for(header) or header == "Python.h" for header in self.headers)
+            or self.uses_threads
+            or not self.is_complete
+        )
         self.python_headers = _python_headers() if "Python.h" in self.headers else None
         self.digest = store.key_of(
             self._contents,

@@ -55,14 +55,7 @@ class Function {
   }
 
  private:
-  jitops_ext_function* handle() {
-    jitops_ext_function* function = function_.load(std::memory_order_acquire);
-    if (function == nullptr) {
-      check(table().find_function(name_, &function));
-      function_ = function;
-    }
-    return function;
-  }
+  jitops_ext_function* handle();
 
   const char* name_;
   std::atomic<jitops_ext_function*> function_{nullptr};

@@ -5,7 +5,7 @@
 #include <complex>
 #include <cstring>
 #include <deque>
-#include <forward_list>
+#include <initializer_list>
 #include <list>
 #include <map>
 #include <optional>
@@ -41,11 +41,22 @@ inline Value real_value(double real) {
 // Holds the items of lists for as long as the values that point to them.
 class Items {
  public:
-  Value* make(size_t count) { return lists_.emplace_front(count).data(); }
+  Items() = default;
+  ~Items();
+  Items(const Items&) = delete;
+  Items& operator=(const Items&) = delete;
+
+  Value* make(size_t count);
 
  private:
-  std::forward_list<std::vector<Value>> lists_;
+  Value* newest_ = nullptr;  // each list follows a value that points to the one before
 };
+
+using TypeName = std::string (*)();
+
+// Such as "tuple[Tensor,float]".
+std::string compound_type(const char* name, std::initializer_list<TypeName> items);
+std::string integer_type(bool is_signed, size_t bytes);
 
 // A specialisation has up to three functions:
 //   static std::string type();                 its name, as jitops_ext_parameter lists them
@@ -73,7 +84,7 @@ struct Convert<bool> {
 
 template <class T>
 struct Convert<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool> && !std::is_same_v<T, char>>> {
-  static std::string type() { return (std::is_signed_v<T> ? "int" : "uint") + std::to_string(8 * sizeof(T)); }
+  static std::string type() { return integer_type(std::is_signed_v<T>, sizeof(T)); }
   static T from(const Value& value) { return static_cast<T>(value.as.integer); }
   static Value to(T number, Items& /*items*/) {
     return integer_value(JITOPS_EXT_INT, static_cast<int64_t>(number), std::is_signed_v<T> ? 0 : 1);
@@ -145,17 +156,11 @@ struct Convert<Object> {
   }
 };
 
-inline Object Convert<Object>::from(const Value& value) {
-  jitops_ext_object* object = nullptr;
-  check(table().to_object(&value, &object));
-  return Object::adopt(object);
-}
-
 template <class T>
 struct Convert<std::optional<T>> {
   using Held = decltype(ConvertOf<T>::from(std::declval<Value>()));
 
-  static std::string type() { return "optional[" + ConvertOf<T>::type() + "]"; }
+  static std::string type() { return compound_type("optional", {ConvertOf<T>::type}); }
   static std::optional<Held> from(const Value& value) {
     if (value.kind == JITOPS_EXT_NONE) return std::nullopt;
     return ConvertOf<T>::from(value);
@@ -168,7 +173,7 @@ template <class List>
 struct ConvertList {
   using Item = typename List::value_type;
 
-  static std::string type() { return "list[" + ConvertOf<Item>::type() + "]"; }
+  static std::string type() { return compound_type("list", {ConvertOf<Item>::type}); }
   static List from(const Value& value) {
     List list;
     for (int64_t index = 0; index < value.count; ++index) list.push_back(ConvertOf<Item>::from(value.as.items[index]));
@@ -198,11 +203,7 @@ struct ConvertTuple<Tuple, kKind, std::index_sequence<kIndices...>> {
   template <size_t kIndex>
   using Item = ConvertOf<std::tuple_element_t<kIndex, Tuple>>;
 
-  static std::string type() {
-    std::string text = "tuple[";
-    ((text += (kIndices == 0 ? "" : ",") + Item<kIndices>::type()), ...);
-    return text + "]";
-  }
+  static std::string type() { return compound_type("tuple", {Item<kIndices>::type...}); }
   static Tuple from([[maybe_unused]] const Value& value) {
     return Tuple{Item<kIndices>::from(value.as.items[kIndices])...};
   }
@@ -225,7 +226,7 @@ struct ConvertMap {
   using Key = ConvertOf<typename Map::key_type>;
   using Mapped = ConvertOf<typename Map::mapped_type>;
 
-  static std::string type() { return "dict[" + Key::type() + "," + Mapped::type() + "]"; }
+  static std::string type() { return compound_type("dict", {Key::type, Mapped::type}); }
   static Map from(const Value& value) {
     Map map;
     for (int64_t index = 0; index < value.count; index += 2) {

@@ -17,10 +17,12 @@ struct SourceLocation {
 
 class Error : public std::exception {
  public:
-  explicit Error(std::string message, const std::string& /*backtrace*/ = {}, const void* /*caller*/ = nullptr)
-      : message_(std::move(message)) {}
-  Error(SourceLocation /*where*/, std::string message) : message_(std::move(message)) {}
-  Error(std::string message, jitops::ext::Object cause) : message_(std::move(message)), cause_(std::move(cause)) {}
+  explicit Error(std::string message, const std::string& backtrace = {}, const void* caller = nullptr);
+  Error(SourceLocation where, std::string message);
+  Error(std::string message, jitops::ext::Object cause);
+  Error(const Error&) = default;
+  Error& operator=(const Error&) = default;
+  ~Error() override;
 
   [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
   [[nodiscard]] const char* what_without_backtrace() const noexcept { return what(); }
@@ -35,9 +37,9 @@ class Error : public std::exception {
   jitops::ext::Object cause_;
 };
 
-#define JITOPS_DECLARE_ERROR(Name)                                            \
-  struct Name : Error {                                                       \
-    using Error::Error;                                                       \
+#define JITOPS_DECLARE_ERROR(Name)                                           \
+  struct Name : Error {                                                      \
+    using Error::Error;                                                      \
     [[nodiscard]] const char* python_type() const override { return #Name; } \
   };
 JITOPS_DECLARE_ERROR(IndexError)
@@ -54,28 +56,7 @@ JITOPS_DECLARE_ERROR(LinAlgError)
 namespace jitops::ext {
 
 // Takes over an exception that the table returned, and throws it as the error that torch's C++ would have thrown.
-[[noreturn, gnu::noinline]] inline void throw_python_error(jitops_ext_object* exception) {
-  const Object cause = Object::adopt(exception);
-  struct Description {
-    std::string type, message;
-  } described;
-  const auto receive = [](void* context, const jitops_ext_value* pair) noexcept {
-    *static_cast<Description*>(context) = {pair->as.items[0].as.text, pair->as.items[1].as.text};
-  };
-  jitops_ext_value argument{JITOPS_EXT_OBJECT, 0, {}};
-  argument.as.object = exception;
-  jitops_ext_function* describe = nullptr;
-  if (Object::adopt(table().find_function("describe_error", &describe)).get() == nullptr) {
-    Object::adopt(table().call_function(describe, &argument, 1, receive, &described));
-  }
-  if (described.type == "IndexError") throw c10::IndexError(described.message, cause);
-  if (described.type == "ValueError") throw c10::ValueError(described.message, cause);
-  if (described.type == "TypeError") throw c10::TypeError(described.message, cause);
-  if (described.type == "NotImplementedError") throw c10::NotImplementedError(described.message, cause);
-  if (described.type == "OutOfMemoryError") throw c10::OutOfMemoryError(described.message, cause);
-  if (described.type == "LinAlgError") throw c10::LinAlgError(described.message, cause);
-  throw c10::Error(described.message, cause);
-}
+[[noreturn]] void throw_python_error(jitops_ext_object* exception);
 
 inline void check(jitops_ext_object* exception) {
   if (exception != nullptr) throw_python_error(exception);

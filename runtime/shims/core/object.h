@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <stdexcept>
 #include <utility>
 
 #include "shims/table.h"
@@ -20,20 +19,8 @@ namespace jitops::ext {
 inline std::atomic<const jitops_ext_table*> known_table{nullptr};
 
 // Null, with Python's error set, if jitops cannot be imported.
-[[gnu::noinline]] inline const jitops_ext_table* import_table() {
-  const int state = jitops_lock_python();
-  if (jitops_import_module(JITOPS_EXT_TABLE_MODULE) != nullptr) {
-    known_table =
-        static_cast<jitops_ext_table*>(jitops_import_capsule(JITOPS_EXT_TABLE_MODULE "." JITOPS_EXT_TABLE_ATTRIBUTE, 0));
-  }
-  jitops_unlock_python(state);
-  return known_table;
-}
-
-[[gnu::noinline]] inline const jitops_ext_table& require_table() {
-  if (import_table() == nullptr) throw std::runtime_error("this module needs jitops, which could not be imported");
-  return *known_table;
-}
+const jitops_ext_table* import_table();
+const jitops_ext_table& require_table();
 
 // Found on first use: static constructors run before PyInit, and torch.ops.load_library never calls that.
 inline const jitops_ext_table& table() {

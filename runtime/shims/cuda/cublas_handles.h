@@ -49,7 +49,7 @@ JITOPS_LAZY char letter(cublasOperation_t operation) { return operation == CUBLA
 // One call: the handle's stream is current for as long as this lives.
 class Call {
  public:
-  explicit Call(cublasHandle_t handle) : handle_(handle) {
+  JITOPS_LAZY explicit Call(cublasHandle_t handle) : handle_(handle) {
     TORCH_CHECK(handle != nullptr, "cuBLAS: the handle has not been created");
     if (table_stream(handle->stream) != nullptr && handle->stream != c10::cuda::getCurrentCUDAStream().stream()) {
       guard_.emplace(c10::cuda::getStreamFromExternal(handle->stream, -1));

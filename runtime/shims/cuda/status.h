@@ -20,10 +20,7 @@ inline const jitops_ext_gpu& gpu() { return *table().gpu; }
 
 inline thread_local cudaError_t last_cuda_error = cudaSuccess;
 
-[[noreturn, gnu::noinline]] inline void throw_cuda_error(int status) {
-  if (status == cudaErrorMemoryAllocation) throw c10::OutOfMemoryError(gpu().last_message());
-  throw c10::Error(gpu().last_message());
-}
+[[noreturn]] void throw_cuda_error(int status);
 
 // For calls that do the work. Many programs never look at their status, and some answer it by exiting.
 inline void require(int status) {

@@ -87,27 +87,27 @@ class CUDAGuard {
 class OptionalCUDAGuard {
  public:
   OptionalCUDAGuard() = default;
-  explicit OptionalCUDAGuard(std::optional<Device> device) {
+  JITOPS_LAZY explicit OptionalCUDAGuard(std::optional<Device> device) {
     if (device) set_device(*device);
   }
-  explicit OptionalCUDAGuard(std::optional<int64_t> device) {
+  JITOPS_LAZY explicit OptionalCUDAGuard(std::optional<int64_t> device) {
     if (device) set_index(*device);
   }
 
-  void set_index(int64_t device) {
+  JITOPS_LAZY void set_index(int64_t device) {
     if (guard_) {
       guard_->set_index(device);
     } else {
       guard_.emplace(device);
     }
   }
-  void set_device(Device device) { set_index(jitops::ext::cuda_index(device)); }
-  void reset_device(Device device) { set_device(device); }
-  void reset() { guard_.reset(); }
-  [[nodiscard]] std::optional<Device> original_device() const {
+  JITOPS_LAZY void set_device(Device device) { set_index(jitops::ext::cuda_index(device)); }
+  JITOPS_LAZY void reset_device(Device device) { set_device(device); }
+  JITOPS_LAZY void reset() { guard_.reset(); }
+  JITOPS_LAZY [[nodiscard]] std::optional<Device> original_device() const {
     return guard_ ? std::optional(guard_->original_device()) : std::nullopt;
   }
-  [[nodiscard]] std::optional<Device> current_device() const {
+  JITOPS_LAZY [[nodiscard]] std::optional<Device> current_device() const {
     return guard_ ? std::optional(guard_->current_device()) : std::nullopt;
   }
 

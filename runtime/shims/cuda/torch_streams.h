@@ -10,14 +10,6 @@
 
 namespace jitops::ext {
 
-// Pure, so that the compiler drops the call where only a stream's handle is wanted, as it nearly always is.
-// NOLINTNEXTLINE(*-exception-escape): the table is known by now
-[[gnu::pure, gnu::noinline]] inline int device_of_current_stream() noexcept {
-  int device = 0;
-  gpu().current_device(&device);
-  return device;
-}
-
 JITOPS_LAZY int64_t device_or_current(int64_t device) { return device == -1 ? c10::cuda::current_device() : device; }
 
 // Takes a handle, or a stream that it returned before. It returns the one that was current.
@@ -69,10 +61,11 @@ class CUDAStream {
   DeviceIndex device_;
 };
 
-[[gnu::always_inline]] inline CUDAStream getCurrentCUDAStream(int64_t device = -1) {
+JITOPS_LAZY CUDAStream getCurrentCUDAStream(int64_t device = -1) {
+  device = jitops::ext::device_or_current(device);
   void* handle = nullptr;
   jitops::ext::require(jitops::ext::gpu().current_stream(static_cast<int>(device), &handle));
-  return {static_cast<cudaStream_t>(handle), device == -1 ? jitops::ext::device_of_current_stream() : device};
+  return {static_cast<cudaStream_t>(handle), device};
 }
 
 JITOPS_LAZY CUDAStream getStreamFromExternal(cudaStream_t handle, int64_t device) {
@@ -139,19 +132,19 @@ class CUDAStreamGuard {
 class OptionalCUDAStreamGuard {
  public:
   OptionalCUDAStreamGuard() = default;
-  explicit OptionalCUDAStreamGuard(std::optional<CUDAStream> stream) {
+  JITOPS_LAZY explicit OptionalCUDAStreamGuard(std::optional<CUDAStream> stream) {
     if (stream) reset_stream(*stream);
   }
 
-  void reset_stream(CUDAStream stream) {
+  JITOPS_LAZY void reset_stream(CUDAStream stream) {
     reset();
     guard_.emplace(stream);
   }
-  void reset() { guard_.reset(); }
-  [[nodiscard]] std::optional<CUDAStream> original_stream() const {
+  JITOPS_LAZY void reset() { guard_.reset(); }
+  JITOPS_LAZY [[nodiscard]] std::optional<CUDAStream> original_stream() const {
     return guard_ ? std::optional(guard_->original_stream()) : std::nullopt;
   }
-  [[nodiscard]] std::optional<CUDAStream> current_stream() const {
+  JITOPS_LAZY [[nodiscard]] std::optional<CUDAStream> current_stream() const {
     return guard_ ? std::optional(guard_->current_stream()) : std::nullopt;
   }
 
@@ -197,7 +190,7 @@ class CUDAEvent {
   [[nodiscard]] cudaEvent_t event() const { return event_; }
   [[nodiscard]] bool isCreated() const { return event_ != nullptr; }
   [[nodiscard]] c10::DeviceIndex device_index() const { return device_; }
-  [[nodiscard]] std::optional<c10::Device> device() const {
+  JITOPS_LAZY [[nodiscard]] std::optional<c10::Device> device() const {
     return isCreated() ? std::optional(jitops::ext::cuda_device(device_)) : std::nullopt;
   }
 

@@ -6,10 +6,8 @@
 // NOLINTBEGIN(*-identifier-naming): the names are pybind11's
 namespace pybind11 {
 
-inline size_t len(const object& sized) { return detail::builtin("len")(sized).cast<size_t>(); }
-inline bool hasattr(const object& owner, const char* name) {
-  return detail::builtin("hasattr")(owner, name).cast<bool>();
-}
+size_t len(const object& sized);
+bool hasattr(const object& owner, const char* name);
 
 template <class... Arguments>
 void print(const Arguments&... arguments) {
@@ -17,7 +15,7 @@ void print(const Arguments&... arguments) {
 }
 
 struct none : object {
-  none() : object(from(nullptr)) {}
+  none();
 };
 
 namespace detail {

@@ -1,8 +1,6 @@
 // A C++ function as Python calls it. The runtime matches and converts the arguments; this only unpacks them.
 #pragma once
 
-#include <stdexcept>
-
 #include "shims/python/objects.h"
 
 // NOLINTBEGIN(*-identifier-naming): the names are pybind11's
@@ -65,34 +63,10 @@ namespace jitops::ext {
 inline bool uses_threads = false;
 #define JITOPS_USES_THREADS static const bool jitops_uses_threads = (::jitops::ext::uses_threads = true);
 
+using Body = void (*)(void* closure, const Value* arguments, jitops_ext_call* call);
+
 // Ends the call with the Python error that torch and pybind11 give for whatever the body throws.
-[[gnu::noinline]] inline void run_guarded(jitops_ext_call* call, void (*body)(void*, const Value*, jitops_ext_call*),
-                                          void* closure, const Value* arguments) {
-  const auto fail = [&](const char* type, const std::exception& error) {
-    table().fail(call, type, error.what(), nullptr);
-  };
-  try {
-    std::optional<pybind11::gil_scoped_release> released;
-    if (uses_threads) released.emplace();
-    body(closure, arguments, call);
-  } catch (const c10::Error& error) {
-    table().fail(call, error.python_type(), error.what(), error.cause().get());
-  } catch (const std::bad_alloc& error) {
-    fail("MemoryError", error);
-  } catch (const std::out_of_range& error) {
-    fail("IndexError", error);
-  } catch (const std::overflow_error& error) {
-    fail("OverflowError", error);
-  } catch (const std::exception& error) {
-    const bool is_bad_value = dynamic_cast<const std::invalid_argument*>(&error) != nullptr ||
-                              dynamic_cast<const std::domain_error*>(&error) != nullptr ||
-                              dynamic_cast<const std::length_error*>(&error) != nullptr ||
-                              dynamic_cast<const std::range_error*>(&error) != nullptr;
-    fail(is_bad_value ? "ValueError" : "RuntimeError", error);
-  } catch (...) {
-    table().fail(call, "RuntimeError", "Caught an unknown exception!", nullptr);
-  }
-}
+void run_guarded(jitops_ext_call* call, Body body, void* closure, const Value* arguments);
 
 template <class Result>
 [[gnu::noinline]] void finish(jitops_ext_call* call, const Result& result) {
@@ -110,45 +84,22 @@ std::conditional_t<std::is_lvalue_reference_v<Parameter>, Held&, Held&&> as_para
 // All that is said of a function, apart from its C++ types. It is no template, since modules have hundreds of them.
 class Definition {
  public:
-  using Body = void (*)(void* function, const Value* arguments, jitops_ext_call* call);
-  using TypeName = std::string (*)();
+  Definition();
+  ~Definition();
+  Definition(const Definition&) = delete;
+  Definition& operator=(const Definition&) = delete;
 
   void add(const char* doc) { doc_ = doc; }
-  [[gnu::noinline]] void add(const pybind11::arg& named) { parameters_.push_back({named.name, nullptr, nullptr}); }
-  [[gnu::noinline]] void add(const pybind11::arg_v& named) {
-    parameters_.push_back({named.name, nullptr, named.value.held().get()});
-  }
-  void add(pybind11::kw_only /*mark*/) { positional_count_ = parameters_.size(); }
-  void add(pybind11::pos_only /*mark*/) {
-    for (jitops_ext_parameter& each : parameters_) each.name = nullptr;
-  }
+  void add(const pybind11::arg& named);
+  void add(const pybind11::arg_v& named);
+  void add(pybind11::kw_only mark);
+  void add(pybind11::pos_only mark);
   void add(pybind11::return_value_policy /*policy*/) {}
   template <class... Guards>
   void add(const pybind11::call_guard<Guards...>& /*guard*/) {}
 
   // `types` are the result's and then the parameters'.
-  [[gnu::noinline]] void define(const Object& scope, const char* name, std::initializer_list<TypeName> types, Body body,
-                                void* function) {
-    struct Closure {
-      Body body;
-      void* function;
-    };
-    std::vector<std::string> names;
-    for (const TypeName type : types) names.push_back(type());
-    const size_t count = names.size() - 1;
-    if (!parameters_.empty() && parameters_.size() != count) {
-      throw c10::Error(std::string(name) + ": the number of py::arg annotations differs from that of its parameters");
-    }
-    parameters_.resize(count);
-    for (size_t index = 0; index < count; ++index) parameters_[index].type = names[index + 1].c_str();
-    const auto run = [](void* closure, const Value* arguments, jitops_ext_call* call) {
-      run_guarded(call, static_cast<Closure*>(closure)->body, static_cast<Closure*>(closure)->function, arguments);
-    };
-    const jitops_ext_binding binding{sizeof binding,     name,  doc_,
-                                     parameters_.data(), count, std::min(positional_count_, count),
-                                     names[0].c_str(),   run,   new Closure{body, function}};
-    check(table().define(scope.get(), &binding));
-  }
+  void define(const Object& scope, const char* name, std::initializer_list<TypeName> types, Body body, void* function);
 
  private:
   const char* doc_ = nullptr;

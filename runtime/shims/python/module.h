@@ -42,10 +42,7 @@ class module_ : public object {
     return *this;
   }
 
-  module_ def_submodule(const char* name, const char* doc = nullptr) const {
-    static jitops::ext::Function add("python.add_submodule");
-    return object(add.call<jitops::ext::Object>(held(), name, doc));
-  }
+  module_ def_submodule(const char* name, const char* doc = nullptr) const;
 
   [[nodiscard]] accessor doc() const { return attr("__doc__"); }
 };
@@ -59,19 +56,8 @@ namespace py = pybind11;  // NOLINT(*-unused-alias-decls): torch's headers give 
 
 namespace jitops::ext {
 
-template <void (*kFill)(pybind11::module_&)>
-void* initialise(const char* name) {
-  const auto fill = [](jitops_ext_object* module, jitops_ext_call* call) {
-    const auto body = [](void* handle, const Value* /*arguments*/, jitops_ext_call* own) {
-      pybind11::module_ wrapped(pybind11::object(Object::borrow(static_cast<jitops_ext_object*>(handle))));
-      kFill(wrapped);
-      finish(own, nullptr);
-    };
-    run_guarded(call, body, module, nullptr);
-  };
-  const jitops_ext_table* found = import_table();
-  return found != nullptr ? found->create_module(name, fill) : nullptr;
-}
+// What PyInit_NAME returns.
+void* initialise(const char* name, void (*fill)(pybind11::module_&));
 
 }  // namespace jitops::ext
 
@@ -81,7 +67,7 @@ void* initialise(const char* name) {
 #define JITOPS_MODULE(name, variable)                                       \
   static void jitops_fill_##name(::pybind11::module_&);                     \
   extern "C" __attribute__((visibility("default"))) void* PyInit_##name() { \
-    return ::jitops::ext::initialise<jitops_fill_##name>(#name);            \
+    return ::jitops::ext::initialise(#name, jitops_fill_##name);            \
   }                                                                         \
   static void jitops_fill_##name([[maybe_unused]] ::pybind11::module_& variable)
 // NOLINTEND(*-macro-parentheses)

@@ -85,28 +85,34 @@ class object {
   [[nodiscard]] bool contains(const Key& key) const;
 
   [[nodiscard]] bool is(const object& other) const { return held_.get() == other.held_.get(); }
-  [[nodiscard]] bool is_none() const { return is(from(nullptr)); }
+  [[nodiscard]] bool is_none() const;
   explicit operator bool() const { return held_.get() != nullptr; }
   [[nodiscard]] const jitops::ext::Object& held() const { return held_; }
 
  private:
-  struct Call {
+  class Call {
+   public:
+    Call();
+    ~Call();
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+
     template <class T>
     void add(const T& value) {
       if constexpr (std::is_same_v<T, arg_v>) {
-        named.emplace(value.name, value.value.held_);
+        add(value.name, value.value);
       } else {
-        placed.push_back(from(value).held_);
+        add(nullptr, from(value));
       }
     }
 
-    [[nodiscard]] object apply(const object& function) const {
-      static jitops::ext::Function call("python.call");
-      return object(call.call<jitops::ext::Object>(function.held_, placed, named));
-    }
+    [[nodiscard]] object apply(const object& function) const;
 
-    std::vector<jitops::ext::Object> placed;
-    std::map<std::string, jitops::ext::Object> named;
+   private:
+    void add(const char* name, const object& value);
+
+    std::vector<jitops::ext::Object> placed_;
+    std::map<std::string, jitops::ext::Object> named_;
   };
 
   jitops::ext::Object held_;
@@ -115,17 +121,11 @@ class object {
 using handle = object;
 using function = object;
 
-inline object getattr(const object& owner, const char* name) {
-  static jitops::ext::Function get("python.get_attribute");
-  return object(get.call<jitops::ext::Object>(owner.held(), name));
-}
+object getattr(const object& owner, const char* name);
 
 namespace detail {
-inline object import(const char* name) {
-  static jitops::ext::Function import("python.import");
-  return object(import.call<jitops::ext::Object>(name));
-}
-inline object builtin(const char* name) { return getattr(import("builtins"), name); }
+object import(const char* name);
+object builtin(const char* name);
 }  // namespace detail
 
 }  // namespace pybind11
@@ -152,12 +152,10 @@ class accessor {
   void operator=(const T& value) const {
     is_item_ ? getattr(owner_, "__setitem__")(key_, value) : detail::builtin("setattr")(owner_, key_, value);
   }
-  void operator=(const accessor& other) const { *this = other.get(); }
+  void operator=(const accessor& other) const;
   // NOLINTEND(*-unconventional-assign-operator)
 
-  [[nodiscard]] object get() const {
-    return is_item_ ? getattr(owner_, "__getitem__")(key_) : detail::builtin("getattr")(owner_, key_);
-  }
+  [[nodiscard]] object get() const;
   operator object() const { return get(); }
 
   template <class T>
@@ -182,8 +180,6 @@ class accessor {
   bool is_item_;
   mutable object value_;  // for a Value to borrow
 };
-
-inline accessor object::attr(const char* name) const { return {*this, from(name), false}; }
 
 template <class Key>
 accessor object::operator[](const Key& key) const {
