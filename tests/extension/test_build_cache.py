@@ -29,7 +29,7 @@ RANKS = """
                     output.write("the first half")
                 os.kill(os.getpid(), signal.SIGKILL)
             with open("commands", "a") as log:
-                log.write(next((f"{flag} " for flag in ("-xc++-header", "-c", "-shared") if flag in arguments), ""))
+                log.write("-xc++-header " if "-xc++-header" in arguments else f"{arguments[0]} ")
             return run(compiler, arguments, *rest)
 
         Compiler.run = watched
