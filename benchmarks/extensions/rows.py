@@ -43,11 +43,11 @@ def _new_folder() -> Path:
     return Path(tempfile.mkdtemp(dir=_scratch().name))
 
 
-def _precompile_header(package: str, cache: Path) -> None:
-    """It depends on the package's flags, so this builds the package and deletes all else that the cache gained."""
+def _precompile_shims(package: str, cache: Path) -> None:
+    """They depend on the package's flags, so this builds the package and deletes all else that the cache gained."""
     processes.in_new_process(partial(processes.build, package, _new_folder(), with_jitops=True), **_caches(cache))
     for path in list(cache.rglob("*")):
-        if path.is_file() and path.suffix != ".gch":
+        if path.is_file() and not path.name.endswith((".gch", ".shims.o")):
             path.unlink()
 
 
@@ -56,7 +56,7 @@ def _builds(package: str) -> tuple[Build, Build]:
     """Ours, then nvcc's."""
     theirs, ours, cache = _new_folder(), _new_folder(), _new_folder()
     their_seconds = peers.unpack(package, theirs)
-    _precompile_header(package, cache)
+    _precompile_shims(package, cache)
     our_seconds = processes.in_new_process(partial(processes.build, package, ours, with_jitops=True), **_caches(cache))
 
     def until_result(modules: Path, cache: Path, seconds: float) -> Build:
