@@ -23,4 +23,15 @@ constexpr T&& referent(T&& other) {
   return static_cast<T&&>(other);
 }
 
+template <class T>
+struct Unshared {
+  using Type = T;
+};
+template <class T>
+struct Unshared<Shared<T>> : Unshared<T> {};
+
+// What decltype would have said of the variable.
+template <class T>
+using Declared = typename Unshared<T>::Type;
+
 }  // namespace jitops::kernels

@@ -51,11 +51,13 @@ ForeignKernel::ForeignKernel(const frontend::DeviceSource& source, std::string n
       template_arguments_(std::move(template_arguments)),
       label_(label_of(name_, template_arguments_)),
       kernel_(*this, label_) {
-  const auto& declarations = source.parsed().outline.declarations;
-  const auto kernel = std::ranges::find_if(declarations, [&](const frontend::Declaration& each) {
-    return each.is_kernel() && each.qualified_name() == name_;
-  });
-  if (kernel != declarations.end()) parameters_ = parameter_fields(source.parsed(), *kernel);
+  for (const frontend::Parsed* parsed : source.parsed_for_each_age()) {
+    for (const frontend::Declaration& each : parsed->outline.declarations) {
+      if (!each.is_kernel() || each.qualified_name() != name_) continue;
+      parameters_ = parameter_fields(*parsed, each, template_arguments_);
+      return;
+    }
+  }
 }
 
 bool ForeignKernel::follows_a_tensor() const {
@@ -71,7 +73,7 @@ std::string cpp_type(Dtype dtype, bool includes_torch) {
 Program ForeignKernel::write(const Constants& constants, Machine machine) const {
   const auto spelt = [&](const std::optional<std::string>& given) {
     const std::optional<Dtype> dtype = given ? dtype_named(*given) : static_cast<Dtype>(constants[0].value);
-    return dtype ? cpp_type(*dtype, source_.tree().includes_torch()) : given.value_or("");
+    return dtype ? cpp_type(*dtype, source_.tree().includes_torch()) : source_.expanded(given.value_or(""), machine);
   };
   const std::string entry =
       template_arguments_.empty() ? name_ : concat(name_, "<", join(template_arguments_, ", ", spelt), ">");

@@ -1,9 +1,9 @@
 #include "authoring/loaded_file.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <mutex>
-#include <ranges>
 
 #include "core/error.hpp"
 #include "core/log.hpp"
@@ -84,18 +84,20 @@ std::vector<Variant> LoadedFile::all_variants() {
 }
 
 Json LoadedFile::describe() const {
-  const frontend::Parsed& parsed = source_.parsed();
   const auto describe_parameter = [](const frontend::Declarator& each) {
     const std::string_view name = each.name != nullptr ? each.name->text : each.last->text;
     return Json::object({{"name", name}, {"is_type", each.is_type}, {"has_default", each.has_default}});
   };
-  const auto describe_kernel = [&](const frontend::Declaration& kernel) {
-    const auto parameters = declarators(parsed.brackets, kernel.template_parameters);
-    return Json::object({{"name", kernel.qualified_name()}, {"template", Json::array(parameters, describe_parameter)}});
-  };
-  auto kernels = parsed.outline.declarations | std::views::filter(&frontend::Declaration::is_kernel);
-  const std::vector<std::reference_wrapper<const frontend::Declaration>> listed(kernels.begin(), kernels.end());
-  return Json::object({{"kernels", Json::array(listed, describe_kernel)}});
+  std::vector<Json> kernels;
+  for (const frontend::Parsed* parsed : source_.parsed_for_each_age()) {
+    for (const frontend::Declaration& each : parsed->outline.declarations) {
+      if (!each.is_kernel()) continue;
+      const auto parameters = declarators(parsed->brackets, each.template_parameters);
+      kernels.push_back(
+          Json::object({{"name", each.qualified_name()}, {"template", Json::array(parameters, describe_parameter)}}));
+    }
+  }
+  return Json::object({{"kernels", Json::array(kernels, std::identity())}});
 }
 
 ForeignKernel& LoadedFile::kernel(const std::string& name,

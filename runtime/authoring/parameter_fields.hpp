@@ -1,6 +1,8 @@
 // The fields of the structs that a loaded kernel takes by value. The text gives their names, and the compiler the rest.
 #pragma once
 
+#include <optional>
+
 #include "frontend/parsed.hpp"
 
 namespace jitops::authoring {
@@ -13,7 +15,8 @@ struct Field {
   size_t codes = 0;           // where its numbers start, after those of the parameters; see extra_codes()
 };
 
-std::vector<Field> parameter_fields(const frontend::Parsed& parsed, const frontend::Declaration& kernel);
+std::vector<Field> parameter_fields(const frontend::Parsed& parsed, const frontend::Declaration& kernel,
+                                    std::span<const std::optional<std::string>> template_arguments);
 
 // C++ for more template arguments of CodesOf: the size of each struct parameter, and for each plain field within it
 // the code, the offset and the number of elements.

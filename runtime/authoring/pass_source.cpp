@@ -7,17 +7,19 @@ using frontend::SourceText;
 using frontend::Tokens;
 
 // The body is the tree's first file, and the last to be preprocessed.
-frontend::DeviceSource read_source(const SourceText& body, std::span<const SourceText> helpers) {
+frontend::DeviceSource read_source(const SourceText& body, std::span<const SourceText> helpers,
+                                   const PassSource* forward) {
   frontend::SourceTree tree({.is_lenient = true});
   std::vector<uint32_t> top_files{tree.add(body)};
   for (const SourceText& helper : helpers) top_files.insert(top_files.end() - 1, tree.add(helper));
-  return {frontend::DeviceSource::Kind::op, std::move(tree), std::move(top_files)};
+  return {frontend::DeviceSource::Kind::op, std::move(tree), std::move(top_files),
+          forward != nullptr ? &forward->device : nullptr};
 }
 
 }  // namespace
 
-PassSource::PassSource(const SourceText& text, std::span<const SourceText> helpers)
-    : device(read_source(text, helpers)), names(device.reached_names()) {
+PassSource::PassSource(const SourceText& text, std::span<const SourceText> helpers, const PassSource* forward)
+    : device(read_source(text, helpers, forward)), names(device.reached_names()) {
   std::vector<bool> is_noted(device.tree().files().size());
   note_body(0, is_noted);
   for (const frontend::LexedFile& file : device.tree().files()) {

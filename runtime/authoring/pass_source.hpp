@@ -8,8 +8,9 @@ namespace jitops::authoring {
 
 class PassSource {
  public:
-  // Throws a value error.
-  PassSource(const frontend::SourceText& text, std::span<const frontend::SourceText> helpers);
+  // The two passes of an operator share their helpers' __device__ variables. Throws a value error.
+  PassSource(const frontend::SourceText& text, std::span<const frontend::SourceText> helpers,
+             const PassSource* forward = nullptr);
 
   [[nodiscard]] frontend::Tokens body() const { return device.tree().files()[0].tokens; }
 

@@ -188,7 +188,7 @@ const UserOperator& define(const Definition& definition) {
   std::unique_ptr<const PassSource> backward;
   if (definition.backward) {
     backward_threads = parse_threads(signature, *definition.backward, &threads);
-    backward = std::make_unique<const PassSource>(definition.backward->body, definition.helpers);
+    backward = std::make_unique<const PassSource>(definition.backward->body, definition.helpers, forward.get());
   }
   signature.name += name_suffix(definition, *forward, backward.get());
 

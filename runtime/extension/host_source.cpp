@@ -39,9 +39,15 @@ Fate fate_on_host(const Declaration& declaration, const Declaration* owner) {
 }
 
 // The host has a variable of its own in the place of each, whose address stands for it in cudaMemcpyToSymbol.
-void register_variables(const Declaration& declaration, Rewriter& rewriter) {
-  if (!declaration.says({"static", "extern", "inline"})) rewriter.put_before(declaration.tokens[0], "static");
-  for (const Token* name : declaration.names) {
+void register_variables(const Declaration& declaration, Names& announced, Rewriter& rewriter) {
+  if (is_extern(declaration)) {
+    announced.insert(declaration.name());
+    return;
+  }
+  if (!declaration.says({"static", "extern", "inline"}) && !announced.contains(declaration.name())) {
+    rewriter.put_before(declaration.tokens[0], "static");
+  }
+  for (const Token* name : variables_on_device(declaration)) {
     rewriter.put_after(declaration.tokens.back(),
                        concat("static const ::jitops::ext::Variable jitops_variable_", name->text, "(jitops_unit, ",
                               string_literal(concat(declaration.scope, name->text)), ", &", name->text, ");"));
@@ -59,6 +65,7 @@ Rewriter rewritten(const Parsed& parsed) {
   Rewriter rewriter(parsed.tokens);
   const Reached reached = reach(parsed.outline, fate_on_host, {});
   for (const Declaration* each : reached.dropped) rewriter.drop(each->tokens);
+  Names announced;
   for (const auto& [declaration, loses_body] : reached.kept) {
     if (declaration->is_kernel()) {
       rewrite_as_stub(*declaration, parsed.brackets, rewriter);
@@ -66,10 +73,11 @@ Rewriter rewritten(const Parsed& parsed) {
       rewriter.replace(declaration->body,
                        concat("{ ::jitops::ext::refuse_device_function(", string_literal(declaration->name()), "); }"));
     } else if (is_device_variable(*declaration)) {
-      register_variables(*declaration, rewriter);
+      register_variables(*declaration, announced, rewriter);
     }
   }
   for (const Token& token : parsed.tokens) {
+    if (token.kind == Token::Kind::mistake) throw SyntaxError(token, std::string(token.text));
     if (token.is_directive() && !matters_on_host(token)) rewriter.drop({&token, 1});
   }
   rewrite_launches(parsed.brackets, rewriter);

@@ -35,12 +35,12 @@ size_t callee_start(const Brackets& brackets, size_t end) {
   return at;
 }
 
-// The first of the tokens that spell >>> just before `parenthesis`; kNone if they do not.
+// The first of the tokens that end in >>> just before `parenthesis`; kNone if they do not.
 size_t closing_chevrons(Tokens tokens, size_t parenthesis) {
   size_t at = parenthesis;
   size_t count = 0;
   while (count < 3 && is_any_of(tokens[at - 1], {">", ">>"})) count += tokens[--at].text.size();
-  return count == 3 ? at : kNone;
+  return count >= 3 ? at : kNone;
 }
 
 void rewrite_launch(const Brackets& brackets, size_t opening, Rewriter& rewriter) {
@@ -54,9 +54,13 @@ void rewrite_launch(const Brackets& brackets, size_t opening, Rewriter& rewriter
   }
   const size_t start = callee_start(brackets, opening);
   if (start == opening) throw SyntaxError(tokens[opening], "this launch names no kernel");
-  const Tokens settings = tokens.subspan(opening + 2, closing_chevrons(tokens, parenthesis) - opening - 2);
-  rewriter.put_before(tokens[start], concat("(::jitops::ext::LaunchSettings(",
-                                            join(settings, " ", [](const Token& each) { return each.text; }), "),"));
+  const size_t closing = closing_chevrons(tokens, parenthesis);
+  const auto text_of = [&](size_t first, size_t end, std::string_view between) {
+    return join(tokens.subspan(first, end - first), between, [](const Token& each) { return each.text; });
+  };
+  // In `<<<1, kThreads<T>>>>`, the first of those tokens also closes a template's arguments.
+  const std::string settings = text_of(opening + 2, closing, " ") + text_of(closing, parenthesis, "").substr(3);
+  rewriter.put_before(tokens[start], concat("(::jitops::ext::LaunchSettings(", settings, "),"));
   rewriter.drop(tokens.subspan(opening, parenthesis - opening));
   rewriter.put_after(tokens[brackets.partner(parenthesis)], ")");
 }
@@ -66,12 +70,18 @@ struct Named {
   std::string_view ellipsis;
 };
 
-std::vector<Named> name_all(const Brackets& brackets, Tokens list, std::string_view stem, Rewriter& rewriter) {
+// A parameter that has the kernel's own name would hide it from the stub.
+std::vector<Named> name_all(const Brackets& brackets, Tokens list, std::string_view stem, std::string_view kernel,
+                            Rewriter& rewriter) {
   std::vector<Named> all;
   for (const Declarator& each : declarators(brackets, list)) {
-    all.push_back(
-        {each.name != nullptr ? std::string(each.name->text) : concat(stem, all.size()), each.is_pack ? "..." : ""});
-    if (each.name == nullptr) rewriter.put_after(*each.last, all.back().name);
+    const bool keeps_name = each.name != nullptr && *each.name != kernel;
+    all.push_back({keeps_name ? std::string(each.name->text) : concat(stem, all.size()), each.is_pack ? "..." : ""});
+    if (each.name == nullptr) {
+      rewriter.put_after(*each.last, all.back().name);
+    } else if (!keeps_name) {
+      rewriter.replace(*each.name, all.back().name);
+    }
   }
   return all;
 }
@@ -92,8 +102,10 @@ void rewrite_as_stub(const Declaration& kernel, const Brackets& brackets, Rewrit
   const auto list = [](const std::vector<Named>& all, std::string_view before, std::string_view after) {
     return join(all, ", ", [&](const Named& each) { return concat(before, each.name, after, each.ellipsis); });
   };
-  const std::vector<Named> arguments = name_all(brackets, kernel.template_parameters, "jitops_template_", rewriter);
-  const std::vector<Named> parameters = name_all(brackets, kernel.inside_parentheses(), "jitops_parameter_", rewriter);
+  const std::vector<Named> arguments =
+      name_all(brackets, kernel.template_parameters, "jitops_template_", kernel.name(), rewriter);
+  const std::vector<Named> parameters =
+      name_all(brackets, kernel.inside_parentheses(), "jitops_parameter_", kernel.name(), rewriter);
 
   // As it was written, so that a specialisation has its template arguments.
   const Token* first = kernel.names[0];

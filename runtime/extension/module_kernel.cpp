@@ -21,23 +21,35 @@ frontend::SourceTree tree_of(const jitops_ext_unit& unit) {
   return {std::move(texts), std::move(includes)};
 }
 
+// The place of the first `wanted` from `at` on that no brackets enclose.
+size_t find_outside_brackets(std::string_view text, char wanted, size_t at = 0) {
+  for (int depth = 0; at < text.size(); ++at) {
+    if (text[at] == wanted && depth == 0) return at;
+    depth += (text[at] == '<' || text[at] == '(' ? 1 : 0) - (text[at] == '>' || text[at] == ')' ? 1 : 0);
+  }
+  return std::string_view::npos;
+}
+
+// From `float act<float>(float)`, `act<float>`.
+std::string without_signature(std::string_view function) {
+  std::string_view name = function.substr(0, find_outside_brackets(function, '('));
+  for (size_t space = 0; (space = find_outside_brackets(name, ' ')) < name.size();) name.remove_prefix(space + 1);
+  return std::string(name);
+}
+
 // Without what a demangler adds, and a source could not say.
 std::string as_source(std::string_view spelling) {
   std::string text(spelling);
   for (const std::string_view part : {"(anonymous namespace)::", "__cxx11::", "__1::"}) {
     for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at)) text.erase(at, part.size());
   }
+  // A function that is a template's argument comes as `&(act(float))`.
+  for (size_t at = text.find("&("); at != std::string::npos; at = text.find("&(", at + 1)) {
+    const size_t end = find_outside_brackets(text, ')', at + 2);
+    if (end == std::string::npos || at == 0 || std::string_view("< ").find(text[at - 1]) > 1) continue;
+    text.replace(at + 1, end - at, without_signature(std::string_view(text).substr(at + 2, end - at - 2)));
+  }
   return text;
-}
-
-std::string without_signature(std::string name) {
-  if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
-  int depth = 0;
-  const auto end = std::ranges::find_if(name, [&](char letter) {
-    depth += (letter == '<' ? 1 : 0) - (letter == '>' ? 1 : 0);
-    return letter == '(' && depth == 0;
-  });
-  return {name.begin(), end};
 }
 
 }  // namespace

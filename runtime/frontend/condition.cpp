@@ -24,8 +24,8 @@ Number truth(bool value) { return {value ? 1U : 0U}; }
 
 // From the loosest, which is 1; 0 for what is no binary operator.
 int precedence(const Token& token) {
-  static constexpr std::string_view kLevels[]{" || or ",        " && and ",    " | ",     " ^ ",   " & ",
-                                              " == != not_eq ", " < > <= >= ", " << >> ", " + - ", " * / % "};
+  static constexpr std::string_view kLevels[]{" || or ",        " && and ",    " | bitor ", " ^ xor ", " & bitand ",
+                                              " == != not_eq ", " < > <= >= ", " << >> ",   " + - ",   " * / % "};
   const std::string word = concat(" ", token.text, " ");
   const auto* level = std::ranges::find_if(kLevels, [&](std::string_view all) { return all.find(word) < all.size(); });
   return level == std::end(kLevels) ? 0 : static_cast<int>(level - kLevels) + 1;
@@ -36,7 +36,7 @@ class Evaluator {
   Evaluator(Tokens tokens, const Token& directive) : rest_(tokens), directive_(directive) {}
 
   bool run() {
-    const Number result = conditional(true);
+    const Number result = sequence(true);
     if (!rest_.empty()) refuse();
     return result.bits != 0;
   }
@@ -52,6 +52,12 @@ class Evaluator {
   }
 
   bool takes(std::string_view text) { return !rest_.empty() && rest_.front() == text && take() == text; }
+
+  Number sequence(bool matters) {
+    Number result = conditional(matters);
+    while (takes(",")) result = conditional(matters);
+    return result;
+  }
 
   // `matters` is false in an operand that && or ?: skips, where dividing by zero does no harm.
   Number conditional(bool matters) {
@@ -95,23 +101,20 @@ class Evaluator {
       const uint64_t quotient = a.is_negative() != b.is_negative() ? 0 - whole : whole;
       return {sign == "/" ? quotient : a.bits - (quotient * b.bits), is_unsigned};
     }
-    switch (sign.text[0]) {
-      case '|': return {a.bits | b.bits, is_unsigned};
-      case '^': return {a.bits ^ b.bits, is_unsigned};
-      case '&': return {a.bits & b.bits, is_unsigned};
-      case '+': return {a.bits + b.bits, is_unsigned};
-      case '-': return {a.bits - b.bits, is_unsigned};
-      default: return {a.bits * b.bits, is_unsigned};
-    }
+    if (is_any_of(sign, {"|", "bitor"})) return {a.bits | b.bits, is_unsigned};
+    if (is_any_of(sign, {"^", "xor"})) return {a.bits ^ b.bits, is_unsigned};
+    if (is_any_of(sign, {"&", "bitand"})) return {a.bits & b.bits, is_unsigned};
+    return {sign == "+" ? a.bits + b.bits : sign == "-" ? a.bits - b.bits : a.bits * b.bits, is_unsigned};
   }
 
   Number unary(bool matters) {
     std::vector<char> signs;
-    while (!rest_.empty() && is_any_of(rest_.front(), {"+", "-", "~", "!", "not"})) signs.push_back(take().text[0]);
+    while (!rest_.empty() && is_any_of(rest_.front(), {"+", "-", "~", "!", "not", "compl"}))
+      signs.push_back(take().text[0]);
     Number result = primary(matters);
     for (; !signs.empty(); signs.pop_back()) {
       if (signs.back() == '-') result.bits = 0 - result.bits;
-      if (signs.back() == '~') result.bits = ~result.bits;
+      if (signs.back() == '~' || signs.back() == 'c') result.bits = ~result.bits;
       if (signs.back() == '!' || signs.back() == 'n') result = truth(result.bits == 0);
     }
     return result;
@@ -120,9 +123,10 @@ class Evaluator {
   Number primary(bool matters) {
     const Token& token = take();
     if (token.kind == Token::Kind::number) return number(token.text);
-    if (token.text.size() == 3 && token.text[0] == '\'') return {static_cast<uint64_t>(token.text[1])};
+    if (token.kind == Token::Kind::mistake) throw SyntaxError(directive_, std::string(token.text));
+    if (token.kind == Token::Kind::quoted && token.text.ends_with('\'')) return character(token.text);
     if (token == "(") {
-      const Number result = conditional(matters);
+      const Number result = sequence(matters);
       if (!takes(")")) refuse();
       return result;
     }
@@ -132,6 +136,25 @@ class Evaluator {
       open += (inner == "(" ? 1 : 0) - (inner == ")" ? 1 : 0);
     }
     return truth(token == "true");
+  }
+
+  [[nodiscard]] Number character(std::string_view written) const {
+    constexpr std::string_view kEscapes = "a\ab\bf\fn\nr\rt\tv\v";
+    std::string_view text = written.substr(written.find('\'') + 1);
+    if (text.size() < 2) refuse();
+    text.remove_suffix(1);
+    const bool is_escape = text.size() > 1 && text[0] == '\\';
+    uint64_t code = static_cast<unsigned char>(text.back());
+    if (is_escape && (text[1] == 'x' || (text[1] >= '0' && text[1] <= '7'))) {
+      const char* const last = text.data() + text.size();
+      const bool is_hex = text[1] == 'x';
+      if (std::from_chars(text.data() + (is_hex ? 2 : 1), last, code, is_hex ? 16 : 8).ptr != last) refuse();
+    } else if (text.size() != (is_escape ? 2 : 1)) {
+      refuse();
+    } else if (const size_t at = kEscapes.find(text.back()); is_escape && at < kEscapes.size() && at % 2 == 0) {
+      code = static_cast<unsigned char>(kEscapes[at + 1]);
+    }
+    return {written[0] == '\'' ? static_cast<uint64_t>(int64_t{static_cast<int8_t>(code)}) : code};
   }
 
   [[nodiscard]] Number number(std::string_view written) const {

@@ -90,7 +90,9 @@ class Outliner {
   Declaration read_declaration(size_t first, size_t end, bool is_member) {
     Declaration result;
     size_t at = first;
-    if (is(at, "static_assert") || (!is_member && is_macro_call(at, end))) {
+    if (tokens_[at].kind == Token::Kind::mistake) {
+      result.kind = Kind::other;
+    } else if (is(at, "static_assert") || (!is_member && is_macro_call(at, end))) {
       result.kind = Kind::other;
       at = at + 1 < end ? skip(at + 1) : end;
     } else {

@@ -1,5 +1,7 @@
 #include "frontend/device_policy.hpp"
 
+#include "frontend/device_variables.hpp"
+
 namespace jitops::frontend {
 namespace {
 
@@ -11,17 +13,19 @@ bool is_marked(const Declaration& declaration) {
 
 // A kernel's local variable may share its name with such a declaration, and must not bring it in.
 bool uses_host_library(const Declaration& declaration) {
-  const Tokens head = declaration.head;
-  for (size_t at = 2; at < head.size(); ++at) {
-    if (head[at - 1] != "::") continue;
-    if (is_any_of(head[at - 2], {"py", "pybind11"}) ||
-        (head[at - 2] == "std" &&
-         is_any_of(head[at], {"vector", "string", "map", "unordered_map", "set", "function"})) ||
-        (is_any_of(head[at - 2], {"at", "torch"}) && is_any_of(head[at], {"Tensor", "TensorOptions"}))) {
-      return true;
-    }
+  const Tokens words = declaration.kind == Kind::variable ? declaration.tokens : declaration.head;
+  for (size_t at = 2; at < words.size(); ++at) {
+    const Token& space = words[at - 2];
+    const Token& name = words[at];
+    if (words[at - 1] != "::") continue;
+    const bool is_standard = space == "std" && is_any_of(name, {"vector", "string", "map", "unordered_map", "set",
+                                                                "function", "chrono", "filesystem", "getenv"});
+    const bool is_torchs =
+        is_any_of(space, {"at", "c10", "torch"}) && is_any_of(name, {"Tensor", "TensorOptions", "Device", "IntArrayRef",
+                                                                     "autograd", "device", "dtype", "indexing", "nn"});
+    if (space == "py" || is_standard || is_torchs) return true;
   }
-  return false;
+  return has_any_of(words, {"pybind11"});
 }
 
 }  // namespace
@@ -35,7 +39,31 @@ DevicePolicy::DevicePolicy(const Outline& outline, Unmarked unmarked) : outline_
   for (const Declaration& each : outline.declarations) {
     if (each.kind == Kind::type && !each.body.empty() && !each.says({"enum"})) classes_.insert(each.name());
     std::ranges::for_each(each.members, note_function);
+    if (each.kind == Kind::function && !each.says({"constexpr"}) && is_device_code(each)) {
+      device_functions_.insert(each.name());
+    }
+    if (!is_device_variable(each) || each.says({"__constant__"})) continue;
+    for (const Token* name : variables_on_device(each)) device_variables_.insert(name->text);
   }
+}
+
+bool DevicePolicy::points_to_function(const Declaration& declaration) const {
+  const Tokens initialiser = initialiser_of(declaration);
+  return std::ranges::any_of(initialiser, [&](const Token& token) {
+    return device_functions_.contains(token.text) && &token != &initialiser.back() && (&token)[1] != "(" &&
+           (&token)[-1] != ".";
+  });
+}
+
+std::vector<std::string_view> DevicePolicy::variables_pointed_to(const Declaration& declaration) const {
+  std::vector<std::string_view> names;
+  bool is_measured = false;
+  for (const Token& token : initialiser_of(declaration)) {
+    if (token == "sizeof") is_measured = true;
+    if (token == ")") is_measured = false;
+    if (!is_measured && device_variables_.contains(token.text)) names.push_back(token.text);
+  }
+  return names;
 }
 
 bool DevicePolicy::is_device_code(const Declaration& declaration) const {
@@ -73,7 +101,11 @@ Fate DevicePolicy::operator()(const Declaration& declaration, const Declaration*
                             !uses_host_library(declaration);
   if (!is_device_code(declaration) && !is_defaulted) return {};
   if (owner != nullptr && is_called_implicitly(declaration, *owner)) return {.is_kept = true};
-  return declaration.name() == "operator" ? fate_of_operator(declaration) : Fate::by_name(declaration);
+  if (declaration.name() == "operator") return fate_of_operator(declaration);
+  Fate fate = Fate::by_name(declaration);
+  // The first module to hold a variable becomes its home, so every pointer to it must start out in that one.
+  for (const std::string_view name : variables_pointed_to(declaration)) fate.kept_by.push_back(name);
+  return fate;
 }
 
 }  // namespace jitops::frontend

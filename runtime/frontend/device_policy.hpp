@@ -17,6 +17,12 @@ class DevicePolicy {
 
   [[nodiscard]] bool is_device_code(const Declaration& declaration) const;
 
+  // Whether it is a variable that starts as the address of a function, which means nothing to another module.
+  [[nodiscard]] bool points_to_function(const Declaration& declaration) const;
+
+  // The shared variables whose addresses its initialiser may take.
+  [[nodiscard]] std::vector<std::string_view> variables_pointed_to(const Declaration& declaration) const;
+
  private:
   [[nodiscard]] Fate fate_of_operator(const Declaration& declaration) const;
   [[nodiscard]] bool is_namespace(const Token* name) const;
@@ -24,6 +30,8 @@ class DevicePolicy {
   const Outline& outline_;
   Unmarked unmarked_;
   Names classes_;
+  Names device_functions_;
+  Names device_variables_;
   Names marked_functions_;  // those declared __device__ apart from their definitions
 };
 

@@ -1,6 +1,7 @@
 #include "frontend/device_source.hpp"
 
 #include "core/error.hpp"
+#include "core/log.hpp"
 #include "frontend/device_shims.hpp"
 #include "frontend/device_variables.hpp"
 #include "frontend/emulation.hpp"
@@ -32,6 +33,19 @@ Names copied_symbols(const Brackets& brackets) {
   return names;
 }
 
+// Whether any statement but its declaration starts `name =` or `name[i] =`.
+bool is_assigned(const Token& name, const Brackets& brackets) {
+  const Tokens tokens = brackets.tokens();
+  for (size_t at = 1; at < tokens.size(); ++at) {
+    if (tokens[at] != name.text || &tokens[at] == &name || !is_any_of(tokens[at - 1], {";", "{", "}", ")", "else"}))
+      continue;
+    size_t end = at + 1;
+    while (end < tokens.size() && tokens[end] == "[") end = brackets.skip(end);
+    if (end < tokens.size() && tokens[end] == "=") return true;
+  }
+  return false;
+}
+
 void collect_host_names(const std::vector<Declaration>& declarations, const DevicePolicy& policy, Names& names) {
   for (const Declaration& each : declarations) {
     if (!policy.is_device_code(each)) collect_names(each.tokens, names);
@@ -41,18 +55,24 @@ void collect_host_names(const std::vector<Declaration>& declarations, const Devi
 
 }  // namespace
 
-DeviceSource::DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files)
-    : kind_(kind), tree_(std::move(tree)), top_files_(std::move(top_files)) {
+DeviceSource::DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files, const DeviceSource* sibling)
+    : kind_(kind),
+      tree_(std::move(tree)),
+      top_files_(std::move(top_files)),
+      variables_(sibling != nullptr ? sibling->variables_ : std::make_shared<Variables>()) {
   depends_on_arch_ =
       tree_.has_computed_include() ||
       tree_.mentions({"__CUDA_ARCH__", "C10_LAUNCH_BOUNDS_2", "C10_MIN_BLOCKS_PER_SM", "CUDA_MAX_THREADS_PER_SM"});
   if (kind != Kind::extension) analysis(Machine::emulator());
 }
 
-const DeviceSource::Analysis& DeviceSource::analysis(Machine machine) const {
+int DeviceSource::arch_of(Machine machine) const {
   // An operator's body may ask whether it is on a GPU. An extension's kernels are written for nothing else.
   const int emulated = kind_ == Kind::op ? kNoArch : kEmulatedArch;
-  const int arch = depends_on_arch_ && !machine.is_emulator() ? machine.arch : emulated;
+  return depends_on_arch_ && !machine.is_emulator() ? machine.arch : emulated;
+}
+
+const DeviceSource::Analysis& DeviceSource::analysis(int arch) const {
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(guard_);
   if (const auto known = analyses_.find(arch); known != analyses_.end()) return known->second;
@@ -63,6 +83,34 @@ const DeviceSource::Analysis& DeviceSource::analysis(Machine machine) const {
     collect_host_names(made.parsed->outline.declarations, policy, made.used_by_host);
     made.filled_by_host = copied_symbols(made.parsed->brackets);
     return analyses_.emplace(arch, std::move(made)).first->second;
+  } catch (const SyntaxError& error) {
+    tree_.refuse(error);
+  }
+}
+
+std::vector<const Parsed*> DeviceSource::parsed_for_each_age() const {
+  std::vector<const Parsed*> all{&parsed()};
+  if (!depends_on_arch_) return all;
+  for (const int arch : {50, 80, 90, 120}) {
+    try {
+      all.push_back(analysis(arch).parsed.get());
+    } catch (const Error& error) {
+      log("the source is malformed for sm_", arch, ": ", error.what());
+    }
+  }
+  return all;
+}
+
+std::string DeviceSource::expanded(const std::string& text, Machine machine) const {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard_);
+  const std::vector<Token> tokens = tokenize(text);
+  bool names_a_macro = false;
+  for (const LexedFile& file : tree_.files()) {
+    file.for_each_directive("define", [&](Tokens words) { names_a_macro |= has_any_of(tokens, {words[0].text}); });
+  }
+  try {
+    return names_a_macro ? expand_after(tree_, top_files_, arch_of(machine), text) : text;
   } catch (const SyntaxError& error) {
     tree_.refuse(error);
   }
@@ -86,37 +134,57 @@ Names DeviceSource::reached_names() const {
   return names;
 }
 
+// `jitops prebuild` skips a loaded kernel whose error has these words.
+void DeviceSource::refuse_at(const Token& place, std::string_view problem) const {
+  fail(ErrorKind::compile, "could not compile a kernel: ", tree_.place(place.file, place.line), ": ", problem);
+}
+
 void DeviceSource::refuse_errors(const Preprocessed& preprocessed) const {
   for (const Token& header : preprocessed.missing_headers) {
     if (kind_ == Kind::extension || !header.text.starts_with('"')) continue;
-    fail(ErrorKind::compile, tree_.place(header.file, header.line), ": cannot find ", header_name(header.text),
-         "; name its folder in include_dirs");
+    refuse_at(header, concat("cannot find ", header_name(header.text), "; name its folder in include_dirs"));
   }
   for (const Token& error : preprocessed.errors) {
-    fail(ErrorKind::compile, tree_.place(error.file, error.line), ": #error ", error.text);
+    refuse_at(error, concat("#error ", error.text));
   }
 }
 
 SharedVariable& DeviceSource::variable(const std::string& name) const {
   const os::Uninterrupted uninterrupted;
-  const std::scoped_lock lock(guard_);
-  return variables_[name];
+  const std::scoped_lock lock(variables_->guard);
+  return variables_->by_name[name];
+}
+
+bool DeviceSource::is_shared(const Analysis& analysis, const Declaration& declaration) const {
+  if (!analysis.policy.points_to_function(declaration)) {
+    return is_device_variable(declaration) || !analysis.policy.variables_pointed_to(declaration).empty();
+  }
+  for (const Token* name : variables_on_device(declaration)) {
+    const bool is_used_by_host = kind_ == Kind::extension && analysis.used_by_host.contains(name->text);
+    if (!is_used_by_host && !is_assigned(*name, analysis.parsed->brackets)) continue;
+    refuse_at(*name, concat("each kernel is compiled apart, so ", name->text,
+                            ", a pointer to a __device__ function, can be neither changed nor given to the host"));
+  }
+  return false;
 }
 
 void DeviceSource::share_variables(const Analysis& analysis, const Reached& reached, Machine machine,
                                    Rewriter& rewriter, Program& program) const {
   Names through_pointers;
+  std::unordered_set<std::string> listed;
+  std::unordered_set<std::string> pointers;
   for (const auto& [declaration, loses_body] : reached.kept) {
     if (declaration->kind == Declaration::Kind::variable && declaration->says({"__managed__"})) {
       fail(ErrorKind::compile, "could not compile a kernel that uses ", declaration->name(),
            ": jitops lacks __managed__ variables");
     }
-    if (!is_device_variable(*declaration)) continue;
+    if (!is_shared(analysis, *declaration)) continue;
     const bool is_constant = declaration->says({"__constant__"});
-    const bool is_uninitialised = !has_any_of(declaration->tokens, {"=", "{"});
+    const bool is_uninitialised = initialiser_of(*declaration).empty() && !is_extern(*declaration);
     // Kernels cannot write constant memory, so a module's own copy will do, and it is the faster to read.
-    const bool is_copied = is_constant && !machine.is_emulator();
-    for (const Token* name : declaration->names) {
+    const bool is_copied =
+        is_constant && !machine.is_emulator() && analysis.policy.variables_pointed_to(*declaration).empty();
+    for (const Token* name : variables_on_device(*declaration)) {
       if (kind_ != Kind::extension && reached.names.contains(name->text) &&
           (analysis.filled_by_host.contains(name->text) || (is_constant && is_uninitialised))) {
         fail(ErrorKind::compile, "could not compile a kernel that reads ", name->text,
@@ -124,20 +192,19 @@ void DeviceSource::share_variables(const Analysis& analysis, const Reached& reac
       }
       if (is_copied && (kind_ != Kind::extension || !analysis.used_by_host.contains(name->text))) continue;
       const std::string qualified = concat(declaration->scope, name->text);
+      if (!listed.insert(qualified).second) continue;
       program.variables.push_back({&variable(qualified),
                                    is_copied ? qualified : declaration->scope + storage_name(name->text),
                                    is_copied ? "" : qualified});
       if (!is_copied) through_pointers.insert(name->text);
     }
-    if (!is_copied) declare_through_pointer(*declaration, rewriter);
+    if (!is_copied) declare_through_pointer(*declaration, pointers, rewriter);
   }
   if (through_pointers.empty()) return;
   program.source += "#include \"authoring/variables.cuh\"\n";
   use_through_pointers(through_pointers, analysis.parsed->body, rewriter);
   for (const auto& [declaration, loses_body] : reached.kept) {
-    if (declaration->kind == Declaration::Kind::function) {
-      use_through_pointers(through_pointers, declaration->body, rewriter);
-    }
+    use_through_pointers(through_pointers, *declaration, analysis.parsed->brackets, rewriter);
   }
 }
 
@@ -163,6 +230,9 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
   for (const Declaration* each : found.dropped) rewriter.drop(each->tokens);
   for (const Token& token : parsed.tokens) {
     if (token.is_directive() && !matters_on_device(token)) rewriter.drop({&token, 1});
+    if (token.kind == Token::Kind::mistake && !rewriter.is_dropped(token)) {
+      refuse_at(token, token.text);
+    }
   }
 
   Program program{.source = shim_includes(found.names)};

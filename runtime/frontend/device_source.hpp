@@ -22,14 +22,20 @@ class DeviceSource {
     op,         // it has no host code, and the last top file is the body of a function
   };
 
-  // Throws a value error if the source is malformed.
-  DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files);
+  // Throws a value error if the source is malformed. It shares its variables with any `sibling`.
+  DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files, const DeviceSource* sibling = nullptr);
 
   [[nodiscard]] const SourceTree& tree() const { return tree_; }
   [[nodiscard]] bool depends_on_arch() const { return depends_on_arch_; }
 
   // As the emulator sees it. The result lasts as long as this.
   [[nodiscard]] const Parsed& parsed() const { return *analysis(Machine::emulator()).parsed; }
+
+  // That, and the source as GPUs of other ages see it, since a kernel may exist on only some of them.
+  [[nodiscard]] std::vector<const Parsed*> parsed_for_each_age() const;
+
+  // A caller's text, such as a template argument, with the source's macros expanded.
+  [[nodiscard]] std::string expanded(const std::string& text, Machine machine) const;
 
   // Every name that the roots and an operator's body may reach, on any GPU.
   [[nodiscard]] Names reached_names() const;
@@ -50,8 +56,17 @@ class DeviceSource {
     Names filled_by_host;  // the variables that it copies to
   };
 
-  const Analysis& analysis(Machine machine) const;
+  struct Variables {
+    std::mutex guard;
+    std::map<std::string, SharedVariable> by_name;
+  };
+
+  [[nodiscard]] int arch_of(Machine machine) const;
+  const Analysis& analysis(Machine machine) const { return analysis(arch_of(machine)); }
+  const Analysis& analysis(int arch) const;
+  [[nodiscard]] bool is_shared(const Analysis& analysis, const Declaration& declaration) const;
   [[nodiscard]] Reached reached(const Analysis& analysis, std::string_view roots) const;
+  [[noreturn]] void refuse_at(const Token& place, std::string_view problem) const;
   void refuse_errors(const Preprocessed& preprocessed) const;
   void share_variables(const Analysis& analysis, const Reached& reached, Machine machine, Rewriter& rewriter,
                        Program& program) const;
@@ -63,7 +78,7 @@ class DeviceSource {
   bool depends_on_arch_;
   mutable std::recursive_mutex guard_;
   mutable std::map<int, Analysis> analyses_;
-  mutable std::map<std::string, SharedVariable> variables_;
+  std::shared_ptr<Variables> variables_;
 };
 
 }  // namespace jitops::frontend

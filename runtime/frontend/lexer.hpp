@@ -12,8 +12,9 @@
 namespace jitops::frontend {
 
 struct Token {
-  // Only the preprocessor makes the last two: a whole #pragma line, and the #include of a header that it did not read.
-  enum class Kind : uint8_t { name, number, quoted, mark, pragma, include };
+  // Only the preprocessor makes the last three: a whole #pragma line, the #include of a header that it did not read,
+  // and a wrong use of a macro, whose text says what is wrong.
+  enum class Kind : uint8_t { name, number, quoted, mark, pragma, include, mistake };
 
   Kind kind = Kind::mark;
   bool starts_line = false;

@@ -24,6 +24,8 @@ bool is_cudas(std::string_view header) {
       " builtin_types channel_descriptor common_functions cooperative_groups cuComplex cublas cublas_api cublas_v2 cuda"
       " cudaProfiler cuda_bf16 cuda_device_runtime_api cuda_fp16 cuda_fp8 cuda_occupancy cuda_pipeline"
       " cuda_profiler_api cuda_runtime cuda_runtime_api cuda_texture_types cudnn cufft curand curand_kernel"
+      " cublasLt cublasXt curand_discrete curand_globals curand_lognormal curand_mtgp32 curand_mtgp32_host"
+      " curand_mtgp32_kernel curand_normal curand_poisson curand_uniform"
       " curand_philox4x32_x cusolverDn cusparse cusparse_v2 device_atomic_functions device_double_functions"
       " device_functions device_launch_parameters device_types driver_functions driver_types host_config host_defines"
       " library_types math_constants math_functions mma nvToolsExt sm_20_atomic_functions sm_20_intrinsics"
@@ -45,8 +47,7 @@ bool is_systems(std::string_view header) {
 }  // namespace
 
 bool is_torchs(std::string_view header) {
-  return starts_with_any(header, {"torch/", "ATen/", "c10/", "caffe2/", "TH/", "THC/", "THCUNN/"}) ||
-         has_stem_among(header, " TH THC THCGeneral ") || header == "THCAtomics.cuh";
+  return starts_with_any(header, {"torch/", "ATen/", "c10/", "caffe2/", "TH/", "THC"}) || header == "TH.h";
 }
 
 std::string_view shim_for(std::string_view header) {

@@ -28,6 +28,29 @@ size_t read_parameters(Tokens words, Macro& macro) {
   throw SyntaxError(words[0], "this macro's parameters are malformed");
 }
 
+// A token with no text stands for an empty argument, so that it can be pasted, and keeps the space before it.
+std::vector<Token> without_placemarkers(std::vector<Token> tokens) {
+  for (size_t at = 1; at < tokens.size(); ++at) {
+    tokens[at].follows_space |= tokens[at - 1].text.empty() && tokens[at - 1].follows_space;
+  }
+  std::erase(tokens, std::string_view());
+  return tokens;
+}
+
+std::string stringised(Tokens tokens) {
+  std::string text;
+  for (const Token& token : tokens) {
+    if (token.follows_space && !text.empty()) text += ' ';
+    for (const char letter : token.text) {
+      if (token.kind != Token::Kind::mark && (letter == '"' || letter == '\\' || letter == '\n')) text += '\\';
+      text += letter == '\n' ? 'n' : letter;
+    }
+  }
+  // It would escape the closing quote.
+  if (!tokens.empty() && tokens.back() == "\\") text += '\\';
+  return concat("\"", text, "\"");
+}
+
 }  // namespace
 
 void Macros::define(Tokens words) {
@@ -72,35 +95,36 @@ class Expander::Substitution {
       : macros_(macros),
         macro_(macro),
         name_(name),
+        lacks_last_(arguments.size() < macro.parameters.size()),
         arguments_(std::move(arguments)),
-        expanded_(arguments_.size()),
-        depth_(depth) {}
+        expanded_(macro.parameters.size()),
+        depth_(depth) {
+    arguments_.resize(macro.parameters.size());
+  }
 
   std::vector<Token> of(Tokens body) {
     std::vector<Token> result;
     bool is_pasted = false;
-    bool has_left_operand = false;
     for (size_t at = 0; at < body.size(); ++at) {
       const Token& word = body[at];
       if (word == "##") {
-        is_pasted = true;
+        is_pasted = !result.empty();
         continue;
       }
-      const std::vector<Token> made = operand(body, at, is_pasted);
-      Tokens rest = made;
+      std::vector<Token> made = operand(body, at, is_pasted);
       macros_.spend(made.size() + 1, name_);
-      if (is_pasted && has_left_operand && result.back() == "," && is_last_parameter(word)) {
+      if (made.empty()) made.push_back({.file = name_.file, .line = name_.line});
+      Tokens rest = made;
+      if (!is_pasted) {
+        made.front().follows_space = word.follows_space;
+      } else if (result.back() == "," && is_last_parameter(word)) {
         // GCC's `, ## __VA_ARGS__` drops the comma when there are no such arguments.
-        if (made.empty()) result.pop_back();
-        has_left_operand = false;
-      } else if (is_pasted && has_left_operand && !made.empty()) {
+        if (lacks_last_) result.pop_back();
+      } else {
         paste(result, made.front());
         rest = rest.subspan(1);
       }
-      const size_t first = result.size();
       result.insert(result.end(), rest.begin(), rest.end());
-      if (!rest.empty() && rest.size() == made.size() && !is_pasted) result[first].follows_space = word.follows_space;
-      has_left_operand = !made.empty() || (is_pasted && has_left_operand);
       is_pasted = false;
     }
     return result;
@@ -131,14 +155,18 @@ class Expander::Substitution {
     if (const std::optional<size_t> index = parameter(word)) {
       return is_pasted || (has_next && body[at + 1] == "##") ? arguments_[*index] : expanded(*index);
     }
-    if (const std::optional<size_t> index = word == "#" && has_next ? parameter(body[at + 1]) : std::nullopt) {
-      ++at;
-      return {macros_.make(Token::Kind::quoted, string_literal(spelling(arguments_[*index])), name_)};
+    if (word == "#" && has_next && (parameter(body[at + 1]) || opens_optional_part(body, at + 1))) {
+      const std::vector<Token> text = without_placemarkers(operand(body, ++at, true));
+      return {macros_.make(Token::Kind::quoted, stringised(text), name_)};
     }
-    if (word == "__VA_OPT__" && macro_.is_variadic && has_next && body[at + 1] == "(") return optional_part(body, at);
+    if (opens_optional_part(body, at)) return optional_part(body, at);
     word.file = name_.file;
     word.line = name_.line;
     return {word};
+  }
+
+  [[nodiscard]] bool opens_optional_part(Tokens body, size_t at) const {
+    return body[at] == "__VA_OPT__" && macro_.is_variadic && at + 1 < body.size() && body[at + 1] == "(";
   }
 
   std::vector<Token> optional_part(Tokens body, size_t& at) {
@@ -155,16 +183,19 @@ class Expander::Substitution {
 
   // Two tokens that do not make one are left side by side, as MSVC leaves them.
   void paste(std::vector<Token>& result, const Token& right) {
+    if (right.text.empty()) return;
     Token joined = macros_.make(Token::Kind::name, concat(result.back().text, right.text), result.back());
     const std::vector<Token> parts = tokenize(joined.text);
     if (parts.size() != 1) return result.push_back(right);
     joined.kind = parts[0].kind;
+    joined.is_final = right.is_final && result.back().text.empty();
     result.back() = joined;
   }
 
   Macros& macros_;
   const Macro& macro_;
   const Token& name_;
+  bool lacks_last_;
   Arguments arguments_;
   std::vector<std::optional<std::vector<Token>>> expanded_;
   size_t depth_;
@@ -204,7 +235,14 @@ std::optional<Token> Expander::next() {
     if (macro->takes_arguments && !takes_parenthesis()) return token;
 
     Arguments arguments = macro->takes_arguments ? read_arguments(*macro, *token) : Arguments();
-    std::vector<Token> result = Substitution(macros_, *macro, *token, std::move(arguments), depth_).of(macro->body);
+    const size_t wanted = macro->parameters.size();
+    if (arguments.size() != wanted && !(macro->is_variadic && arguments.size() + 1 == wanted)) {
+      return macros_.make(Token::Kind::mistake,
+                          concat("the macro ", token->text, " takes ", wanted, " arguments, got ", arguments.size()),
+                          *token);
+    }
+    std::vector<Token> result =
+        without_placemarkers(Substitution(macros_, *macro, *token, std::move(arguments), depth_).of(macro->body));
     if (!result.empty()) result.front().follows_space = false;
     owes_space_ = token->follows_space;
     macro->is_expanding = true;
@@ -235,11 +273,8 @@ Expander::Arguments Expander::read_arguments(const Macro& macro, const Token& na
       arguments.back().push_back(*token);
     }
   }
-  if (wanted == 0 && arguments.size() == 1 && arguments[0].empty()) arguments.clear();
-  if (macro.is_variadic && arguments.size() + 1 == wanted) arguments.emplace_back();
-  if (arguments.size() != wanted) {
-    throw SyntaxError(name, concat("the macro ", name.text, " takes ", wanted, " arguments, got ", arguments.size()));
-  }
+  const bool may_take_none = wanted == (macro.is_variadic ? 1U : 0U);
+  if (may_take_none && arguments.size() == 1 && arguments[0].empty()) arguments.clear();
   return arguments;
 }
 

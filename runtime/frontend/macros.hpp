@@ -72,6 +72,7 @@ class Expander {
   class Substitution;
 
   bool takes_parenthesis();
+  // One short if a variadic macro's last is left out.
   Arguments read_arguments(const Macro& macro, const Token& name);
 
   // A token that an expansion gave, or else the end of that expansion.

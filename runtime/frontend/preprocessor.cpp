@@ -38,7 +38,7 @@ class Preprocessor {
     for (const char* shim : {"shims/predefined.cuh", "shims/macros.h", "shims/limits.h"}) read_shim(shim);
   }
 
-  Preprocessed run(std::span<const uint32_t> top_files) {
+  void read(std::span<const uint32_t> top_files) {
     for (const uint32_t file : top_files) {
       result_.starts.push_back(result_.tokens.size());
       renew_assert();
@@ -52,8 +52,10 @@ class Preprocessor {
         }
       }
     }
-    return std::move(result_);
   }
+
+  Preprocessed take_result() { return std::move(result_); }
+  std::string expand(std::string_view text) { return spelling(Expander::expand(macros_, tokenize(text))); }
 
  private:
   struct OpenFile {
@@ -261,7 +263,15 @@ class Preprocessor {
 }  // namespace
 
 Preprocessed preprocess(SourceTree& tree, std::span<const uint32_t> top_files, int arch) {
-  return Preprocessor(tree, arch).run(top_files);
+  Preprocessor preprocessor(tree, arch);
+  preprocessor.read(top_files);
+  return preprocessor.take_result();
+}
+
+std::string expand_after(SourceTree& tree, std::span<const uint32_t> top_files, int arch, std::string_view text) {
+  Preprocessor preprocessor(tree, arch);
+  preprocessor.read(top_files);
+  return preprocessor.expand(text);
 }
 
 }  // namespace jitops::frontend

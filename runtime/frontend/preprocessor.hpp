@@ -25,4 +25,7 @@ struct Preprocessed {
 // Throws SyntaxError.
 Preprocessed preprocess(SourceTree& tree, std::span<const uint32_t> top_files, int arch);
 
+// The text, with the macros that those files leave defined expanded.
+std::string expand_after(SourceTree& tree, std::span<const uint32_t> top_files, int arch, std::string_view text);
+
 }  // namespace jitops::frontend

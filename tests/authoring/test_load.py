@@ -154,7 +154,10 @@ def test_misuse(attempt, error, message):
 
 
 def test_nvrtc_reports_each_parameter(machine):
-    """Its way is not the emulator's, and this needs no GPU. A code's bytes are kind (128 more if const), number, size, alignment."""
+    """Its way is not the emulator's, and this needs no GPU.
+
+    A code's bytes are kind (128 more if const), number, size, alignment.
+    """
     (machine.folder / "mine.py").write_text(f"import jitops; jitops.load({str(MESSY)!r})")
     result = machine.jitops("prebuild", "--arch", "6.0", "--no-builtins", "mine")
     assert re.findall(r"could not compile (?:a kernel that reads )?(\w+)", result.stderr) == ["broken", "table"]

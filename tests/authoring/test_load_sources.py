@@ -63,7 +63,7 @@ def test_includes_resolve_and_count_in_the_cache_key(device, tmp_path):
         (b"#endif", "this #endif has no #if"),
         (b"#if 1 / 0\n#endif", "divides by zero"),
         (b"#if " + b"(" * 10**5, "nests too deeply"),
-        (b"#define F(a) a\nF(1, 2)", "bad.cu(2): the macro F takes 1 arguments, got 2"),
+        (b"#define F(a) a\n#if F(1, 2)\n#endif", "bad.cu(2): the macro F takes 1 arguments, got 2"),
         (b"#define F(a) a\n" + b"F(" * 300 + b")" * 300, "macros may nest 200 deep"),
         (b"#define F(a) a a a a\n" + b"F(" * 30 + b"x" + b")" * 30, "may expand to 16 million tokens"),
         (b'#include "bad.cu"', "may be included 200 deep"),

@@ -23,7 +23,7 @@ def load(path: Path, *, include_dirs: Sequence[Path] = (), defines: Mapping[str,
         include_dirs: Where to look for includes, after the including file's own folder.
         defines: Macros, as nvcc's `-D` gives them. A value of None means 1, and a dtype its C++ type.
     """
-    if not isinstance(defines, (Mapping, type(None))):
+    if defines and not isinstance(defines, Mapping):
         raise TypeError(f"jitops.load: defines must be a dict from names to values, got {type(defines).__name__}")
     folders = [include_dirs] if isinstance(include_dirs, (str, os.PathLike)) else include_dirs
     macros = [encoded("a define", f"{name}={_macro_text(value)}") for name, value in (defines or {}).items()]
@@ -31,13 +31,12 @@ def load(path: Path, *, include_dirs: Sequence[Path] = (), defines: Mapping[str,
 
 
 class _File:
-    """A pickle of it holds what it was loaded from, and not the text."""
+    """A pickle of it holds what it was loaded from, as that was given, and not the text."""
 
     def __init__(self, path: str, include_dirs: list[str], macros: list[bytes]) -> None:
         self.path = path
         self.native = _native.LoadedFile(os.fsencode(path), [*map(os.fsencode, include_dirs)], macros)
-        absolute = [os.path.abspath(each) for each in (path, *include_dirs)]  # noqa: PTH100 (pathlib is slow to import)
-        self._arguments = absolute[0], absolute[1:], macros
+        self._arguments = path, include_dirs, macros
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _File, self._arguments
@@ -83,7 +82,7 @@ class Kernel:
         return f"<jitops kernel {self._name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kernel, (self._file, self._name, self._parameters, self._given)
+        return _unpickle_kernel, (self._file, self._name, self._given)
 
     def _three(self, what: str, sizes: Any) -> list[int]:
         items = sizes if isinstance(sizes, (tuple, list)) else (sizes,)
@@ -144,6 +143,11 @@ class Kernels:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernels, (self._file,)
+
+
+def _unpickle_kernel(file: _File, name: str, given: dict[str, str]) -> Kernel:
+    """Users' pickles name this, _File and Kernels, so their names and arguments must stay."""
+    return Kernels(file)[name].template(**given)
 
 
 def _launch(name: str, kernel: _native.LoadedKernel, sizes: tuple[int, ...], /, *arguments: Any) -> None:
