@@ -56,7 +56,10 @@ const jitops_ext_gpu& gpu_table(const jitops_private_framework& given) {
     jitops_ext_gpu made{.size = sizeof made, .last_message = [] { return last_message.c_str(); }};
     made.current_device = [](int* device) { return attempt([&] { *device = current_device(); }); };
     made.set_device = [](int device) {
-      return attempt([&] { require(framework.set_device(device), kInvalidDevice); });
+      // Every device guard ends with this, and asking is far cheaper than setting.
+      return attempt([&] {
+        if (device != current_device()) require(framework.set_device(device), kInvalidDevice);
+      });
     };
     made.current_stream = [](int device, void** stream) {
       return attempt([&] { *stream = stream_on(device < 0 ? current_device() : device, nullptr); });

@@ -75,6 +75,7 @@ Host::Host(const py::object& host)
       current_stream(host.attr("current_stream")),
       empty(host.attr("empty")),
       zeros(host.attr("zeros")),
+      empty_on_cpu(host.attr("empty_on_cpu")),
       empty_on_current_gpu(host.attr("empty_on_current_gpu")),
       from_dlpack(host.attr("from_dlpack")),
       find_function(host.attr("find_function")),

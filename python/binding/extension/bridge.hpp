@@ -15,7 +15,7 @@ struct Host {
   py::tuple dtypes, layouts, memory_formats;  // in c10's order
   py::object make_device, describe_device;
   py::object current_device, set_device, current_stream;
-  py::object empty, zeros, empty_on_current_gpu, from_dlpack;
+  py::object empty, zeros, empty_on_cpu, empty_on_current_gpu, from_dlpack;
   py::object find_function, find_error_type;
   bool is_posing;                       // under `jitops emulate`
   const dlpack::ExchangeApi* exchange;  // null if it cannot be used

@@ -23,11 +23,20 @@ jitops_ext_function look_up(std::string_view name) {
 }
 
 py::object call_python(const jitops_ext_function& function, std::span<const jitops_ext_value> arguments) {
-  const py::tuple objects(arguments.size());
-  for (size_t index = 0; index < arguments.size(); ++index) {
-    PyTuple_SET_ITEM(objects.ptr(), index, to_python(arguments[index]).release().ptr());
+  std::array<std::byte, 512> room;
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  std::pmr::vector<py::object> objects(&memory);
+  objects.reserve(arguments.size());
+  // The first place is the callee's to use, which saves a bound method a copy.
+  std::pmr::vector<PyObject*> pointers(arguments.size() + 1, &memory);
+  for (const jitops_ext_value& each : arguments) {
+    const bool are_sizes = each.kind == JITOPS_EXT_INTS;
+    objects.push_back(are_sizes ? py::object(tuple_of(each.as.integers, static_cast<int>(each.count)))
+                                : to_python(each));
+    pointers[objects.size()] = objects.back().ptr();
   }
-  PyObject* const result = PyObject_Call(function.callable.ptr(), objects.ptr(), nullptr);
+  PyObject* const result = PyObject_Vectorcall(function.callable.ptr(), pointers.data() + 1,
+                                               arguments.size() | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr);
   // Even a call that failed may have resized something.
   if (function.mutates) raise_epoch();
   return owned(result);

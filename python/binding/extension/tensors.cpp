@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "values.hpp"
 
@@ -112,8 +113,12 @@ void read_by_attributes(Handle& handle) {
   handle.finish_reading();
 }
 
-// Inductor's allocator takes a third of the time of torch.empty, and a memset less than a kernel's launch.
-py::object allocate_on_current_gpu(std::span<const int64_t> sizes, int dtype, bool is_zeroed) {
+// Inductor's allocators take a third of the time of torch.empty, and a memset less than a kernel's launch.
+// Returns no object where torch's own functions must serve.
+py::object allocate_quickly(std::span<const int64_t> sizes, int dtype, bool is_on_gpu, bool is_zeroed) {
+  constexpr int64_t kMostForOneThread = 32768;
+  const py::object& allocator = is_on_gpu ? host().empty_on_current_gpu : host().empty_on_cpu;
+  if (allocator.is_none() || sizes.size() > kMaxRank) return {};
   std::array<int64_t, kMaxRank> strides{};
   int64_t stride = 1;
   for (size_t dimension = sizes.size(); dimension-- > 0;) {
@@ -121,16 +126,19 @@ py::object allocate_on_current_gpu(std::span<const int64_t> sizes, int dtype, bo
     if (sizes[dimension] <= 0 || __builtin_mul_overflow(stride, sizes[dimension], &stride)) return {};
   }
   const auto* numbers = std::ranges::find(kDtypeNumbers, dtype, &DtypeNumbers::scalar_type);
-  if (numbers == kDtypeNumbers.end()) return {};
+  if (numbers == kDtypeNumbers.end() || (is_zeroed && !is_on_gpu && stride > kMostForOneThread)) return {};
   const int rank = static_cast<int>(sizes.size());
   const py::tuple shape = tuple_of(sizes.data(), rank);
   const py::tuple steps = tuple_of(strides.data(), rank);
   const std::array arguments{shape.ptr(), steps.ptr(), PyTuple_GET_ITEM(host().dtypes.ptr(), dtype)};
-  py::object tensor = owned(PyObject_Vectorcall(host().empty_on_current_gpu.ptr(), arguments.data(), 3, nullptr));
+  py::object tensor = owned(PyObject_Vectorcall(allocator.ptr(), arguments.data(), 3, nullptr));
   if (!is_zeroed) return tensor;
   static const Name& data_ptr = *new Name("data_ptr");
-  if (host().gpu->fill(PyLong_AsVoidPtr(data_ptr.call(tensor).ptr()), 0, 0, stride * numbers->bits / 8, 1, nullptr) !=
-      0) {
+  void* const data = PyLong_AsVoidPtr(data_ptr.call(tensor).ptr());
+  const size_t bytes = stride * (numbers->bits / 8);
+  if (!is_on_gpu) {
+    std::memset(data, 0, bytes);
+  } else if (host().gpu->fill(data, 0, 0, bytes, 1, nullptr) != 0) {
     throw std::runtime_error(host().gpu->last_message());
   }
   return tensor;
@@ -169,12 +177,15 @@ void release_handle(jitops_ext_tensor* handle) {
 py::object allocate(std::span<const jitops_ext_value> arguments, bool is_zeroed) {
   const std::span sizes(arguments[0].as.integers, arguments[0].count);
   const jitops_ext_value& device = arguments[2];
-  if (device.as.integer == kCuda && !host().empty_on_current_gpu.is_none() && sizes.size() <= kMaxRank) {
-    // Asking for the device also starts CUDA, which that allocator does not.
-    if (const int current = current_gpu(); device.count < 0 || device.count == current) {
-      py::object tensor = allocate_on_current_gpu(sizes, static_cast<int>(arguments[1].as.integer), is_zeroed);
-      if (tensor) return tensor;
-    }
+  bool is_at_hand = device.as.integer == kCpu;
+  if (device.as.integer == kCuda && !host().empty_on_current_gpu.is_none()) {
+    // Asking for the device also starts CUDA, which the quick allocator does not.
+    const int current = current_gpu();
+    is_at_hand = device.count < 0 || device.count == current;
+  }
+  if (is_at_hand) {
+    const auto dtype = static_cast<int>(arguments[1].as.integer);
+    if (py::object tensor = allocate_quickly(sizes, dtype, device.as.integer == kCuda, is_zeroed)) return tensor;
   }
   const py::object& factory = is_zeroed ? host().zeros : host().empty;
   return factory(to_python(arguments[0]), py::arg("dtype") = to_python(arguments[1]),

@@ -43,7 +43,7 @@ std::optional<Value> unless_failed(Value value) {
 std::optional<Value> import_integer(py::handle object, const Type& type, bool converts) {
   PyObject* const given = object.ptr();
   if (PyFloat_Check(given) || (PyIndex_Check(given) == 0 && (!converts || PyNumber_Check(given) == 0))) return {};
-  const auto whole = py::reinterpret_steal<py::object>(PyNumber_Long(given));
+  const auto whole = py::reinterpret_steal<py::object>(converts ? PyNumber_Long(given) : PyNumber_Index(given));
   if (!whole) return unless_failed({});
   if (!type.is_signed) {
     const uint64_t number = PyLong_AsUnsignedLongLong(whole.ptr());
@@ -58,7 +58,9 @@ std::optional<Value> import_integer(py::handle object, const Type& type, bool co
 std::optional<Value> import_boolean(py::handle object, bool converts) {
   const PyNumberMethods* number = Py_TYPE(object.ptr())->tp_as_number;
   const bool has_truth = object.is_none() || (number != nullptr && number->nb_bool != nullptr);
-  if (!PyBool_Check(object.ptr()) && (!converts || !has_truth)) return {};
+  const bool is_exact =
+      PyBool_Check(object.ptr()) || std::string_view(Py_TYPE(object.ptr())->tp_name).starts_with("numpy.bool");
+  if (!is_exact && (!converts || !has_truth)) return {};
   return unless_failed(integer_value(JITOPS_EXT_BOOL, PyObject_IsTrue(object.ptr())));
 }
 
@@ -74,6 +76,9 @@ std::optional<Value> import_complex(py::handle object) {
 std::optional<Value> import_text(py::handle object) {
   if (PyBytes_Check(object.ptr())) {
     return Value{JITOPS_EXT_BYTES, PyBytes_GET_SIZE(object.ptr()), {.text = PyBytes_AS_STRING(object.ptr())}};
+  }
+  if (PyByteArray_Check(object.ptr())) {
+    return Value{JITOPS_EXT_BYTES, PyByteArray_GET_SIZE(object.ptr()), {.text = PyByteArray_AS_STRING(object.ptr())}};
   }
   Py_ssize_t bytes = 0;
   const char* text = PyUnicode_AsUTF8AndSize(object.ptr(), &bytes);

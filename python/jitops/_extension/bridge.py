@@ -1,4 +1,4 @@
-"""What a built module imports: the table of runtime/shims/table.h, and all that the native half of it needs of torch."""
+"""What a built module imports: the table of runtime/shims/table.h, and all that its native half needs of torch."""
 
 import builtins
 import functools
@@ -50,9 +50,12 @@ def _from_dlpack(capsule: object, gpu: int) -> torch.Tensor:
 
 
 def _add_submodule(parent: ModuleType, name: str, doc: str | None) -> ModuleType:
-    full_name = f"{parent.__name__}.{name}"
-    vars(parent)[name] = sys.modules.setdefault(full_name, ModuleType(full_name, doc))
-    return sys.modules[full_name]
+    # One of that name in sys.modules may be an earlier build's, whose functions would hide the new ones.
+    module = vars(parent).get(name)
+    if not isinstance(module, ModuleType):
+        module = vars(parent)[name] = ModuleType(f"{parent.__name__}.{name}", doc)
+        sys.modules[module.__name__] = module
+    return module
 
 
 # For the look-alike of pybind11. These give the object itself, where other services give its value.
@@ -99,6 +102,7 @@ table_1 = _native.extension_table(
         current_stream=_quickest("_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream),
         empty=torch.empty,
         zeros=torch.zeros,
+        empty_on_cpu=_quickest("_dynamo.guards._empty_strided_cpu", None),
         empty_on_current_gpu=_quickest("_dynamo.guards._empty_strided_cuda", None),
         from_dlpack=_from_dlpack,
         find_function=_find_function,
