@@ -92,7 +92,7 @@ def test_declarations_match_nvidias_headers(major):
     ]
     if not any((folder / "cuda.h").exists() for folder in folders):
         pytest.skip("no cuda.h")
-    includes = [f"-I{folder}" for folder in (*folders, ROOT / "runtime")]
+    includes = [f"-I{folder}" for folder in (*folders, ROOT / "runtime", ROOT / "runtime/include")]
     subprocess.run(
         ["c++", "-std=c++20", "-fsyntax-only", *includes, ROOT / "tests/native/declarations.cpp"], check=True
     )

@@ -19,6 +19,9 @@ struct Name {
 // The driver numbers its errors as the CUDA runtime does. Each argument must have the width that the function takes.
 template <Name kName, class... Arguments>
 void call(Arguments... arguments) {
+#ifdef JITOPS_HAS_CUDA_H  // only in tests/native/declarations.cpp
+  static_assert(driver_takes<Arguments...>(kName.text));
+#endif
   const Driver& driver = Driver::get();
   static auto* const function = reinterpret_cast<cuda::Result (*)(Arguments...)>(driver.symbol(kName.text));
   const cuda::Result result = function(arguments...);
@@ -67,14 +70,16 @@ struct Rows {
   size_t pitch;
 };
 
+struct Copy {
+  Rows from, to;
+  size_t bytes, rows;
+};
+
 int copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes, size_t rows, void* stream) {
   return on_device([&](int device) {
     if (bytes == 0 || rows == 0) return;
     if (rows == 1) return call<"cuMemcpyAsync">(to, from, bytes, stream_on(device, stream));
-    const struct {
-      Rows from, to;
-      size_t bytes, rows;
-    } plan{{.address = from, .pitch = from_pitch}, {.address = to, .pitch = to_pitch}, bytes, rows};
+    const Copy plan{{.address = from, .pitch = from_pitch}, {.address = to, .pitch = to_pitch}, bytes, rows};
     call<"cuMemcpy2DAsync_v2">(&plan, stream_on(device, stream));
   });
 }
@@ -101,13 +106,14 @@ int release(int kind, void* memory) {
   return kind == JITOPS_EXT_PINNED_MEMORY ? forward<"cuMemFreeHost">(memory) : forward<"cuMemFree_v2">(memory);
 }
 
+constexpr std::array kPointerAttributes{2, 8, 9};  // the memory's type, whether it is managed, and its device
+
 int locate(const void* memory, int* memory_type, int* device) {
   constexpr int kManaged = 3;
-  const std::array attributes{2, 8, 9};  // the memory's type, whether it is managed, and its device
   int is_managed = 0;
   *memory_type = 0;
   const std::array<void*, 3> answers{memory_type, &is_managed, device};
-  const int status = forward<"cuPointerGetAttributes">(3U, attributes.data(), answers.data(), memory);
+  const int status = forward<"cuPointerGetAttributes">(3U, kPointerAttributes.data(), answers.data(), memory);
   if (is_managed != 0) *memory_type = kManaged;
   return status;
 }
