@@ -114,12 +114,12 @@ void rewrite_as_stub(const Declaration& kernel, const Brackets& brackets, Rewrit
   if (!arguments.empty()) self += concat("<", list(arguments, "", ""), ">");
 
   // The mangled name of a local type spells the instantiation of the function around it.
-  rewriter.replace(kernel.body,
-                   concat("{ using jitops_Type = ::jitops::ext::StubType<", list(parameters, "decltype(", ")"), ">; ",
-                          "struct jitops_Tag { static jitops_Type stub() { return &", self, "; } ",
-                          "static const jitops_ext_unit* unit() { return &jitops_unit; } }; ",
-                          "::jitops::ext::Stub<jitops_Tag>::kernel().launch({",
-                          list(parameters, "(const void*)__builtin_addressof(", ")"), "}); }"));
+  rewriter.replace(
+      kernel.body,
+      concat("{ using jitops_Type = ::jitops::ext::StubType<", list(parameters, "decltype(", ")"), ">; ",
+             "struct jitops_Tag; static ::jitops::ext::Stub<jitops_Type> jitops_stub(&", self,
+             ", typeid(jitops_Tag*), jitops_unit); (void)::jitops::ext::is_listed<&jitops_stub>; ",
+             "jitops_stub.kernel.launch({", list(parameters, "(const void*)__builtin_addressof(", ")"), "}); }"));
 }
 
 }  // namespace jitops::extension

@@ -70,12 +70,13 @@ bool read_by_exchange(Handle& handle) {
     return each.dlpack_code == view.dtype.code && each.bits == view.dtype.bits && view.dtype.lanes == 1;
   });
   const bool is_cuda = view.device.type == JITOPS_CUDA;
-  if (dtype == kDtypeNumbers.end() || view.data == nullptr || (view.ndim > 0 && view.strides == nullptr) ||
-      (!is_cuda && view.device.type != JITOPS_CPU)) {
+  const bool is_empty = std::count(view.shape, view.shape + view.ndim, 0) > 0;
+  if (dtype == kDtypeNumbers.end() || (view.data == nullptr && !is_empty) ||
+      (view.ndim > 0 && view.strides == nullptr) || (!is_cuda && view.device.type != JITOPS_CPU)) {
     return false;
   }
   std::copy_n(view.strides, view.ndim, std::copy_n(view.shape, view.ndim, handle.set_rank(view.ndim)));
-  handle.data = static_cast<char*>(view.data) + view.byte_offset;
+  handle.data = is_empty ? nullptr : static_cast<char*>(view.data) + view.byte_offset;
   handle.dtype = dtype->scalar_type;
   handle.device_type = is_cuda ? kCuda : kCpu;
   handle.device_index = is_cuda ? view.device.index : -1;

@@ -12,6 +12,7 @@ from jitops._build.units import Unit
 
 _LOOP = re.compile(rb"\bfor\s*\(|\bwhile\s*\((?!\s*(0|false)\s*\))")
 _ELEMENTS = re.compile(rb"data_ptr|data\s*<|accessor")
+_OWN_NUMBERS = re.compile(rb"\b(float|double|int|long|char|bool|T|\w+_t)\s*(const\s*)?(\*|>)|\bstd::(?!vector\b)")
 _CPU_ACCESSOR = re.compile(rb"\baccessor\s*<")
 _CUDA_NAME = re.compile(
     rb"\b(u?(char|short|int|long|longlong)[1-4]|(float|double)[1-4]|dim3|half2?|nv_bfloat162?|__host__|__device__"
@@ -36,7 +37,7 @@ class _Job:
         language = [] if self._is_c else [f"-std=gnu++{unit.flags.standard}", "-fpermissive"]
         self._includes_cuda = "shims/cuda.h" in map(_native.shim_for, unit.headers)
         # g++ 12 crashes on a header that was precompiled at another level, so each level has its own.
-        level, self._shim = ("-O0", "cuda") if self._is_glue() else ("-O3", "torch")
+        level, self._shim = ("-O0", "cuda") if self._is_glue() else (unit.flags.optimization, "torch")
         self.flags = [level, *language, *compiler.fixed_flags(), *unit.flags.code_generation]
 
     def text_digest(self) -> str:
@@ -62,15 +63,18 @@ class _Job:
 
     def _is_glue(self) -> bool:
         """Glue only checks, allocates and launches. It is left unoptimised, as nvcc leaves it, and so compiles in a
-        third of the time. Anything that may be a CPU kernel gets -O3, which compiles as fast as -O2."""
+        third of the time. Anything that may be a CPU kernel is optimised."""
         text = b"".join(file.read_bytes() for file in self._unit.files)
         if self._unit.language == "cuda":
             return not _CPU_ACCESSOR.search(text)
         # Glue is compiled with CUDA's names declared, which a file that has no CUDA header may use for itself.
         if not self._includes_cuda and _CUDA_NAME.search(text):
             return False
-        # A header's loop counts only where there are elements to loop over: most headers have one for some check.
-        return not _LOOP.search(text if _ELEMENTS.search(text) else self._unit.path.read_bytes())
+        if _ELEMENTS.search(text):
+            return not _LOOP.search(text)
+        # Most headers have a loop for some check, and a loop in a file that has no numbers of its own only calls torch.
+        own = self._unit.path.read_bytes()
+        return not _LOOP.search(own) or (b"Tensor" in own and not _OWN_NUMBERS.search(own))
 
     def _run(self, action: list[str], output: Path) -> None:
         unit = self._unit

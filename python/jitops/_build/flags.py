@@ -45,6 +45,7 @@ class Flags:
     late_include_folders: list[Path] = field(default_factory=list)
     code_generation: list[str] = field(default_factory=list)
     standard: int = 17
+    optimization: str = "-O2"  # for a CPU kernel
     device_options: list[str] = field(default_factory=list)
 
     def search_path(self) -> list[Path]:
@@ -123,8 +124,9 @@ def _add_host_flags(flags: Flags, words: Iterable[str]) -> None:
         elif found := re.fullmatch(r"--?std=(?:c|gnu)(\+\+)?(\w+)", word):
             if found[1]:
                 flags.standard = 20 if found[2].startswith("2") else 17
-        elif word == "-Ofast":
-            flags.code_generation.append("-ffast-math")
+        elif word in ("-O3", "-Ofast"):
+            flags.optimization = "-O3"
+            flags.code_generation += ["-ffast-math"] * (word == "-Ofast")
         elif word.startswith("-Wp,"):
             _add_host_flags(flags, word.split(",")[1:])
         elif word in ("-l", "-L", "-Xlinker", "-MF", "-MT"):

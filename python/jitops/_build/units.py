@@ -48,7 +48,7 @@ class Unit:
             self.relative(path),
             [self.relative(folder) for folder in search_path],
             options.prologue_text(),
-            (options.standard, options.code_generation, options.device_options),
+            (options.standard, options.optimization, options.code_generation, options.device_options),
             processor_for(options),
             self.python_headers and (self.python_headers, sysconfig.get_config_var("SOABI")),
             toolchain.headers_digest(),

@@ -18,6 +18,7 @@
 
 #include "shims/core/error.h"
 
+// NOLINTBEGIN(*-use-string-view, *-inefficient-vector-operation): all types have one signature, and not all can reserve
 namespace jitops::ext {
 
 using Value = jitops_ext_value;
@@ -251,3 +252,4 @@ template <class K, class V>
 struct Convert<std::unordered_map<K, V>> : ConvertMap<std::unordered_map<K, V>> {};
 
 }  // namespace jitops::ext
+// NOLINTEND(*-use-string-view, *-inefficient-vector-operation)

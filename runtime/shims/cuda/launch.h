@@ -33,9 +33,9 @@ class LaunchSettings {
 class Kernel {
  public:
   struct Facts {
-    const std::type_info* tag;  // a type that is local to the kernel's stub
+    const std::type_info* tag;  // a pointer to a type that is local to the kernel's stub
     const std::type_info* type;
-    const jitops_ext_unit* (*unit)();
+    const jitops_ext_unit* unit;
     const uint32_t* parameter_bytes;
     size_t parameter_count;
   };
@@ -78,21 +78,19 @@ struct Parameters<void (*)(Types...)> {
   static constexpr size_t kCount = sizeof...(Types);
 };
 
-// `Tag` is declared in the stub, and has its address and its file's unit.
-template <class Tag>
-class Stub {
-  using Type = decltype(Tag::stub());
+// A file may have thousands of stubs, so each is one function and this constant, with no code of its own.
+template <class Type>
+struct Stub {
+  constexpr Stub(Type function, const std::type_info& tag, const jitops_ext_unit& unit)
+      : kernel({&tag, &typeid(Type), &unit, Parameters<Type>::kBytes, Parameters<Type>::kCount}), address(function) {}
 
-  static inline Kernel instance{
-      {&typeid(Tag), &typeid(Type), Tag::unit, Parameters<Type>::kBytes, Parameters<Type>::kCount}};
-  static inline const bool is_listed = instance.enlist(reinterpret_cast<const void*>(Tag::stub()));
-
- public:
-  static Kernel& kernel() {
-    static_cast<void>(&is_listed);  // a template's variable exists only if it is used
-    return instance;
-  }
+  Kernel kernel;
+  Type address;
 };
+
+// Naming this in a stub lists its kernel as the module loads.
+template <auto* kStub>
+inline const bool is_listed = kStub->kernel.enlist(reinterpret_cast<const void*>(kStub->address));
 
 inline jitops_ext_kernel* kernel_at(const void* stub) { return Kernel::at(stub).handle(); }
 

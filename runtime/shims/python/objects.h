@@ -12,7 +12,7 @@ void jitops_return_to_python(void* thread) __asm__("PyEval_RestoreThread");
 namespace pybind11 {
 
 using ssize_t = std::ptrdiff_t;
-using size_t = std::size_t;
+using std::size_t;
 using error_already_set = c10::Error;
 using cast_error = c10::Error;
 using value_error = c10::ValueError;
@@ -39,7 +39,7 @@ class gil_scoped_acquire {
 class gil_scoped_release {
  public:
   gil_scoped_release() = default;
-  ~gil_scoped_release() { jitops_return_to_python(thread_); }
+  ~gil_scoped_release();
   gil_scoped_release(const gil_scoped_release&) = delete;
   gil_scoped_release& operator=(const gil_scoped_release&) = delete;
 
@@ -132,7 +132,7 @@ object builtin(const char* name);
 
 template <class T>
 struct jitops::ext::Convert<T, std::enable_if_t<std::is_base_of_v<pybind11::object, T>>> {
-  static std::string type() { return "object"; }
+  static std::string type() { return Convert<Object>::type(); }
   static T from(const Value& value) { return T(pybind11::object(Convert<Object>::from(value))); }
   static Value to(const T& given, Items& items) { return to_value(given.held(), items); }
 };

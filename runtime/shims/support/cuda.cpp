@@ -65,7 +65,7 @@ jitops_ext_kernel* Kernel::handle() {
   jitops_ext_kernel* kernel = handle_.load(std::memory_order_acquire);
   if (kernel == nullptr) {
     const std::string tag = spelling(*facts_.tag);
-    require(gpu().find_kernel(facts_.unit(), tag.substr(0, tag.rfind("::")).c_str(), spelling(*facts_.type).c_str(),
+    require(gpu().find_kernel(facts_.unit, tag.substr(0, tag.rfind("::")).c_str(), spelling(*facts_.type).c_str(),
                               facts_.parameter_bytes, facts_.parameter_count, &kernel));
     handle_ = kernel;
   }

@@ -1,6 +1,8 @@
 // The out-of-line parts of shims/python.
 
+#include <chrono>
 #include <stdexcept>
+#include <thread>
 
 #include "shims/python/module.h"
 
@@ -9,6 +11,15 @@ namespace pybind11 {
 
 using jitops::ext::Function;
 using jitops::ext::Object;
+
+// Before 3.14, an exiting interpreter ends a daemon thread here by unwinding it, which would abort the process.
+gil_scoped_release::~gil_scoped_release() {
+  try {
+    jitops_return_to_python(thread_);
+  } catch (...) {
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
 
 object::Call::Call() = default;
 object::Call::~Call() = default;
