@@ -46,6 +46,12 @@ using acc_type = typename AccumulateType<T, kIsCuda>::type;
 
 }  // namespace at
 
+// The quotient, rounded towards minus infinity.
+template <class T, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
+constexpr T div_rtn(T a, T b, None...) {
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
 template <class A, class B, class... None, jitops::shared::EnableIf<sizeof...(None) == 0> = 0>
 constexpr auto THCCeilDiv(A a, B b, None...) {
   return at::ceil_div(a, b);

@@ -52,6 +52,7 @@ constexpr std::array kRules{
          "__half2* __bfloat162* *2half_* *2bfloat16_*"},
 
     Rule{"shims/torch.cuh", "at c10 torch THC*"},
+    Rule{"shims/complex.cuh", "complex scalar_value_type is_complex", kTorch},
     Rule{"shims/torch_atomics.cuh", "gpuAtomic* fastAtomicAdd fastSpecializedAtomicAdd"},
     Rule{"shims/torch_warp.cuh", "WARP_SHFL* WARP_BALLOT WARP_SYNC ACTIVE_MASK doLdg cuda_utils"},
     Rule{"shims/torch_utilities.cuh", "numeric_limits load convert _isnan _isinf CUDA_NUM_THREADS", kTorch},

@@ -19,9 +19,11 @@
 #include "shims/torch/context.h"
 #include "shims/cuda/torch_cuda.h"
 #include "shims/torch/parallel.h"
+#include "shims/torch/vectorized_loops.h"
 #include "shims/torch/functional.h"
 #include "shims/python/module.h"
 #include "shims/torch/python.h"
+#include "shims/torch/numpy.h"
 #include "shims/torch/instances.h"
 // clang-format on
 

@@ -33,6 +33,23 @@ __global__ void helpers(int* report) {
   CHECK(table[1][0] == 3 && table.transpose(0, 1)[2][1] == 5 && table[1].size(0) == 3 && table[1].data() == items + 3);
 }
 
+__global__ void complex_numbers(int* report) {
+  using Complex = c10::complex<float>;
+  __shared__ float2 storage[3];
+  Complex* const parts = reinterpret_cast<Complex*>(storage);
+  const Complex z(3, -4);
+  CHECK(SAME(at::scalar_value_type<Complex>::type, float) && c10::is_complex<Complex>::value && alignof(Complex) == 8);
+  CHECK(z * std::conj(z) == 25 && std::abs(z) == 5 && 2 * z - 1 == Complex(5, -8) &&
+        z / Complex(0, 2) == Complex(-2, -1.5f));
+  CHECK(std::abs(std::exp(std::log(z)) - z) < 1e-5f && std::sqrt(z) == Complex(2, -1) && std::exp(0.f) == 1);
+  const Complex total = at::native::cuda_utils::BlockReduceSum(z * threadIdx.x, parts);
+  if (threadIdx.x == 0) parts[2] = total;
+  __syncthreads();
+  gpuAtomicAdd(parts + 2, z);
+  __syncthreads();
+  CHECK(parts[2] == z * (2016 + 64));
+}
+
 __global__ void reductions(int* report) {
   __shared__ float parts[32];
   const int lane = threadIdx.x % 32;

@@ -40,6 +40,7 @@ def run_checks(kernel, file, threads, device):
         ("halves", "conversions", 1),
         ("torch", "helpers", 1),
         ("torch", "reductions", 64),
+        ("torch", "complex_numbers", 64),
         ("own", "own", 32),
     ],
 )

@@ -1,5 +1,6 @@
 """The host shims of torch, ATen and c10, checked against torch in Python."""
 
+import cmath
 import gc
 import re
 from pathlib import Path
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.compiler
 def shims():
     from jitops.cpp_extension import load
 
-    return load("torch_shims", [str(FIXTURE / "tensors.cpp"), str(FIXTURE / "old_spellings.cpp")])
+    return load("torch_shims", [str(FIXTURE / f"{name}.cpp") for name in ("tensors", "numbers", "old_spellings")])
 
 
 @pytest.fixture
@@ -360,3 +361,38 @@ def test_logs_go_to_stderr_and_failed_checks_raise(shims, capfd):
     assert re.fullmatch(r"\[.*old_spellings.cpp:\d+\] shown 2\n", capfd.readouterr().err)
     with pytest.raises(RuntimeError, match=re.escape("Check failed: number < 3 (4 vs. 3) too many")):
         shims.logged(4)
+
+
+@pytest.mark.parametrize(("a", "b"), [(1.5 - 2j, 0.25 + 3j), (-0.5 + 0.75j, -2 + 1j), (complex(-4, -0.0), 1j)])
+def test_complex_numbers(shims, a, b):
+    expected = [a + b, 1 - a, a * b, a / b, 2 / a, a * 3, a.conjugate(), cmath.exp(a), cmath.log(a), cmath.log(a, 2)]
+    expected += [getattr(cmath, name)(a) for name in ["log10", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"]]
+    expected += [abs(a), cmath.phase(a), abs(a) ** 2, a**b, a**2]
+    assert shims.complex_functions(a, b) == pytest.approx(expected, rel=1e-14)
+    both = torch.tensor([a, b], dtype=torch.complex128)
+    assert_same(shims.complex_scaled(both), both * a)
+
+
+def test_division_rounds_down(shims):
+    pairs = [(a, b) for a in (-7, -6, 0, 6, 7) for b in (-2, 2)]
+    assert [shims.floor_divided(a, b) for a, b in pairs] == [a // b for a, b in pairs]
+
+
+@pytest.mark.parametrize("size", [3, 8, 21])
+def test_cpu_vectors_stop_at_the_end(shims, size):
+    a, b = torch.arange(size) % 5 - 9.0, torch.arange(size) % 3 - 8.0
+    expected = torch.where(a < b, b.abs(), a) * 2 + (-a).maximum(b) * (a != b)
+    assert shims.mapped(a, b).tolist() == [*expected.tolist(), 0]
+    assert shims.largest(a) == a.max()
+
+
+def test_numpy_arrays(shims, x):
+    table = x.numpy().T
+    row = shims.as_row(table, 1)
+    assert (row.tolist(), row.dtype, x[0, 0]) == ([[0, 4, -1]], "int32", -1)
+    assert shims.as_row([[1, 2], [3, 4]], 0).tolist() == [[1, 3]]
+    with pytest.raises(IndexError, match="index 2 is out of bounds for size 2"):
+        shims.as_row(table, 2)
+    table.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        shims.as_row(table, 0)

@@ -75,6 +75,7 @@
   X(cudaErrorJitCompilationDisabled, 223) \
   X(cudaErrorUnsupportedExecAffinity, 224) \
   X(cudaErrorUnsupportedDevSideSync, 225) \
+  X(cudaErrorContained, 226) \
   X(cudaErrorInvalidSource, 300) \
   X(cudaErrorFileNotFound, 301) \
   X(cudaErrorSharedObjectSymbolNotFound, 302) \
@@ -82,6 +83,7 @@
   X(cudaErrorOperatingSystem, 304) \
   X(cudaErrorInvalidResourceHandle, 400) \
   X(cudaErrorIllegalState, 401) \
+  X(cudaErrorLossyQuery, 402) \
   X(cudaErrorSymbolNotFound, 500) \
   X(cudaErrorNotReady, 600) \
   X(cudaErrorIllegalAddress, 700) \
@@ -103,6 +105,7 @@
   X(cudaErrorInvalidPc, 718) \
   X(cudaErrorLaunchFailure, 719) \
   X(cudaErrorCooperativeLaunchTooLarge, 720) \
+  X(cudaErrorTensorMemoryLeak, 721) \
   X(cudaErrorNotPermitted, 800) \
   X(cudaErrorNotSupported, 801) \
   X(cudaErrorSystemNotReady, 802) \
@@ -129,7 +132,11 @@
   X(cudaErrorGraphExecUpdateFailure, 910) \
   X(cudaErrorExternalDevice, 911) \
   X(cudaErrorInvalidClusterSize, 912) \
-  X(cudaErrorUnknown, 999)
+  X(cudaErrorFunctionNotLoaded, 913) \
+  X(cudaErrorInvalidResourceType, 914) \
+  X(cudaErrorInvalidResourceConfiguration, 915) \
+  X(cudaErrorUnknown, 999) \
+  X(cudaErrorApiFailureBase, 10000)
 // clang-format on
 
 // NOLINTBEGIN(*-identifier-naming, *-enum-size): the names are CUDA's

@@ -1,29 +1,25 @@
-// c10::complex, for host code.
+// What host code has of c10::complex beyond what it shares with device code.
 #pragma once
 
 #include "shims/torch/base.h"
+// It needs the standard headers.
+#include "shims/complex_numbers.h"
 
 namespace c10 {
 
 template <class T>
-struct alignas(2 * sizeof(T)) complex : std::complex<T> {  // NOLINT(*-identifier-naming): the name is torch's
-  constexpr complex(T real = T(), T imaginary = T()) : std::complex<T>(real, imaginary) {}
-  template <class U>
-  constexpr complex(const std::complex<U>& other) : std::complex<T>(other.real(), other.imag()) {}
-};
-
-template <class T>
-struct is_complex : std::false_type {};  // NOLINT(*-identifier-naming)
+struct is_complex : std::false_type {};  // NOLINT(*-identifier-naming): the name is torch's
 template <class T>
 struct is_complex<std::complex<T>> : std::true_type {};
 template <class T>
 struct is_complex<complex<T>> : std::true_type {};
 
 template <class T>
-struct scalar_value_type {  // NOLINT(*-identifier-naming)
-  using type = T;
-};
+struct scalar_value_type<std::complex<T>> : scalar_value_type<T> {};
+
 template <class T>
-struct scalar_value_type<complex<T>> : scalar_value_type<T> {};
+std::ostream& operator<<(std::ostream& stream, const complex<T>& number) {
+  return stream << std::complex<double>(number.real(), number.imag());
+}
 
 }  // namespace c10

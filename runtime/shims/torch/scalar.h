@@ -10,7 +10,8 @@ class Scalar {
  public:
   Scalar() : Scalar(0) {}
   template <class T,
-            std::enable_if_t<std::is_arithmetic_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>), int> = 0>
+            std::enable_if_t<
+                std::is_arithmetic_v<T> || std::conjunction_v<std::is_enum<T>, std::is_convertible<T, int>>, int> = 0>
   Scalar(T number) {
     if constexpr (std::is_floating_point_v<T>) {
       value_ = jitops::ext::real_value(number);
@@ -22,6 +23,8 @@ class Scalar {
   }
   Scalar(Half number) : Scalar(static_cast<float>(number)) {}
   Scalar(BFloat16 number) : Scalar(static_cast<float>(number)) {}
+  template <class T>
+  Scalar(const complex<T>& number) : Scalar(std::complex<double>(number.real(), number.imag())) {}
   template <class T>
   Scalar(const std::complex<T>& number) {
     jitops::ext::Items unused;
