@@ -16,6 +16,7 @@ test: install .venv/test.installed
 # Builds and checks every pinned extension from PyPI. SDIST_DIR names a folder that already has their sources.
 packages: install .venv/test.installed
 	ALL_PACKAGES=1 $(BIN)/pytest -n auto --maxprocesses 8 tests/packages $(ARGS)
+	SLOW_TESTS=1 $(BIN)/pytest tests/extension/test_stand_in_mmcv.py
 
 benchmark: install .venv/test.installed
 	$(BIN)/python -m benchmarks $(ARGS)

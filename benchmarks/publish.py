@@ -15,6 +15,8 @@ HEADING = "| Row | jitops | Peer | Ratio | Bar | Times the floor |\n|---|--:|---
 
 
 def section_of(result: Result) -> str:
+    if "extension " in result.name:
+        return "extensions"
     if result.name.startswith("edge "):
         return "edges"
     return "operators" if re.match(r"\w+/", result.name) else "overheads"
