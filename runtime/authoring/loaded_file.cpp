@@ -54,6 +54,18 @@ void warn_of_missing_headers(const frontend::DeviceSource& source) {
   }
 }
 
+// A kernel's name as the file has it, which may be a macro for the real one.
+std::string written_name(const frontend::DeviceSource& source, const frontend::Token& name) {
+  const frontend::Tokens tokens = source.tree().files()[name.file].tokens;
+  const frontend::Tokens line = std::ranges::equal_range(tokens, name.line, {}, &frontend::Token::line);
+  const bool is_plain = has_any_of(line, {name.text}) || !has_any_of(line, {"void"});
+  for (size_t at = 1; at < line.size() && !is_plain; ++at) {
+    std::string word(line[at - 1].text);
+    if (line[at] == "(" && source.expanded(word, Machine::emulator()) == name.text) return word;
+  }
+  return std::string(name.text);
+}
+
 }  // namespace
 
 LoadedFile::LoadedFile(const std::string& path, const std::vector<std::string>& include_folders,
@@ -93,8 +105,9 @@ Json LoadedFile::describe() const {
     for (const frontend::Declaration& each : parsed->outline.declarations) {
       if (!each.is_kernel()) continue;
       const auto parameters = declarators(parsed->brackets, each.template_parameters);
-      kernels.push_back(
-          Json::object({{"name", each.qualified_name()}, {"template", Json::array(parameters, describe_parameter)}}));
+      kernels.push_back(Json::object({{"name", each.qualified_name()},
+                                      {"written", each.scope + written_name(source_, *each.names[0])},
+                                      {"template", Json::array(parameters, describe_parameter)}}));
     }
   }
   return Json::object({{"kernels", Json::array(kernels, std::identity())}});

@@ -78,7 +78,7 @@ class Reader {
     for (const Declaration& each : parsed_.outline.declarations) {
       if (each.kind != Declaration::Kind::type) continue;
       for (const Token* name : each.names) {
-        if (!type.ends_with(name->text)) continue;
+        if (!type.ends_with(name->text) || name == each.tokens.data() || name == &each.tokens.back()) continue;
         const std::string full = concat("::", each.scope, name->text);
         const bool is_alias = each.says({"typedef"}) || (each.says({"using"}) && name[1] == "=");
         if (!full.ends_with(concat("::", type)) || (each.body.empty() && (!is_alias || name[-1] == name->text)))
@@ -91,7 +91,7 @@ class Reader {
   }
 
   std::vector<Field> fields_of(const Declaration& type, const Token* name) {
-    if (name[-1] == "*" || (name != &type.tokens.back() && name[1] == "[")) return {};
+    if (name[-1] == "*" || name[1] == "[") return {};
     if (!type.body.empty()) return members_of(type);
     const Tokens all = type.tokens;
     const std::string aliased =

@@ -46,6 +46,14 @@ bool is_assigned(const Token& name, const Brackets& brackets) {
   return false;
 }
 
+// Whether it stands in the body or the initialiser of a declaration that the kernel does not need.
+bool is_in_dropped_code(const Token& include, const Reached& reached) {
+  const auto is_it = [&](const Token& token) { return token.text.begin() == include.text.begin(); };
+  return std::ranges::any_of(reached.dropped, [&](const Declaration* each) {
+    return std::ranges::any_of(each->tokens.subspan(each->head.size()), is_it);
+  });
+}
+
 void collect_host_names(const std::vector<Declaration>& declarations, const DevicePolicy& policy, Names& names) {
   for (const Declaration& each : declarations) {
     if (!policy.is_device_code(each)) collect_names(each.tokens, names);
@@ -77,7 +85,7 @@ const DeviceSource::Analysis& DeviceSource::analysis(int arch) const {
   const std::scoped_lock lock(guard_);
   if (const auto known = analyses_.find(arch); known != analyses_.end()) return known->second;
   try {
-    auto parsed = std::make_unique<const Parsed>(tree_, top_files_, arch, kind_ == Kind::op);
+    auto parsed = std::make_unique<const Parsed>(tree_, top_files_, arch, standard(), kind_ == Kind::op);
     const DevicePolicy policy(parsed->outline, kind_ == Kind::op ? Unmarked::device : Unmarked::host);
     Analysis made{std::move(parsed), policy};
     collect_host_names(made.parsed->outline.declarations, policy, made.used_by_host);
@@ -110,7 +118,7 @@ std::string DeviceSource::expanded(const std::string& text, Machine machine) con
     file.for_each_directive("define", [&](Tokens words) { names_a_macro |= has_any_of(tokens, {words[0].text}); });
   }
   try {
-    return names_a_macro ? expand_after(tree_, top_files_, arch_of(machine), text) : text;
+    return names_a_macro ? expand_after(tree_, top_files_, arch_of(machine), standard(), text) : text;
   } catch (const SyntaxError& error) {
     tree_.refuse(error);
   }
@@ -139,9 +147,9 @@ void DeviceSource::refuse_at(const Token& place, std::string_view problem) const
   fail(ErrorKind::compile, "could not compile a kernel: ", tree_.place(place.file, place.line), ": ", problem);
 }
 
-void DeviceSource::refuse_errors(const Preprocessed& preprocessed) const {
+void DeviceSource::refuse_errors(const Preprocessed& preprocessed, const Reached& reached) const {
   for (const Token& header : preprocessed.missing_headers) {
-    if (kind_ == Kind::extension || !header.text.starts_with('"')) continue;
+    if (kind_ == Kind::extension || !header.text.starts_with('"') || is_in_dropped_code(header, reached)) continue;
     refuse_at(header, concat("cannot find ", header_name(header.text), "; name its folder in include_dirs"));
   }
   for (const Token& error : preprocessed.errors) {
@@ -224,8 +232,8 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
   const std::scoped_lock lock(guard_);
   const Analysis& analysed = analysis(machine);
   const Parsed& parsed = *analysed.parsed;
-  refuse_errors(parsed.preprocessed);
   const Reached found = reached(analysed, roots);
+  refuse_errors(parsed.preprocessed, found);
   Rewriter rewriter(parsed.tokens);
   for (const Declaration* each : found.dropped) rewriter.drop(each->tokens);
   for (const Token& token : parsed.tokens) {

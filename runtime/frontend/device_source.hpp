@@ -61,13 +61,14 @@ class DeviceSource {
     std::map<std::string, SharedVariable> by_name;
   };
 
+  [[nodiscard]] Standard standard() const { return kind_ == Kind::extension ? Standard::cxx17 : Standard::cxx20; }
   [[nodiscard]] int arch_of(Machine machine) const;
   const Analysis& analysis(Machine machine) const { return analysis(arch_of(machine)); }
   const Analysis& analysis(int arch) const;
   [[nodiscard]] bool is_shared(const Analysis& analysis, const Declaration& declaration) const;
   [[nodiscard]] Reached reached(const Analysis& analysis, std::string_view roots) const;
   [[noreturn]] void refuse_at(const Token& place, std::string_view problem) const;
-  void refuse_errors(const Preprocessed& preprocessed) const;
+  void refuse_errors(const Preprocessed& preprocessed, const Reached& reached) const;
   void share_variables(const Analysis& analysis, const Reached& reached, Machine machine, Rewriter& rewriter,
                        Program& program) const;
   [[nodiscard]] UserFile user_file(std::string name, Tokens part, const Rewriter& rewriter) const;

@@ -174,7 +174,7 @@ void use_through_pointers(const Names& variables, const Declaration& declaration
   const bool is_function = declaration.kind == Kind::function;
   if (is_function) use_through_pointers(variables, declaration.body, rewriter);
 
-  // Elsewhere a variable can be measured, or initialise a member.
+  // Elsewhere a variable can be measured, be a default value, or initialise a member.
   const Tokens tokens = brackets.tokens();
   const Tokens rest = is_function ? declaration.head : declaration.tokens;
   auto member = declaration.members.begin();
@@ -190,6 +190,13 @@ void use_through_pointers(const Names& variables, const Declaration& declaration
       const size_t end = brackets.skip(at + 1);
       const size_t first = in_initialisers ? at + 1 : at;
       use_through_pointers(variables, tokens.subspan(first, end - first), rewriter);
+      at = end - 1;
+    } else if (tokens[at] == "=") {
+      size_t end = at;
+      while (&tokens[end] < &rest.back() && !is_any_of(tokens[end], {",", ";", ")", "}"})) {
+        end = std::min(brackets.skip(end), brackets.index_of(rest.back()));
+      }
+      use_through_pointers(variables, tokens.subspan(at, end - at), rewriter);
       at = end - 1;
     }
   }

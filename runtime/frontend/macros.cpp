@@ -236,7 +236,8 @@ std::optional<Token> Expander::next() {
 
     Arguments arguments = macro->takes_arguments ? read_arguments(*macro, *token) : Arguments();
     const size_t wanted = macro->parameters.size();
-    if (arguments.size() != wanted && !(macro->is_variadic && arguments.size() + 1 == wanted)) {
+    const bool lacks_only_last = macro->is_variadic && arguments.size() + 1 == wanted;
+    if (arguments.size() != wanted && !lacks_only_last) {
       return macros_.make(Token::Kind::mistake,
                           concat("the macro ", token->text, " takes ", wanted, " arguments, got ", arguments.size()),
                           *token);

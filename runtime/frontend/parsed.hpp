@@ -9,8 +9,9 @@ namespace jitops::frontend {
 // Its parts point into each other, so it cannot move.
 struct Parsed {
   // If `ends_with_body`, the last top file holds statements and not declarations. Throws SyntaxError.
-  Parsed(SourceTree& tree, std::span<const uint32_t> top_files, int arch, bool ends_with_body = false)
-      : preprocessed(preprocess(tree, top_files, arch)),
+  Parsed(SourceTree& tree, std::span<const uint32_t> top_files, int arch, Standard standard = Standard::cxx17,
+         bool ends_with_body = false)
+      : preprocessed(preprocess(tree, top_files, arch, standard)),
         tokens(preprocessed.tokens),
         body(tokens.subspan(ends_with_body ? preprocessed.starts.back() : tokens.size())),
         brackets(checked(tokens, body)),

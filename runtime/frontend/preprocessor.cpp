@@ -13,12 +13,12 @@ namespace {
 
 using Kind = Token::Kind;
 
-// One of kernels_src/shims, which must hold only directives.
+// A file of kernels_src, which must hold only directives.
 Tokens shim_tokens(std::string_view name) {
   static const auto& files = *[] {
     auto* lexed = new std::deque<LexedFile>;
     for (const std::string_view each :
-         {"shims/predefined.cuh", "shims/macros.h", "shims/limits.h", "shims/assert.cuh"}) {
+         {"shims/predefined.cuh", "shims/macros.h", "shims/limits.h", "shims/assert.cuh", "authoring/cxx20.cuh"}) {
       const auto file = std::ranges::find(embedded_sources(), each, &SourceFile::name);
       lexed->emplace_back(SourceText{std::string(file->text), std::string(each)}, 0);
     }
@@ -29,13 +29,14 @@ Tokens shim_tokens(std::string_view name) {
 
 class Preprocessor {
  public:
-  Preprocessor(SourceTree& tree, int arch)
+  Preprocessor(SourceTree& tree, int arch, Standard standard)
       : tree_(tree), arch_(arch), macros_(result_.texts, [this](const Token& name) { return builtin(name); }) {
     if (arch > kNoArch) {
       arch_macro_ = tokenize(result_.texts.emplace_back(concat("__CUDA_ARCH__ ", arch * 10)));
       macros_.define(arch_macro_);
     }
     for (const char* shim : {"shims/predefined.cuh", "shims/macros.h", "shims/limits.h"}) read_shim(shim);
+    if (standard == Standard::cxx20) read_shim("authoring/cxx20.cuh");
   }
 
   void read(std::span<const uint32_t> top_files) {
@@ -262,14 +263,15 @@ class Preprocessor {
 
 }  // namespace
 
-Preprocessed preprocess(SourceTree& tree, std::span<const uint32_t> top_files, int arch) {
-  Preprocessor preprocessor(tree, arch);
+Preprocessed preprocess(SourceTree& tree, std::span<const uint32_t> top_files, int arch, Standard standard) {
+  Preprocessor preprocessor(tree, arch, standard);
   preprocessor.read(top_files);
   return preprocessor.take_result();
 }
 
-std::string expand_after(SourceTree& tree, std::span<const uint32_t> top_files, int arch, std::string_view text) {
-  Preprocessor preprocessor(tree, arch);
+std::string expand_after(SourceTree& tree, std::span<const uint32_t> top_files, int arch, Standard standard,
+                         std::string_view text) {
+  Preprocessor preprocessor(tree, arch, standard);
   preprocessor.read(top_files);
   return preprocessor.expand(text);
 }

@@ -80,7 +80,7 @@ std::optional<std::string> SourceTree::locate(const SourceText& from, const std:
     folders.push_back(from.folder);
   }
   for (const std::string& folder : folders) {
-    const std::string path = name.starts_with('/') ? name : concat(folder, "/", name);
+    std::string path = name.starts_with('/') ? name : concat(folder, "/", name);
     const std::optional<os::FileStatus> status = os::status(path);
     if (status && !status->is_folder && (shim_for(name).empty() || !holds_torch_or_cuda(folder))) return path;
   }

@@ -52,6 +52,15 @@ def test_what_macros_make(device, load):
     assert run(kernels.made_kernel.template("THREADS"), device, 5) == [2, 2, 1, 5, 32]
 
 
+def test_a_kernel_that_a_macro_renames_has_both_names(device, load):
+    kernels = load(
+        "__global__ void NAME(float* y) { *y = __cplusplus / 100 * !!__cpp_concepts; }", defines={"NAME": "real"}
+    )
+    assert list(kernels) == ["real"]
+    assert kernels.NAME is kernels.real
+    assert run(kernels.NAME, device) == [2020]
+
+
 def test_defines_are_as_nvcc_takes_them(device, load):
     defines = {"SQUARE(x)": "((x)*(x))", "A": np.float64, "B": torch.float16, "C": np.dtype("int64")}
     defines |= {"D": None, "E": True, "F": np.float32(1.5)}
@@ -96,12 +105,13 @@ def test_host_code_may_be_wrong(device, load):
           CHECK(same<int, float>());
         #endif
           CHECK(a, "message");
+        #include "generated.inc"
         }
         CHECK(a, b)
         __global__ void k(float* y) { const float py = 3, F = 2; y[0] = py - F; }
         __global__ void wrong(float* y) { y[0] = CHECK(1, 2); }""")
     assert run(kernels.k, device) == [1]
-    with pytest.raises(RuntimeError, match=r"k\.cu\(14\): the macro CHECK takes 1 arguments, got 2"):
+    with pytest.raises(RuntimeError, match=r"k\.cu\(15\): the macro CHECK takes 1 arguments, got 2"):
         run(kernels.wrong, device)
 
 

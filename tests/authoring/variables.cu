@@ -18,7 +18,9 @@ struct Snapshot {
   __device__ Snapshot() : total(::total), calls{stats::calls} {}
   float total;
   int calls;
+  int last = state.last;
 };
+__device__ float flag_or(int value = flag) { return value; }
 
 __global__ void count(float*) {
   using namespace stats;
@@ -35,7 +37,7 @@ __global__ void get(float* out) {
   const Snapshot now;
   decltype(total) copy = total;
   copy += 1;
-  const float all[] = {out[0] * total, now.total, float(now.calls), float(flag), float(state.last),
+  const float all[] = {out[0] * total, now.total, float(now.calls), flag_or(), float(now.last),
                        float(*middle), float(*ends[1]), float(kCounts), copy};
   int steps = 0;
   for (; steps * total < 20 && flag; ++steps) {}

@@ -61,7 +61,7 @@ class Importer {
  private:
   jitops_ext_value import_any(py::handle object);
   std::optional<jitops_ext_value> import_items(py::handle object, const Type& type, int32_t kind, bool converts);
-  py::handle keep(py::object object) { return objects_.emplace_back(std::move(object)); }
+  py::handle keep(py::object&& object) { return objects_.emplace_back(std::move(object)); }
 
   std::array<std::byte, 1024> room_;
   std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};

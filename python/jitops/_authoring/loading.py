@@ -27,7 +27,7 @@ def load(path: Path, *, include_dirs: Sequence[Path] = (), defines: Mapping[str,
         raise TypeError(f"jitops.load: defines must be a dict from names to values, got {type(defines).__name__}")
     folders = [include_dirs] if isinstance(include_dirs, (str, os.PathLike)) else include_dirs
     macros = [encoded("a define", f"{name}={_macro_text(value)}") for name, value in (defines or {}).items()]
-    return Kernels(_File(os.fspath(path), [*map(os.fspath, folders)], macros))
+    return Kernels(_File(os.fspath(path), [os.fspath(folder) for folder in folders], macros))
 
 
 class _File:
@@ -110,6 +110,7 @@ class Kernels:
     def __init__(self, file: _File) -> None:
         self._file, self._path = file, file.path
         self._kernels: dict[str, Kernel] = {}
+        self._real_names = {each["written"]: each["name"] for each in file.native.description["kernels"]}
         for each in sorted(file.native.description["kernels"], key=lambda each: not each["template"]):
             # A template's specialisations have its name, and no parameters.
             if each["name"] not in self._kernels:
@@ -117,6 +118,7 @@ class Kernels:
 
     def __getitem__(self, name: str) -> Kernel:
         found = [name] if name in self._kernels else [each for each in self._kernels if each.endswith(f"::{name}")]
+        found = found or [real for written, real in self._real_names.items() if f"::{written}".endswith(f"::{name}")]
         if len(found) == 1:
             return self._kernels[found[0]]
         if found:

@@ -35,7 +35,7 @@ def _members(names: str) -> tuple[Any, ...]:
 
 @functools.cache
 def _make_device(kind: int, index: int) -> torch.device:
-    return torch.device(_DEVICE_TYPES[kind], None if index < 0 else index)
+    return torch.device(_DEVICE_TYPES[kind]) if index < 0 else torch.device(_DEVICE_TYPES[kind], index)
 
 
 def _describe_device(device: torch.device) -> tuple[int, int]:
@@ -75,7 +75,7 @@ def _find_function(name: str) -> tuple[Callable[..., Any], bool, str]:
 
 
 def _find_error_type(name: str) -> Any:
-    ours = {"OutOfMemoryError": torch.cuda.OutOfMemoryError, "LinAlgError": torch.linalg.LinAlgError}
+    ours = {"OutOfMemoryError": torch.cuda.OutOfMemoryError, "LinAlgError": vars(torch.linalg)["LinAlgError"]}
     return ours.get(name) or getattr(builtins, name, RuntimeError)
 
 
