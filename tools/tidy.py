@@ -4,10 +4,16 @@ import os
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# Only jitops' own preprocessor reads these, and their macros would break every other file.
+PREPROCESSOR_ONLY = ("shims/predefined.cuh", "shims/assert.cuh", "authoring/cxx20.cuh")
+# These imitate old extensions, faults and all.
+IMITATIONS = ("tests/extension/fixtures", "tests/packages", "examples/legacy_extension")
 
 
 def commands(build: Path) -> list[list[str]]:
@@ -15,41 +21,51 @@ def commands(build: Path) -> list[list[str]]:
     packages = Path(sysconfig.get_path("purelib"))
 
     # The binding is built as one unit, so its files are not in the build's database.
-    binding = [*standalone, f"-I{ROOT}/runtime/include", f"-I{ROOT}/runtime/api"]
+    binding = [*standalone, f"-I{ROOT}/runtime/include", f"-I{ROOT}/runtime/api", f"-I{ROOT}/runtime"]
     binding += [f"-isystem{folder}" for folder in (packages / "pybind11/include", sysconfig.get_path("include"))]
-    tests = [*standalone, f"-I{ROOT}/runtime", *(f"-isystem{folder}" for folder in packages.glob("nvidia/*/include"))]
+    tests = [*standalone, f"-I{ROOT}/runtime", f"-I{ROOT}/runtime/include"]
+    tests += [f"-isystem{folder}" for folder in packages.glob("nvidia/*/include")]
 
     # Kernels are checked as the emulator compiles them.
-    kernels = build / "all_kernels.cpp"
-    names = [
-        "emulator/builtins.cuh",
-        *(str(path.relative_to(ROOT / "kernels_src")) for path in _files("kernels_src", "cuh")),
-    ]
-    kernels.write_text("".join(f'#include "{name}"\n' for name in names))
+    names = [path.relative_to(ROOT / "kernels_src").as_posix() for path in _files("kernels_src", "cuh", "h")]
+    names = ["emulator/builtins.cuh", *(name for name in names if name not in PREPROCESSOR_ONLY)]
+    kernels = _unit(build / "all_kernels.cpp", names)
+
+    # The host's shims must stay C++17. Their folder is put together from two.
+    includes = [f"-I{ROOT}/runtime", f"-I{ROOT}/kernels_src"]
+    # A header with no guard is part of another's text.
+    headers = [path for path in _files("runtime/shims", "h") if "#pragma once" in path.read_text()]
+    shims = _unit(build / "all_shims.cpp", ["shims/support/all.cpp", *headers])
 
     # torch's headers are slow to parse, so all that uses them is one unit. The adapter must stay C++17.
     with_torch = _files("tests/cpp", "cpp") + _files("examples", "cpp")
-    adapter = build / "all_with_torch.cpp"
-    adapter.write_text("".join(f'#include "{path}"  // NOLINT(bugprone-suspicious-include)\n' for path in with_torch))
+    adapter = _unit(build / "all_with_torch.cpp", with_torch)
     public = f"-I{ROOT}/runtime/include"
     torch = [f"-isystem{packages}/torch/{folder}" for folder in ("include", "include/torch/csrc/api/include")]
 
     return [
-        [str(adapter), *standalone, "-Wpre-c++20-compat-pedantic", public, *torch],
+        [adapter, *standalone, "-Wpre-c++20-compat-pedantic", public, *torch],
+        [shims, *standalone, "-std=c++17", *includes],
         *(
             [str(path), "--", "-std=c99", "-Wall", "-Wextra", public]
             for path in _files("examples", "c") + _files("tests", "c")
         ),
         [str(ROOT / "benchmarks/mmcv_host.cpp"), *standalone, f"-isystem{packages}/mmcv/ops/csrc/common"],
         *([str(path), *binding] for path in _files("python/binding", "cpp")),
-        *([str(path), "-p", str(build)] for path in _files("runtime", "cpp")),
+        *([str(path), "-p", str(build)] for path in _files("runtime", "cpp") if "shims" not in path.parts),
         *([str(path), *tests] for path in _files("tests", "cpp") if path not in with_torch),
-        [str(kernels), *standalone, f"-I{ROOT}/kernels_src"],
+        [kernels, *standalone, f"-I{ROOT}/kernels_src"],
     ]
 
 
-def _files(folder: str, extension: str) -> list[Path]:
-    return sorted((ROOT / folder).rglob(f"*.{extension}"))
+def _files(folder: str, *extensions: str) -> list[Path]:
+    paths = [path for extension in extensions for path in (ROOT / folder).rglob(f"*.{extension}")]
+    return sorted(path for path in paths if not path.relative_to(ROOT).as_posix().startswith(IMITATIONS))
+
+
+def _unit(path: Path, files: Iterable[object]) -> str:
+    path.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    return str(path)
 
 
 def passes(arguments: list[str]) -> bool:
