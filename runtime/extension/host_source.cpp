@@ -54,11 +54,11 @@ void register_variables(const Declaration& declaration, Names& announced, Rewrit
   }
 }
 
-// shims/cuda.h has supplied every shim but OpenMP's. Pragmas about loops would be in the way among macros' arguments.
+// Every .cu file has the shims for CUDA and torch already. Pragmas about loops would be in the way among macros' arguments.
 bool matters_on_host(const Token& directive) {
   if (directive.kind == Token::Kind::pragma) return directive.text.starts_with("pack ");
   const std::string_view shim = shim_for(header_name(directive.text));
-  return shim.empty() || shim == "shims/omp.h";
+  return shim != "shims/cuda.h" && shim != "shims/torch.h";
 }
 
 Rewriter rewritten(const Parsed& parsed) {

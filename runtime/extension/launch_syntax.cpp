@@ -1,5 +1,7 @@
 #include "extension/launch_syntax.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace jitops::extension {
@@ -112,6 +114,9 @@ void rewrite_as_stub(const Declaration& kernel, const Brackets& brackets, Rewrit
   while (first - kernel.tokens.data() > 2 && first[-1] == "::") first -= 2;
   std::string self = spelling({first, kernel.parameters.data()});
   if (!arguments.empty()) self += concat("<", list(arguments, "", ""), ">");
+
+  // A kernel is listed even if only dead code launches it, so the compiler must keep its stub.
+  rewriter.replace(*std::ranges::find(kernel.tokens, "__global__", &Token::text), "__attribute__((used))");
 
   // The mangled name of a local type spells the instantiation of the function around it.
   rewriter.replace(

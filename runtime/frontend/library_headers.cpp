@@ -53,6 +53,11 @@ bool is_torchs(std::string_view header) {
 std::string_view shim_for(std::string_view header) {
   if (header.find("..") != std::string_view::npos) return {};
   if (header == "omp.h") return "shims/omp.h";
+  // These are large and few files need them, so they are not among the precompiled shims.
+  if (header.starts_with("thrust/")) return "shims/thrust.h";
+  if (header.starts_with("cub/")) return "shims/cub.h";
+  if (is_cudas(header) && header.starts_with("cooperative_groups")) return "shims/cooperative_groups.h";
+  if (is_cudas(header) && header.starts_with("curand")) return "shims/curand.h";
   const bool is_for_gpu = header.find("cuda") != std::string_view::npos || header.starts_with("TH");
   if (is_cudas(header) || (is_torchs(header) && is_for_gpu)) return "shims/cuda.h";
   return is_torchs(header) || header.starts_with("pybind11/") ? "shims/torch.h" : "";

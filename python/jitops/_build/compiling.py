@@ -35,7 +35,7 @@ class _Job:
         self._is_c = unit.language == "c" and not any(map(_native.shim_for, set(unit.headers) - {"omp.h"}))
         self._uses_shims = unit.may_use_shims and not self._is_c
         language = [] if self._is_c else [f"-std=gnu++{unit.flags.standard}", "-fpermissive"]
-        self._includes_cuda = "shims/cuda.h" in map(_native.shim_for, unit.headers)
+        self._includes_cuda = bool({*map(_native.shim_for, unit.headers)} - {None, "shims/torch.h", "shims/omp.h"})
         # g++ 12 crashes on a header that was precompiled at another level, so each level has its own.
         level, self._shim = ("-O0", "cuda") if self._is_glue() else (unit.flags.optimization, "torch")
         self.flags = [level, *language, *compiler.fixed_flags(), *unit.flags.code_generation]
