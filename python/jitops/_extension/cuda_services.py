@@ -9,7 +9,7 @@ import torch
 def _stream(device: int, handle: int) -> Any:
     if handle == 0:
         return torch.cuda.default_stream(device)
-    return torch.cuda.ExternalStream(handle, device)  # type: ignore[no-untyped-call]
+    return torch.cuda.ExternalStream(handle, device)
 
 
 def _exchange_stream(device: int, stream: Any) -> Any:
@@ -21,7 +21,7 @@ def _exchange_stream(device: int, stream: Any) -> Any:
 
 
 def _pool_stream(device: int, priority: int) -> int:
-    return int(torch.cuda.Stream(device, priority).cuda_stream)  # type: ignore[no-untyped-call]
+    return int(torch.cuda.Stream(device, priority).cuda_stream)
 
 
 def _record_stream(tensor: torch.Tensor, device: int, handle: int) -> None:
