@@ -13,7 +13,7 @@ struct alignas(2 * sizeof(T)) complex {
   T real_ = T(0), imag_ = T(0);
 
   constexpr complex() = default;
-  constexpr complex(const T& real, const T& imaginary = T(0)) : real_(real), imag_(imaginary) {}
+  constexpr complex(const T& real, const T& imaginary = T()) : real_(real), imag_(imaginary) {}
   template <class U, jitops::shared::EnableIf<(sizeof(U) < sizeof(T))> = 0>
   constexpr complex(const complex<U>& other) : real_(other.real_), imag_(other.imag_) {}
   template <class U, jitops::shared::EnableIf<(sizeof(U) > sizeof(T))> = 0>

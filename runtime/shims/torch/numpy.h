@@ -65,7 +65,7 @@ class array_t : public object {
   [[nodiscard]] ssize_t strides(ssize_t axis) const { return strides()[checked(axis, ndim())]; }
 
   template <class... Indices>
-  const T* data(Indices... indices) const {
+  [[nodiscard]] const T* data(Indices... indices) const {
     const char* address = static_cast<const char*>(buffer_->ptr);
     [[maybe_unused]] ssize_t axis = 0;
     ((address += checked(indices, shape(axis)) * strides(axis), ++axis), ...);
@@ -77,7 +77,7 @@ class array_t : public object {
     return const_cast<T*>(data(indices...));
   }
   template <class... Indices>
-  const T& at(Indices... indices) const {
+  [[nodiscard]] const T& at(Indices... indices) const {
     TORCH_CHECK_INDEX(ssize_t{sizeof...(Indices)} == ndim(), "the array needs ", ndim(), " indices");
     return *data(indices...);
   }
