@@ -6,13 +6,13 @@
 namespace jitops::kernels {
 
 struct ParameterCode {
-  enum Kind : uint8 { unsupported, scalar, pointer, accessor32, accessor64 };
+  enum Kind : uint8 { unsupported, scalar, pointer, accessor32, accessor64, tensor_info32, tensor_info64 };
   enum Number : uint8 { opaque, signed_integer, unsigned_integer, floating, bfloat, boolean };
 
   Kind kind;
   Number number;
   uint8 bytes;            // of a number
-  uint8 detail;           // a pointer's alignment, or an accessor's rank
+  uint8 detail;           // a pointer's alignment, an accessor's rank, or the Number of a TensorInfo's indices
   bool is_const = false;  // the kernel cannot write through it
 
   [[nodiscard]] constexpr uint32 encode() const {

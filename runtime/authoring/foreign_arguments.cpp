@@ -84,8 +84,8 @@ ForeignArguments::ForeignArguments(std::span<const uint32_t> codes, std::span<co
   const auto is_struct = [&](size_t index) { return index < parameters.size() && !parameters[index].fields.empty(); };
   // In pairs of words, for a struct's alignment.
   const auto words_of = [&](size_t index) {
-    return 2 *
-           kernels::ceil_div(is_struct(index) ? extra[parameters[index].codes] : kMaxPackedBytes, 2 * sizeof(int64_t));
+    const size_t bytes = is_struct(index) ? extra[parameters[index].codes] : most_packed_bytes(codes[index]);
+    return 2 * kernels::ceil_div(bytes, 2 * sizeof(int64_t));
   };
   size_t total = 0;
   for (size_t index = 0; index < count; ++index) total += words_of(index);

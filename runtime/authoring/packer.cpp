@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "authoring/launch_limits.hpp"
 #include "authoring/parameters.cuh"
@@ -12,6 +13,9 @@ namespace jitops::authoring {
 namespace {
 
 using Code = kernels::ParameterCode;
+
+// The layout of shims/tensor_info.h, whose arrays have room for this many dimensions.
+constexpr int kTensorInfoRank = 25;
 
 std::string number_name(Code code) {
   constexpr std::array<std::string_view, 5> kNames{"", "int", "uint", "float", "bfloat"};
@@ -53,6 +57,8 @@ class Packer {
       case Code::pointer: pack_pointer(); break;
       case Code::accessor32: pack_accessor<int32_t>(); break;
       case Code::accessor64: pack_accessor<int64_t>(); break;
+      case Code::tensor_info32: pack_tensor_info<int32_t>(); break;
+      case Code::tensor_info64: pack_tensor_info<int64_t>(); break;
       case Code::unsupported:
         refuse(ErrorKind::type,
                "has a type that cannot be passed: only numbers, pointers to data, packed accessors and structs of "
@@ -147,6 +153,25 @@ class Packer {
     append(static_cast<int>(given_.argument) + 1);
   }
 
+  template <class Index>
+  void pack_tensor_info() {
+    const Tensor& given = tensor();
+    if (sizeof(Index) == 4 && (!is_small(given) || !std::in_range<Index>(given.elements()))) {
+      refuse(ErrorKind::value, "is too large for a TensorInfo with 32-bit indices");
+    }
+    const auto strides = std::span(given.strides).first(given.rank);
+    if (code_.detail == Code::unsigned_integer && std::ranges::any_of(strides, [](int64_t each) { return each < 0; })) {
+      refuse(ErrorKind::value, "has a negative stride, which unsigned indices cannot hold; pass a copy");
+    }
+    append(reinterpret_cast<uintptr_t>(given.data));
+    for (const auto* numbers : {&given.sizes, &given.strides}) {
+      for (int dimension = 0; dimension < kTensorInfoRank; ++dimension) {
+        append(static_cast<Index>(dimension < given.rank ? (*numbers)[dimension] : 0));
+      }
+    }
+    append(static_cast<int>(given.rank));
+  }
+
   Code code_;
   const ForeignValue& given_;
   const Value& value_;
@@ -154,6 +179,11 @@ class Packer {
 };
 
 }  // namespace
+
+size_t most_packed_bytes(uint32_t code) {
+  // An address, sizes, strides and an int.
+  return sizeof(int64_t) * (2 + (2 * (Code::decode(code).kind >= Code::tensor_info32 ? kTensorInfoRank : kMaxRank)));
+}
 
 void pack(uint32_t code, const ForeignValue& given, char* to) { Packer(Code::decode(code), given, to).pack(); }
 

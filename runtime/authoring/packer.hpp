@@ -5,8 +5,8 @@
 
 namespace jitops::authoring {
 
-// Of the largest: an accessor's address, sizes, strides and place.
-inline constexpr size_t kMaxPackedBytes = sizeof(int64_t) * (2 + (2 * kMaxRank));
+// The room that `pack` needs.
+size_t most_packed_bytes(uint32_t code);
 
 // `code` is one of authoring/parameters.cuh. Throws a type or value error that names the argument.
 void pack(uint32_t code, const ForeignValue& given, char* to);

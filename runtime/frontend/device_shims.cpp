@@ -57,6 +57,7 @@ constexpr std::array kRules{
     Rule{"shims/torch_warp.cuh", "WARP_SHFL* WARP_BALLOT WARP_SYNC ACTIVE_MASK doLdg cuda_utils"},
     Rule{"shims/torch_utilities.cuh", "numeric_limits load convert _isnan _isinf CUDA_NUM_THREADS", kTorch},
     Rule{"shims/thc_numerics.cuh", "THCNumerics"},
+    Rule{"shims/tensor_info.cuh", "TensorInfo IndexToOffset MAX_TENSORINFO_DIMS", kTorch},
     Rule{"shims/arrays.h", "Array aligned_vector", kTorch},
     Rule{"shims/scalar_type.cuh",
          "ScalarType Dtype kByte kChar kShort kInt kLong kHalf kFloat kDouble kBool kBFloat16 kUInt8 kInt8 kInt16 "

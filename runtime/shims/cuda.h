@@ -13,6 +13,7 @@
 #include "shims/cuda/memory.h"
 #include "shims/cuda/profiler.h"
 #include "shims/cuda/streams.h"
+#include "shims/cuda/tensor_info.h"
 #include "shims/cuda/thc.h"
 #include "shims/cuda/torch_allocator.h"
 #include "shims/cuda/torch_blas.h"

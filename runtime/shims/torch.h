@@ -24,6 +24,8 @@
 #include "shims/python/module.h"
 #include "shims/torch/python.h"
 #include "shims/torch/numpy.h"
+#include "shims/torch/dict.h"
+#include "shims/torch/autograd.h"
 #include "shims/torch/instances.h"
 // clang-format on
 

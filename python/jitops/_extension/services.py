@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from jitops._extension import cuda_services, operators
+from jitops._extension import autograd_services, cuda_services, operators
 
 _ERRORS = (
     ("IndexError", IndexError),
@@ -126,7 +126,7 @@ def find(name: str) -> Callable[..., Any]:
     """The function behind a name. It takes its arguments by position."""
     if name.startswith("aten::"):
         return operators.find(name)
-    service = SERVICES.get(name) or cuda_services.SERVICES.get(name)
+    service = SERVICES.get(name) or cuda_services.SERVICES.get(name) or autograd_services.SERVICES.get(name)
     if service is None:
         raise NotImplementedError(f"this module needs a newer jitops: this one has no service named {name!r}")
     return service

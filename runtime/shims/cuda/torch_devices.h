@@ -156,14 +156,6 @@ JITOPS_LAZY int GET_BLOCKS(int64_t elements, int64_t threads = 1024) {
   return static_cast<int>(blocks);
 }
 
-JITOPS_LAZY bool canUse32BitIndexMath(const Tensor& tensor, int64_t limit = std::numeric_limits<int32_t>::max()) {
-  if (tensor.numel() >= limit) return false;
-  if (tensor.numel() == 0) return true;
-  int64_t last = 0;
-  for (int64_t axis = 0; axis < tensor.dim(); ++axis) last += (tensor.size(axis) - 1) * tensor.stride(axis);
-  return last < limit;
-}
-
 inline constexpr int CUDA_NUM_THREADS = 1024;
 
 }  // namespace detail

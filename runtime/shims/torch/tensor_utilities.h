@@ -66,6 +66,14 @@ std::tuple<Expanded, Expanded> expand_outplace(const Tensor& a, const Tensor& b,
 }
 
 namespace native {
+JITOPS_LAZY bool canUse32BitIndexMath(const Tensor& tensor, int64_t limit = std::numeric_limits<int32_t>::max()) {
+  if (tensor.numel() >= limit) return false;
+  if (tensor.numel() == 0) return true;
+  int64_t last = 0;
+  for (int64_t axis = 0; axis < tensor.dim(); ++axis) last += (tensor.size(axis) - 1) * tensor.stride(axis);
+  return last < limit;
+}
+
 // Whether the output's memory may have moved.
 JITOPS_LAZY bool resize_output(const Tensor& output, IntArrayRef sizes) {
   if (output.sizes() == sizes) return false;
