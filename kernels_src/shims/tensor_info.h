@@ -3,7 +3,7 @@
 
 #include "shims/basics.h"
 
-#define MAX_TENSORINFO_DIMS 25
+#define MAX_TENSORINFO_DIMS 25  // NOLINT(modernize-macro-to-enum): it is torch's macro
 
 // NOLINTBEGIN(*-identifier-naming, *-non-private-member-*): the names are torch's
 namespace at::cuda::detail {

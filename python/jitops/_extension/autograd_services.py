@@ -60,14 +60,14 @@ def _make_function(class_name: str) -> type:
     name = f"torch::autograd::CppNode<{class_name}>"
 
     def backward(node: Any, *incoming: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
-        outgoing, node.saved_data = function.run_backward(node, node.saved_data, incoming)
+        outgoing, node.saved_data = vars(function)["run_backward"](node, node.saved_data, incoming)
         gradients = zip(_for_tensors(name, outgoing, node.are_tensors), node.needs_input_grad[1:], strict=True)
         # Python's functions, unlike C++'s, may not return a gradient for an undefined tensor.
         return None, *(gradient if is_needed else None for gradient, is_needed in gradients)
 
     passes = {"forward": staticmethod(_adopt), "backward": staticmethod(backward)}
-    function: Any = type(f"CppNode<{class_name}>", (torch.autograd.Function,), passes)
-    return function  # type: ignore[no-any-return]
+    function = type(f"CppNode<{class_name}>", (torch.autograd.Function,), passes)
+    return function
 
 
 def _needs_gradient(node: Any, index: int) -> bool:

@@ -3,7 +3,7 @@
 
 #include "shims/torch/tensor.h"
 
-// NOLINTBEGIN(*-identifier-naming, *-use-nodiscard): the names are torch's
+// NOLINTBEGIN(*-identifier-naming, *-use-nodiscard, *-macro-parentheses): the names are torch's
 namespace c10 {
 
 class IValue {
@@ -181,7 +181,7 @@ class IValue {
 namespace torch::jit {
 using c10::IValue;  // NOLINT(misc-unused-using-decls)
 }
-// NOLINTEND(*-identifier-naming, *-use-nodiscard)
+// NOLINTEND(*-identifier-naming, *-use-nodiscard, *-macro-parentheses)
 
 template <class T>
 struct jitops::ext::Convert<T, std::enable_if_t<std::is_same_v<T, c10::IValue>>> {
