@@ -91,7 +91,8 @@ typedef void (*jitops_ext_receiver)(void* context, const jitops_ext_value* resul
 typedef struct jitops_ext_parameter {
   const char* name; /* NULL if it is passed only by position */
   /* Tensor, bool, int8 to uint64, float, complex, Scalar, str, dtype, device, layout, memory_format, object, any,
-   * optional[T], list[T], tuple[T,...] or dict[K,V]. `any` is whichever kind suits the Python value. */
+   * optional[T], list[T], tuple[T,...] or dict[K,V]. `any` is whichever kind suits the Python value. `class NAME`
+   * is a bound class or enumeration: it comes as an object, with the address or the value in `count`. */
   const char* type;
   jitops_ext_object* default_value; /* NULL if it is required */
 } jitops_ext_parameter;

@@ -97,12 +97,26 @@ std::optional<Value> import_named(py::handle object, const py::object& type, con
   return is_instance(object, type) ? std::optional(integer_value(kind, number_in(known, object))) : std::nullopt;
 }
 
+// jitops._extension.classes has the other side.
+std::optional<Value> import_instance(py::handle object, const Type& type) {
+  static const py::handle kOffsets = PyUnicode_InternFromString("_jitops_offsets");
+  static const py::handle kAddress = PyUnicode_InternFromString("_jitops_address");
+  const py::object offsets = py::getattr(py::type::handle_of(object), kOffsets, py::none());
+  if (offsets.is_none() || !offsets.contains(type.name)) return {};
+  const py::object address = py::getattr(object, kAddress, py::none());
+  if (address.is_none()) throw py::type_error(type_name(object) + ".__init__() has not been called");
+  return unless_failed({JITOPS_EXT_OBJECT,
+                        PyLong_AsLongLong(address.ptr()) + offsets[type.name].cast<int64_t>(),
+                        {.object = handle_of(object.ptr())}});
+}
+
 Type parse_type(std::string_view& rest) {
   static constexpr std::array<std::string_view, 17> kNames{
       "Tensor", "bool",          "int",    "float", "complex",  "Scalar", "str",   "dtype", "device",
       "layout", "memory_format", "object", "any",   "optional", "list",   "tuple", "dict"};
   const std::string_view word = rest.substr(0, rest.find_first_of("[],"));
   rest.remove_prefix(word.size());
+  if (word.starts_with("class ")) return {.kind = Kind::instance, .name = decode(word)};
   Type type{.is_signed = word.starts_with("int")};
   if (type.is_signed || word.starts_with("uint")) type.bits = std::stoi(std::string(word.substr(word.find('t') + 1)));
   const auto* name = std::ranges::find(kNames, type.bits > 0 ? "int" : word);
@@ -191,6 +205,7 @@ std::optional<Value> Importer::import(py::handle object, const Type& type, bool 
       return integer_value(JITOPS_EXT_DEVICE, kind, index);
     }
     case Kind::object: return Value{JITOPS_EXT_OBJECT, 0, {.object = handle_of(object.ptr())}};
+    case Kind::instance: return import_instance(object, type);
     case Kind::any: return import_any(object);
     case Kind::optional: return object.is_none() ? Value{JITOPS_EXT_NONE} : import(object, type.items.at(0), converts);
     case Kind::list: return import_items(object, type, JITOPS_EXT_LIST, converts);

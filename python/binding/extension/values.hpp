@@ -31,6 +31,7 @@ struct Type {
     list,
     tuple,
     dict,
+    instance,
   };
 
   // Throws NotImplementedError for a type of a later release.
@@ -40,6 +41,7 @@ struct Type {
   int bits = 0;
   bool is_signed = false;
   std::vector<Type> items;
+  py::object name;  // of an instance's class
 };
 
 // Makes values, and keeps what they borrow for as long as it lives. It needs the GIL throughout.

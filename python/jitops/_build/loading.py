@@ -135,6 +135,16 @@ def recipe_for(name: str, sources: Any, cxx_flags: Any, nvcc_flags: Any, link_fl
 
 
 def open_module(name: str, path: Path, is_python_module: bool) -> Any:
+    from jitops._extension.library import failures
+
+    earlier = len(failures)
+    opened = _open(name, path, is_python_module)
+    if failures[earlier:]:
+        raise ImportError(f"the extension {name} cannot register its operators: {failures[earlier]}")
+    return opened
+
+
+def _open(name: str, path: Path, is_python_module: bool) -> Any:
     if not is_python_module:
         import torch
 

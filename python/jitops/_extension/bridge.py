@@ -12,34 +12,18 @@ import torch
 
 from jitops import _native
 from jitops._emulate import state
-from jitops._extension import services
-
-# In the order of c10's enumerations, as the shims number them. An older torch lacks the last few dtypes.
-_DTYPES = (
-    "uint8 int8 int16 int32 int64 float16 float32 float64 complex32 complex64 complex128 bool qint8 quint8 qint32"
-    " bfloat16 quint4x2 quint2x4 bits1x8 bits2x4 bits4x2 bits8 bits16 float8_e5m2 float8_e4m3fn float8_e5m2fnuz"
-    " float8_e4m3fnuz uint16 uint32 uint64 uint1 uint2 uint3 uint4 uint5 uint6 uint7 int1 int2 int3 int4 int5 int6 int7"
-    " float8_e8m0fnu float4_e2m1fn_x2"
-)
-_LAYOUTS = "strided sparse_coo sparse_csr _mkldnn sparse_csc sparse_bsr sparse_bsc jagged"
-_MEMORY_FORMATS = "contiguous_format preserve_format channels_last channels_last_3d"
-_DEVICE_TYPES = (
-    *("cpu", "cuda", "mkldnn", "opengl", "opencl", "ideep", "hip", "fpga", "maia", "xla", "vulkan", "metal", "xpu"),
-    *("mps", "meta", "hpu", "ve", "lazy", "ipu", "mtia", "privateuseone"),
-)
-
-
-def _members(names: str) -> tuple[Any, ...]:
-    return tuple(vars(torch).get(name) for name in names.split())
+from jitops._extension import classes, library, numbering, services
 
 
 @functools.cache
 def _make_device(kind: int, index: int) -> torch.device:
-    return torch.device(_DEVICE_TYPES[kind]) if index < 0 else torch.device(_DEVICE_TYPES[kind], index)
+    return (
+        torch.device(numbering.DEVICE_TYPES[kind]) if index < 0 else torch.device(numbering.DEVICE_TYPES[kind], index)
+    )
 
 
 def _describe_device(device: torch.device) -> tuple[int, int]:
-    return _DEVICE_TYPES.index(device.type), -1 if device.index is None else device.index
+    return numbering.DEVICE_TYPES.index(device.type), -1 if device.index is None else device.index
 
 
 def _from_dlpack(capsule: object, gpu: int) -> torch.Tensor:
@@ -58,12 +42,14 @@ def _add_submodule(parent: ModuleType, name: str, doc: str | None) -> ModuleType
     return module
 
 
-# For the look-alike of pybind11. These give the object itself, where other services give its value.
+# For bindings and operators. These give the object itself, where other services give its value.
 _OBJECT_SERVICES: dict[str, Callable[..., Any]] = {
     "python.import": importlib.import_module,
     "python.get_attribute": getattr,
     "python.call": lambda function, arguments, keywords: function(*arguments, **keywords),
     "python.add_submodule": _add_submodule,
+    **classes.SERVICES,
+    **library.SERVICES,
 }
 
 
@@ -92,9 +78,9 @@ table_1 = _native.extension_table(
         device_type=type(_make_device(0, -1)),
         layout_type=torch.layout,
         memory_format_type=torch.memory_format,
-        dtypes=_members(_DTYPES),
-        layouts=_members(_LAYOUTS),
-        memory_formats=_members(_MEMORY_FORMATS),
+        dtypes=numbering.DTYPES,
+        layouts=numbering.LAYOUTS,
+        memory_formats=numbering.MEMORY_FORMATS,
         make_device=_make_device,
         describe_device=_describe_device,
         current_device=_quickest("_cuda_getDevice", torch.cuda.current_device),

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <typeinfo>
 #include <unordered_map>
 #include <vector>
 
@@ -39,7 +40,7 @@ inline Value real_value(double real) {
   return value;
 }
 
-// Holds the items of lists for as long as the values that point to them.
+// Holds the items of lists, and new objects, for as long as the values that point to them.
 class Items {
  public:
   Items() = default;
@@ -48,9 +49,11 @@ class Items {
   Items& operator=(const Items&) = delete;
 
   Value* make(size_t count);
+  Value keep(Object object);
 
  private:
   Value* newest_ = nullptr;  // each list follows a value that points to the one before
+  std::vector<Object>* kept_ = nullptr;
 };
 
 using TypeName = std::string (*)();
@@ -58,15 +61,20 @@ using TypeName = std::string (*)();
 // Such as "tuple[Tensor,float]".
 std::string compound_type(const char* name, std::initializer_list<TypeName> items);
 std::string integer_type(bool is_signed, size_t bytes);
+std::string demangled(const std::type_info& type);
+
+// For classes and enumerations, which a module may bind. shims/python/instances.h has those.
+template <class T, class = void>
+struct ConvertBound {
+  static_assert(sizeof(T*) == 0, "jitops cannot yet pass this type between C++ and Python");
+};
 
 // A specialisation has up to three functions:
 //   static std::string type();                 its name, as jitops_ext_parameter lists them
 //   static Held from(const Value&);            given a value of that type; Held is T, or owns what a T refers to
 //   static Value to(const T&, Items&);         the value borrows from the argument
 template <class T, class = void>
-struct Convert {
-  static_assert(sizeof(T*) == 0, "jitops cannot yet pass this type between C++ and Python");
-};
+struct Convert : ConvertBound<T> {};
 
 template <class T>
 using ConvertOf = Convert<std::remove_cv_t<std::remove_reference_t<T>>>;
@@ -159,7 +167,7 @@ struct Convert<Object> {
 
 template <class T>
 struct Convert<std::optional<T>> {
-  using Held = decltype(ConvertOf<T>::from(std::declval<Value>()));
+  using Held = std::decay_t<decltype(ConvertOf<T>::from(std::declval<Value>()))>;
 
   static std::string type() { return compound_type("optional", {ConvertOf<T>::type}); }
   static std::optional<Held> from(const Value& value) {

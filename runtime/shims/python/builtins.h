@@ -76,7 +76,13 @@ using int_ = detail::Simple<detail::kInt, int64_t>;
 using float_ = detail::Simple<detail::kFloat, double>;
 using str = detail::Simple<detail::kStr, std::string>;
 using tuple = detail::Container<detail::kTuple, object>;
-using dict = detail::Container<detail::kDict, std::pair<object, object>>;
+
+struct dict : detail::Container<detail::kDict, std::pair<object, object>> {
+  using Container::Container;
+
+  template <class... Rest>
+  explicit dict(const arg_v& first, const Rest&... rest) : Container(python_type()(first, rest...)) {}
+};
 
 struct list : detail::Container<detail::kList, object> {
   using Container::Container;

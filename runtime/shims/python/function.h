@@ -1,7 +1,7 @@
 // A C++ function as Python calls it. The runtime matches and converts the arguments; this only unpacks them.
 #pragma once
 
-#include "shims/python/objects.h"
+#include "shims/python/instances.h"
 
 // NOLINTBEGIN(*-identifier-naming): the names are pybind11's
 namespace pybind11 {
@@ -34,9 +34,6 @@ struct pos_only {};
 template <class... Guards>
 struct call_guard {};
 
-// Results are converted to new Python objects or share a tensor's, whichever of these is asked for.
-enum class return_value_policy : uint8_t { automatic, automatic_reference, take_ownership, copy, move, reference };
-
 inline namespace literals {
 constexpr arg operator""_a(const char* name, size_t /*length*/) { return arg(name); }
 }  // namespace literals
@@ -48,8 +45,18 @@ struct OverloadCast {
   constexpr auto operator()(Result (*function)(Parameters...)) const {
     return function;
   }
+  template <class Result, class Class>
+  constexpr auto operator()(Result (Class::*member)(Parameters...)) const {
+    return member;
+  }
+  template <class Result, class Class>
+  constexpr auto operator()(Result (Class::*member)(Parameters...) const, std::true_type /*is_const*/) const {
+    return member;
+  }
 };
 }  // namespace detail
+
+inline constexpr std::true_type const_;
 
 template <class... Parameters>
 inline constexpr detail::OverloadCast<Parameters...> overload_cast{};
@@ -94,12 +101,14 @@ class Definition {
   void add(const pybind11::arg_v& named);
   void add(pybind11::kw_only mark);
   void add(pybind11::pos_only mark);
-  void add(pybind11::return_value_policy /*policy*/) {}
+  void add(pybind11::return_value_policy given) { policy = given; }
   template <class... Guards>
   void add(const pybind11::call_guard<Guards...>& /*guard*/) {}
 
   // `types` are the result's and then the parameters'.
   void define(const Object& scope, const char* name, std::initializer_list<TypeName> types, Body body, void* function);
+
+  pybind11::return_value_policy policy = pybind11::return_value_policy::automatic;
 
  private:
   const char* doc_ = nullptr;
@@ -107,15 +116,28 @@ class Definition {
   size_t positional_count_ = SIZE_MAX;
 };
 
+template <class Function>
+struct Callee {
+  Function function;
+  pybind11::return_value_policy policy;
+};
+
 template <class Result, class... Parameters>
 struct Signature {
+  using Shown = std::conditional_t<std::is_void_v<Result>, std::nullptr_t, Result>;
+
+  static std::vector<std::string> types() { return {ConvertOf<Shown>::type(), ConvertOf<Parameters>::type()...}; }
+
   template <class Function, class Guard, size_t... kIndices>
   static void call(void* function, [[maybe_unused]] const Value* arguments, jitops_ext_call* call) {
     [[maybe_unused]] Guard guard;
-    Function& callee = *static_cast<Function*>(function);
+    auto& [callee, policy] = *static_cast<Callee<Function>*>(function);
     if constexpr (std::is_void_v<Result>) {
       callee(ext::as_parameter<Parameters>(ConvertOf<Parameters>::from(arguments[kIndices]))...);
       ext::finish(call, nullptr);
+    } else if constexpr (kRefersToInstance<Result>) {
+      Result result = callee(ext::as_parameter<Parameters>(ConvertOf<Parameters>::from(arguments[kIndices]))...);
+      ext::finish(call, ext::refer_to_instance(result, policy, arguments));
     } else {
       ext::finish(call, callee(ext::as_parameter<Parameters>(ConvertOf<Parameters>::from(arguments[kIndices]))...));
     }
@@ -124,9 +146,8 @@ struct Signature {
   template <class Guard, class Function, size_t... kIndices>
   static void define(Definition& definition, const Object& scope, const char* name, Function function,
                      std::index_sequence<kIndices...> /*indices*/) {
-    using Shown = std::conditional_t<std::is_void_v<Result>, std::nullptr_t, Result>;
     definition.define(scope, name, {ConvertOf<Shown>::type, ConvertOf<Parameters>::type...},
-                      call<Function, Guard, kIndices...>, new Function(std::move(function)));
+                      call<Function, Guard, kIndices...>, new Callee<Function>{std::move(function), definition.policy});
   }
 
   using Indices = std::index_sequence_for<Parameters...>;

@@ -49,6 +49,16 @@ class module_ : public object {
 
 using module = module_;
 
+class cpp_function : public object {
+ public:
+  template <class Function, class... Annotations>
+  explicit cpp_function(Function function, Annotations... annotations)
+      : object(new_scope().def("function", std::move(function), annotations...).attr("function")) {}
+
+ private:
+  static module_ new_scope();
+};
+
 }  // namespace pybind11
 // NOLINTEND(*-identifier-naming)
 

@@ -4,7 +4,9 @@
 #include "shims/cuda.h"
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "shims/support/classes.cpp"
 #include "shims/support/core.cpp"
 #include "shims/support/cuda.cpp"
+#include "shims/support/library.cpp"
 #include "shims/support/python.cpp"
 // NOLINTEND(bugprone-suspicious-include)

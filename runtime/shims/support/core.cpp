@@ -1,5 +1,8 @@
 // The out-of-line parts of shims/core.
 
+#include <cxxabi.h>
+
+#include <memory>
 #include <stdexcept>
 
 #include "shims/core/call.h"
@@ -52,12 +55,25 @@ void throw_python_error(jitops_ext_object* exception) {
 }
 
 Items::~Items() {
+  delete kept_;
   while (newest_ != nullptr) delete[] std::exchange(newest_, const_cast<Value*>(newest_->as.items));
 }
 
 Value* Items::make(size_t count) {
   newest_ = new Value[count + 1]{pointer_value(JITOPS_EXT_LIST, newest_)};
   return newest_ + 1;
+}
+
+Value Items::keep(Object object) {
+  if (kept_ == nullptr) kept_ = new std::vector<Object>;
+  return to_value(kept_->emplace_back(std::move(object)), *this);
+}
+
+std::string demangled(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr),
+                                                    std::free);
+  if (!text) throw c10::Error(std::string("jitops cannot spell the name ") + type.name());
+  return text.get();
 }
 
 std::string compound_type(const char* name, std::initializer_list<TypeName> items) {

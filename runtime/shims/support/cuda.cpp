@@ -1,7 +1,5 @@
 // The out-of-line parts of shims/cuda.
 
-#include <cxxabi.h>
-
 #include <cstdlib>
 #include <memory>
 #include <unordered_map>
@@ -18,13 +16,6 @@ namespace {
 thread_local LaunchSettings* innermost = nullptr;
 Kernel* newest_kernel = nullptr;
 const Variable* newest_variable = nullptr;
-
-std::string spelling(const std::type_info& type) {
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr),
-                                                    std::free);
-  if (!text) throw c10::Error(std::string("jitops cannot spell the name of the kernel ") + type.name());
-  return text.get();
-}
 
 jitops_ext_grid make_grid(dim3 blocks, dim3 threads, size_t shared_bytes, cudaStream_t stream) {
   return {{blocks.x, blocks.y, blocks.z}, {threads.x, threads.y, threads.z}, shared_bytes, table_stream(stream)};
@@ -64,8 +55,8 @@ void Kernel::launch(std::initializer_list<const void*> arguments) {
 jitops_ext_kernel* Kernel::handle() {
   jitops_ext_kernel* kernel = handle_.load(std::memory_order_acquire);
   if (kernel == nullptr) {
-    const std::string tag = spelling(*facts_.tag);
-    require(gpu().find_kernel(facts_.unit, tag.substr(0, tag.rfind("::")).c_str(), spelling(*facts_.type).c_str(),
+    const std::string tag = demangled(*facts_.tag);
+    require(gpu().find_kernel(facts_.unit, tag.substr(0, tag.rfind("::")).c_str(), demangled(*facts_.type).c_str(),
                               facts_.parameter_bytes, facts_.parameter_count, &kernel));
     handle_ = kernel;
   }

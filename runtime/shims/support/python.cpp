@@ -59,6 +59,8 @@ none::none() : object(from(nullptr)) {}
 size_t len(const object& sized) { return detail::builtin("len")(sized).cast<size_t>(); }
 bool hasattr(const object& owner, const char* name) { return detail::builtin("hasattr")(owner, name).cast<bool>(); }
 
+module_ cpp_function::new_scope() { return detail::import("types").attr("ModuleType")("jitops"); }
+
 module_ module_::def_submodule(const char* name, const char* doc) const {
   static Function add("python.add_submodule");
   return object(add.call<Object>(held(), name, doc));
