@@ -39,6 +39,8 @@ constexpr std::array kRules{
     Rule{"shims/functional.cuh",
          "plus minus multiplies divides modulus negate bit_* logical_* *equal* less greater *_element", "std"},
     Rule{"shims/host_library.cuh", "vector *_iterator_tag", "std"},
+    Rule{"shims/thrust.cuh", "thrust"},
+    Rule{"shims/algorithms.cuh", "run_step", "jitops"},
 
     Rule{"shims/halves.cuh", "*half* *bfloat16* __low* __high*"},
     Rule{"shims/half_arithmetic.cuh",

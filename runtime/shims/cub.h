@@ -1,3 +1,3 @@
 #pragma once
 
-#include "shims/cuda.h"
+#include "shims/cub_device/all.h"

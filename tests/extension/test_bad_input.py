@@ -57,7 +57,7 @@ def test_an_api_that_the_shims_lack_is_named(tmp_path):
     ("name", "source", "advice"),
     [
         ("a.cu", "\n#include <cutlass/gemm/device/gemm.h>", "jitops does not support CUTLASS"),
-        ("a.cu", "#include <thrust/sort.h>\nvoid f(int* x) { thrust::sort(x, x); }", "jitops does not support Thrust"),
+        ("a.cu", "#include <thrust/sort.h>\nvoid f(int* x) { thrust::merge(x); }", "jitops lacks thrust::merge"),
         ("a.cpp", "#include <cudnn.h>\ncudnnHandle_t handle;", "jitops does not support cuDNN"),
         ("a.cpp", "\n#include <elsewhere/lost.h>", "Install the library that has elsewhere/lost.h"),
     ],
