@@ -23,6 +23,7 @@
 #include "shims/torch/functional.h"
 #include "shims/python/classes.h"
 #include "shims/torch/library.h"
+#include "shims/torch/stable.h"
 #include "shims/torch/python.h"
 #include "shims/torch/numpy.h"
 #include "shims/torch/dict.h"

@@ -24,6 +24,11 @@ def test_each_device_has_its_kernel(ops):
     assert torch.Tag.pt2_compliant_tag in ops.shift.default.tags
 
 
+def test_the_stable_spellings(ops):
+    sums = torch.ops.stable_fixture.rows(torch.tensor([[1.0, 2, 3], [4, 5, 6]], device="cuda"), 10)
+    assert (sums.tolist(), sums.dtype, sums.is_cuda) == ([25, 27, 29], torch.int64, True)
+
+
 def test_inferred_schemas(ops):
     assert [str(each.default._schema) for each in (ops.inferred, ops.clear, ops.version)] == [
         "fixture::inferred(Tensor[] _0, Tensor? _1, str _2, bool _3) -> (Tensor, int[])",
