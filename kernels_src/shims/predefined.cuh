@@ -26,6 +26,7 @@
 #define __CUDACC_VER_MINOR__ 0
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
+#define CUB_VERSION 200001
 
 // Code tests for these with #ifdef. Each expands to its own name, and so reaches the compiler.
 #define __host__ __host__

@@ -58,10 +58,11 @@ template <class T, T kCount> using make_integer_sequence = typename jitops::shar
 template <size_t kCount> using make_index_sequence = make_integer_sequence<size_t, kCount>;
 template <class... Types> using index_sequence_for = make_index_sequence<sizeof...(Types)>;
 
-template <class T> struct tuple_size;
+// libcu++ declares these two for NVRTC, with packs.
+template <class... T> struct tuple_size;
 template <class T> struct tuple_size<const T> : tuple_size<T> {};
 template <class T> inline constexpr size_t tuple_size_v = tuple_size<T>::value;
-template <size_t kIndex, class T> struct tuple_element;
+template <size_t kIndex, class... T> struct tuple_element;
 template <size_t kIndex, class T> using tuple_element_t = typename tuple_element<kIndex, T>::type;
 template <size_t kIndex, class T>
 struct tuple_element<kIndex, const T> { using type = const tuple_element_t<kIndex, T>; };

@@ -10,6 +10,7 @@
 #include "jit/cache_upkeep.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/host_compiler.hpp"
+#include "jit/nvidia_search.hpp"
 
 namespace jitops::api {
 namespace {
@@ -142,7 +143,7 @@ Json clear_cache() {
 using namespace jitops;
 
 jitops_status jitops_private_add_search_root(const char* folder) {
-  return api::guarded({}, [&] { cuda::add_search_root(folder); });
+  return api::guarded({}, [&] { add_search_root(folder); });
 }
 
 jitops_status jitops_private_report(const char* topic, const char** json) {

@@ -10,6 +10,7 @@
 #include "cpu/block_scheduler.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/host_compiler.hpp"
+#include "jit/nvidia_search.hpp"
 #include "jit/program.hpp"
 
 namespace jitops::cpu {
@@ -72,6 +73,9 @@ std::string compile(const Program& program) {
   std::vector<std::string> command = host_compiler();
   command.insert(command.end(), program.options.begin(), program.options.end());
   command.insert(command.end(), {"-I", folder.path(), write("entry.cpp", program.source), "-o", library});
+  for (const std::string& headers : nvidia_include_folders(program, std::nullopt)) {
+    command.insert(command.end(), {"-idirafter", headers});
+  }
   const bool succeeded = os::run_program(command, messages);
   const std::optional<std::string> image = os::read_file(library);
   if (!succeeded || !image) {

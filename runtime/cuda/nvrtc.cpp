@@ -10,6 +10,7 @@
 #include "core/os/library.hpp"
 #include "core/os/uninterrupted.hpp"
 #include "core/stopwatch.hpp"
+#include "jit/nvidia_search.hpp"
 
 namespace jitops::cuda {
 namespace {
@@ -97,10 +98,13 @@ std::vector<std::string> Nvrtc::options_for(const Program& program, Target targe
   if (version_ >= Version{12, 4} && !program.is_foreign) options.emplace_back("--minimal");
   // Left to keep its own cache, NVRTC initialises the driver, after which the process cannot fork.
   if (version_ >= Version{12, 9}) options.emplace_back("--no-cache");
+  for (const std::string& folder : nvidia_include_folders(program, NvrtcPlace{path_, version_.major})) {
+    options.push_back("--include-path=" + folder);
+  }
   return options;
 }
 
-CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
+CacheEntry Nvrtc::compile_here(const Program& program, Target target, const std::vector<std::string>& options) const {
   std::vector<const char*> header_texts;
   std::vector<const char*> header_names;
   for (const SourceFile& header : program.includable_files()) {
@@ -135,7 +139,6 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
     return name;
   };
 
-  const std::vector<std::string> options = options_for(program, target);
   std::vector<const char*> option_texts(options.size());
   std::ranges::transform(options, option_texts.begin(), &std::string::c_str);
   if (const int result = api_.nvrtcCompileProgram(handle, static_cast<int>(options.size()), option_texts.data())) {
@@ -162,8 +165,9 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target) const {
 CacheEntry Nvrtc::compile(const Program& program, Target target) const {
   const os::Uninterrupted uninterrupted;
   const Stopwatch stopwatch;
+  const std::vector<std::string> options = options_for(program, target);
   CacheEntry entry;
-  os::run_with_large_stack([&] { entry = compile_here(program, target); });
+  os::run_with_large_stack([&] { entry = compile_here(program, target, options); });
   if (!has_compiled_.exchange(true)) os::Uninterrupted::precede_exit_handlers();
   log("compiled: ", program.name, " for ", target, " with NVRTC ", version_, " in ", stopwatch.milliseconds(), " ms");
   return entry;

@@ -34,7 +34,8 @@ class Nvrtc {
  private:
   void check(int result) const;
   [[nodiscard]] std::vector<std::string> options_for(const Program& program, Target target) const;
-  [[nodiscard]] CacheEntry compile_here(const Program& program, Target target) const;
+  [[nodiscard]] CacheEntry compile_here(const Program& program, Target target,
+                                        const std::vector<std::string>& options) const;
 
   NvrtcApi api_{};
   std::string path_;

@@ -11,8 +11,8 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "core/os/files.hpp"
-#include "core/os/library.hpp"
 #include "core/os/uninterrupted.hpp"
+#include "jit/nvidia_search.hpp"
 
 namespace jitops::cuda {
 namespace {
@@ -22,35 +22,12 @@ constexpr int kOldestArchOfNvrtc13 = 75;
 
 struct Search {
   std::recursive_mutex mutex;
-  std::vector<std::string> roots;
   std::map<std::string, std::unique_ptr<Nvrtc>> opened;  // null where opening failed
 };
 
 Search& search() {
   static Search& state = *new Search;
   return state;
-}
-
-// pip's packages and the running environment come first: they are what the user's torch was tested with.
-std::vector<std::string> search_roots() {
-  std::vector<std::string> roots = search().roots;
-  for (const std::string& library : os::loaded_libraries()) {
-    const std::string folder = os::parent_folder(library);
-    if (library.find("/libnvrtc.so") != std::string::npos) roots.push_back(folder);
-    if (library.ends_with("/libc10.so") || library.find("/libjitops.so") != std::string::npos) {
-      roots.insert(roots.end(), {folder, folder + "/../.."});
-    }
-  }
-  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"}) {
-    const std::string folders = os::environment(variable);
-    for (const std::string_view folder : split(folders, ":")) roots.emplace_back(folder);
-  }
-  for (const std::string parent : {"/usr/local", "/opt"}) {
-    for (const std::string& name : os::list_folder(parent)) {
-      if (name.starts_with("cuda")) roots.push_back(concat(parent, "/", name));
-    }
-  }
-  return roots;
 }
 
 // libtorch's archives put a hash in the name, as in libnvrtc-b51b459d.so.12.
@@ -115,12 +92,6 @@ std::string describe(const Nvrtc* nvrtc) {
 }
 
 }  // namespace
-
-void add_search_root(const std::string& folder) {
-  const os::Uninterrupted uninterrupted;
-  const std::scoped_lock lock(search().mutex);
-  search().roots.push_back(folder);
-}
 
 std::vector<const Nvrtc*> all_nvrtcs() {
   std::vector<const Nvrtc*> found;

@@ -8,9 +8,6 @@
 
 namespace jitops::cuda {
 
-// Adds a folder that may hold pip's `nvidia` package or a `lib` folder, such as an entry of sys.path.
-void add_search_root(const std::string& folder);
-
 std::vector<const Nvrtc*> all_nvrtcs();
 
 struct Compiler {

@@ -89,7 +89,16 @@ Fate DevicePolicy::fate_of_operator(const Declaration& declaration) const {
 }
 
 bool DevicePolicy::is_namespace(const Token* name) const {
-  return outline_.namespaces.contains(name->text) ||
+  const auto is_librarys = [](const Token& token) {
+    return is_any_of(token, {"cooperative_groups", "cub", "nvcuda", "thrust", "wmma"});
+  };
+  const auto is_its_alias = [&](const Declaration& each) {
+    const Tokens words = each.tokens;
+    return words.size() > 4 && words[0] == "namespace" && words[1] == name->text &&
+           is_librarys(words[words.size() - 2]);
+  };
+  return outline_.namespaces.contains(name->text) || is_librarys(*name) ||
+         std::ranges::any_of(outline_.declarations, is_its_alias) ||
          is_any_of(*name, {"std", "at", "c10", "torch", "native", "cuda", "detail", "compat"});
 }
 

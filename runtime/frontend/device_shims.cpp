@@ -8,7 +8,7 @@
 namespace jitops::frontend {
 namespace {
 
-// Lists are separated by spaces. A * at either end of a name stands for any text.
+// Names are written as for names_any().
 struct Rule {
   std::string_view file;
   std::string_view names;         // any of these calls for the file,
@@ -58,6 +58,7 @@ constexpr std::array kRules{
     Rule{"shims/torch_atomics.cuh", "gpuAtomic* fastAtomicAdd fastSpecializedAtomicAdd"},
     Rule{"shims/torch_warp.cuh", "WARP_SHFL* WARP_BALLOT WARP_SYNC ACTIVE_MASK doLdg cuda_utils"},
     Rule{"shims/torch_utilities.cuh", "numeric_limits load convert _isnan _isinf CUDA_NUM_THREADS", kTorch},
+    Rule{"shims/philox.h", "PhiloxCudaState philox", kTorch},
     Rule{"shims/thc_numerics.cuh", "THCNumerics"},
     Rule{"shims/tensor_info.cuh", "TensorInfo IndexToOffset MAX_TENSORINFO_DIMS", kTorch},
     Rule{"shims/arrays.h", "Array aligned_vector", kTorch},
@@ -66,6 +67,8 @@ constexpr std::array kRules{
          "kInt32 kInt64 kFloat16 kFloat32 kFloat64",
          kTorch},
 };
+
+}  // namespace
 
 bool names_any(const std::unordered_set<std::string_view>& names, std::string_view patterns) {
   return std::ranges::any_of(split(patterns, " "), [&](std::string_view pattern) {
@@ -80,8 +83,6 @@ bool names_any(const std::unordered_set<std::string_view>& names, std::string_vi
     });
   });
 }
-
-}  // namespace
 
 std::string shim_includes(const std::unordered_set<std::string_view>& names) {
   std::string lines = "#include \"shims/cuda.cuh\"\n";

@@ -7,6 +7,9 @@
 
 namespace jitops::frontend {
 
+// Patterns are separated by spaces. A * at either end of one stands for any text.
+bool names_any(const std::unordered_set<std::string_view>& names, std::string_view patterns);
+
 // The #include lines for device code that uses these identifiers.
 std::string shim_includes(const std::unordered_set<std::string_view>& names);
 

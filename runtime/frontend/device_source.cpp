@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "frontend/device_libraries.hpp"
 #include "frontend/device_shims.hpp"
 #include "frontend/device_variables.hpp"
 #include "frontend/emulation.hpp"
@@ -244,6 +245,7 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
   }
 
   Program program{.source = shim_includes(found.names)};
+  include_libraries(parsed.tokens, found.names, machine, program);
   if (!header.empty()) program.source += concat("#include \"", header, "\"\n");
   share_variables(analysed, found, machine, rewriter, program);
   if (machine.is_emulator()) {

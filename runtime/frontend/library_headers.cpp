@@ -58,6 +58,8 @@ std::string_view shim_for(std::string_view header) {
   if (header.starts_with("cub/")) return "shims/cub.h";
   if (is_cudas(header) && header.starts_with("cooperative_groups")) return "shims/cooperative_groups.h";
   if (is_cudas(header) && header.starts_with("curand")) return "shims/curand.h";
+  if (header.starts_with("cuda/std/")) return "shims/libcudacxx.h";
+  if (header == "mma.h") return "shims/mma.h";
   const bool is_for_gpu = header.find("cuda") != std::string_view::npos || header.starts_with("TH");
   if (is_cudas(header) || (is_torchs(header) && is_for_gpu)) return "shims/cuda.h";
   return is_torchs(header) || header.starts_with("pybind11/") ? "shims/torch.h" : "";

@@ -19,6 +19,7 @@
 #include "shims/cuda/torch_blas.h"
 #include "shims/cuda/torch_cuda.h"
 #include "shims/cuda/torch_devices.h"
+#include "shims/cuda/torch_random.h"
 #include "shims/cuda/torch_streams.h"
 
 // Other files are free to use these names.

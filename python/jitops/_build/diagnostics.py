@@ -30,18 +30,16 @@ _UNKNOWN_NAME = [
 ]
 _SHIMMED_NAME = re.compile(
     r"(at|c10|torch|caffe2|pybind11|py)::|(AT|C10|TORCH|PYBIND11|CU|CUBLAS)_|TH[A-Z][A-Za-z]|(cu|cuda|cublas|nvtx)[A-Z]"
-    r"|(cub|thrust)::"
+    r"|(cub|thrust|cooperative_groups|nvcuda)::"
 )
 # By how their headers and their names start. Including one is often harmless, so most fail only at a name.
 _LACKING_LIBRARIES = {
     r"(cutlass|cute)\b": "CUTLASS",
-    r"cooperative_groups\b": "cooperative groups",
-    r"nvcuda\b|mma\.h": "wmma",
     r"cudnn|CUDNN_": "cuDNN",
     r"cusparse|CUSPARSE_": "cuSPARSE",
     r"cusolver|CUSOLVER_": "cuSOLVER",
     r"cufft|CUFFT_": "cuFFT",
-    r"curand|CURAND_": "cuRAND",
+    r"curand|CURAND_": "cuRAND's host API",
     r"cublasLt|CUBLASLT_": "cuBLASLt",
     r"nccl": "NCCL",
 }

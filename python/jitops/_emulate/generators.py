@@ -19,9 +19,35 @@ class _AnyGenerator(type(_Real)):  # type: ignore[misc]
 
 
 class _OnGpu(_Real):  # type: ignore[misc]
-    """A CPU generator that says it is on a GPU."""
+    """A CPU generator that says it is on a GPU, and keeps an offset for kernels that use Philox."""
 
     device: Any = None
+    _offset = 0
+
+    def get_offset(self) -> int:
+        return self._offset
+
+    def set_offset(self, offset: int) -> Any:
+        if offset % 4:
+            raise RuntimeError("offset must be a multiple of 4")
+        self._offset = offset
+        return self
+
+    def manual_seed(self, seed: int) -> Any:
+        self._offset = 0
+        return super().manual_seed(seed)
+
+    def seed(self) -> Any:
+        self._offset = 0
+        return super().seed()
+
+    def get_state(self) -> torch.Tensor:
+        offset = torch.frombuffer(bytearray(self._offset.to_bytes(8, "little")), dtype=torch.uint8)
+        return torch.cat([super().get_state(), offset])
+
+    def set_state(self, state: torch.Tensor) -> Any:
+        super().set_state(state[:-8])
+        return self.set_offset(int.from_bytes(state[-8:].tolist(), "little"))
 
 
 class Generator(_Real, metaclass=_AnyGenerator):  # type: ignore[misc]
@@ -60,9 +86,9 @@ def drawing_on(gpu: int, operator: Any) -> Iterator[None]:
         return
     host, own = torch.default_generator, _default(gpu)
     saved = host.get_state()
-    host.set_state(own.get_state())
+    host.set_state(_Real.get_state(own))
     try:
         yield
     finally:
-        own.set_state(host.get_state())
+        _Real.set_state(own, host.get_state())
         host.set_state(saved)

@@ -6,6 +6,8 @@
 // NOLINTBEGIN(*-identifier-naming, *-use-nodiscard): the names are torch's
 namespace at {
 
+struct PhiloxCudaState;
+
 struct Generator {
   Generator() = default;
   explicit Generator(jitops::ext::Object object) : object_(std::move(object)) {}
@@ -26,15 +28,37 @@ struct Generator {
   }
   JITOPS_LAZY void set_state(const Tensor& state) const { method<void>("set_state", jitops::ext::pass(state)); }
 
-  // It orders this module's threads. Python's methods take torch's own lock.
-  std::mutex& mutex() const {
-    static std::mutex shared;
-    return shared;
+  // The rest are those of CUDAGeneratorImpl, which is this class too. Each reserves `count` numbers for every thread.
+  template <class State = PhiloxCudaState>
+  State philox_cuda_state(uint64_t count) const {
+    const auto [seed, offset, address] = reserve(count, true);
+    auto* const pair = reinterpret_cast<int64_t*>(address);  // NOLINT(*-no-int-to-ptr)
+    return pair == nullptr ? State(seed, offset) : State(pair, pair + 1, 0);
   }
+  JITOPS_LAZY std::pair<uint64_t, uint64_t> philox_engine_inputs(uint64_t count) const {
+    const auto reserved = reserve(count, false);
+    return {reserved[0], reserved[1]};
+  }
+  JITOPS_LAZY uint64_t philox_offset_per_thread() const { return get_offset(); }
+  JITOPS_LAZY void set_philox_offset_per_thread(uint64_t offset) const { set_offset(offset); }
+  template <class T>
+  T* get() const {
+    return const_cast<T*>(this);  // NOLINT(*-const-cast): a handle's methods are all const
+  }
+
+  // Python's side does the locking. Were this shared, a thread could wait for it while holding the GIL.
+  static inline thread_local std::mutex mutex_;
+  static std::mutex& mutex() { return mutex_; }
 
   jitops::ext::Value as_argument() const { return defined() ? jitops::ext::pass(object_) : jitops::ext::none(); }
 
  private:
+  template <class Result = std::array<uint64_t, 3>>
+  Result reserve(uint64_t count, bool may_capture) const {
+    JITOPS_CALLEE("cuda_philox_state");
+    return callee.apply<Result>({as_argument(), Scalar(count).value(), Scalar(may_capture).value()});
+  }
+
   template <class Result, class... Values>
   Result method(const char* name, const Values&... arguments) const {
     return jitops::ext::call_method<Result>(as_argument(), name, arguments...);

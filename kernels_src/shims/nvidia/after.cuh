@@ -1,0 +1,28 @@
+// Comes between NVIDIA's headers and the shims, and undoes before.cuh.
+#pragma once
+
+#ifdef __CUDA_ARCH__
+#undef int64_t
+#undef uint64_t
+#undef intptr_t
+#undef uintptr_t
+#undef intmax_t
+#undef uintmax_t
+#undef int_fast16_t
+#undef int_fast32_t
+#undef int_fast64_t
+#undef int_least64_t
+#undef uint_fast16_t
+#undef uint_fast32_t
+#undef uint_fast64_t
+#undef uint_least64_t
+
+// NOLINTBEGIN(*-identifier-naming): the names are libcu++'s
+namespace cuda::std {
+using int64_t = long;
+using uint64_t = unsigned long;
+using intptr_t = long;
+using uintptr_t = unsigned long;
+}  // namespace cuda::std
+// NOLINTEND(*-identifier-naming)
+#endif
