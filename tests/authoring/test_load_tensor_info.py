@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import jitops
+from support.machine import nvrtc_path
 
 SOURCE = """
 #include <ATen/cuda/detail/TensorInfo.cuh>
@@ -60,3 +61,13 @@ def test_what_the_types_cannot_hold(kernels):
         signed(np.zeros(3), out)
     with pytest.raises(ValueError, match=r"argument 1\.1 is read-only"):
         kernels.fill[1, 1]((7, backwards), np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize("major", [12, 13])
+def test_nvrtc_compiles_them(machine, major):
+    path = machine.folder / "kernels.cu"
+    path.write_text(SOURCE)
+    program = f"import jitops; jitops.load({str(path)!r}).flatten.template('float', 'unsigned')"
+    (machine.folder / "mine.py").write_text(program)
+    machine.jitops("prebuild", "--arch", "9.0", "--no-builtins", "mine", JITOPS_NVRTC=nvrtc_path(major))
+    assert {entry["kernel"].partition("<")[0] for entry in machine.entries()} == {"flatten", "fill"}

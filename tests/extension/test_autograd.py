@@ -10,13 +10,15 @@ import torch
 from torch.autograd import gradcheck, gradgradcheck
 
 from jitops.cpp_extension import load
+from support.building import share_cache
 
+SOURCE = str(Path(__file__).parent / "fixtures" / "autograd.cu")
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 @pytest.fixture(scope="module")
 def functions():
-    return load("autograd_functions", [str(Path(__file__).parent / "fixtures" / "autograd.cu")])
+    return load("autograd_functions", [SOURCE])
 
 
 def leaf(*sizes, device="cpu"):
@@ -43,6 +45,18 @@ def test_optional_list_and_undefined_arguments(functions, device):
     assert (place.item(), place.requires_grad) == (x.argmax().item(), False)
     assert gradcheck(lambda x, *terms: functions.accumulate(3, None, x, terms)[0], (x, first, second))
     assert gradcheck(lambda out, x: functions.accumulate(3, out.clone(), x, [])[0], (out, x))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.usefixtures("functions")
+def test_operators_of_the_dispatcher(device):
+    def wave(x):
+        return torch.ops.with_autograd.product(torch.ops.with_autograd.sine(x), x)
+
+    x = leaf(1, 2, device=device)
+    assert torch.equal(wave(x), x.sin() * x)
+    assert gradcheck(wave, x)
+    assert gradgradcheck(wave, x, fast_mode=True)
 
 
 def test_a_dirty_input_takes_the_history(functions):
@@ -126,6 +140,19 @@ def test_cpp_differentiates_on_any_thread(functions, device):
         for x, slope in zip(leaves, pool.map(functions.differentiate, leaves), strict=True):
             assert torch.equal(slope, 2 * x)
             assert torch.equal(x.grad, 2 * x)
+
+
+def test_nvrtc_gives_a_tensor_info_the_hosts_size(mock):
+    program = f"""
+        import jitops._emulate
+        jitops._emulate.start(gpus=1, launches_on_driver=True)
+        import torch
+        from jitops.cpp_extension import load
+        x = torch.ones(2, 2, dtype=torch.float64, device="cuda")
+        load("autograd_functions", [{SOURCE!r}]).product(x, x)
+    """
+    share_cache(mock).python(program)
+    assert "cuLaunchKernel" in mock.driver_log.read_text()
 
 
 def test_collapsing_dimensions(functions):
