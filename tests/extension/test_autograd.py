@@ -173,6 +173,13 @@ def test_collapsing_dimensions(functions):
             functions.collapse(*arguments)
 
 
+def test_a_backward_pass_hears_of_a_write_through_a_pointer(functions):
+    y = torch.ones(2, requires_grad=True).exp()
+    functions.mark_written(y)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.sum().backward()
+
+
 def test_overlap(functions):
     x = torch.zeros(4, 6)
     views = [x, x.t()[::2], x[:1].expand(2, 6), x.unfold(1, 3, 2)]

@@ -94,6 +94,8 @@ SERVICES: dict[str, Callable[..., Any]] = {
     "autograd_needs_gradient": _needs_gradient,
     # (enabled) -> whether it was
     "autograd_swap_grad_mode": _swap_grad_mode,
+    # (a tensor that was written through its pointer)
+    "autograd_increment_version": torch.autograd.graph.increment_version,
     # (outputs, inputs, gradients, retain_graph, create_graph, allow_unused) -> the inputs' gradients
     "autograd_grad_": lambda outputs, inputs, gradients, retain, create, allow_unused: torch.autograd.grad(
         outputs, inputs, gradients or None, retain, create, allow_unused=allow_unused

@@ -187,6 +187,11 @@ JITOPS_LAZY bool any_variable_requires_grad(const variable_list& tensors) {
   return std::any_of(tensors.begin(), tensors.end(), [](const Variable& each) { return each.requires_grad(); });
 }
 
+JITOPS_LAZY void increment_version(const at::Tensor& tensor) {
+  JITOPS_CALLEE("autograd_increment_version");
+  callee.call<void>(tensor);
+}
+
 JITOPS_LAZY variable_list grad(const variable_list& outputs, const variable_list& inputs,
                                const variable_list& gradients = {}, std::optional<bool> retain_graph = std::nullopt,
                                bool create_graph = false, bool allow_unused = false) {
