@@ -29,6 +29,8 @@ Program emulator_program(const Variant& variant) {
                                    "-fno-exceptions",
                                    "-fpermissive",
                                    "-w"};
+  // As on a GPU, a function that the kernel never calls may name one that its file does not define.
+  options.insert(options.end(), {"-ffunction-sections", "-Wl,--gc-sections"});
   // Kernels get checked whenever the process is. A GPU faults on a misaligned vector, and x86 may not.
   if (os::process_has_symbol("__asan_init")) {
     options.insert(options.end(), {"-g", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
