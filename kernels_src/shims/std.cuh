@@ -32,6 +32,18 @@ JITOPS_EXTREME(min, b, a)
 JITOPS_EXTREME(max, a, b)
 // clang-format on
 
+// clang-format off
+template <class T, size_t kSize> constexpr size_t size(const T (&/*items*/)[kSize]) { return kSize; }
+template <class T, size_t kSize> constexpr T* data(T (&items)[kSize]) { return items; }
+template <class T, size_t kSize> constexpr T* begin(T (&items)[kSize]) { return items; }
+template <class T, size_t kSize> constexpr T* end(T (&items)[kSize]) { return items + kSize; }
+template <class Items> constexpr auto size(Items&& items) -> decltype(items.size()) { return items.size(); }
+template <class Items> constexpr auto data(Items&& items) -> decltype(items.data()) { return items.data(); }
+template <class Items> constexpr auto begin(Items&& items) -> decltype(items.begin()) { return items.begin(); }
+template <class Items> constexpr auto end(Items&& items) -> decltype(items.end()) { return items.end(); }
+template <class Items> constexpr auto empty(Items&& items) -> decltype(items.empty()) { return items.empty(); }
+// clang-format on
+
 // The pack also lets the clamp of code from before C++17 go first.
 template <class T, class... Less>
 constexpr const T& clamp(const T& value, const T& lowest, const T& highest, Less... less) {

@@ -60,7 +60,8 @@ template <class... Types> using index_sequence_for = make_index_sequence<sizeof.
 
 // libcu++ declares these two for NVRTC, with packs.
 template <class... T> struct tuple_size;
-template <class T> struct tuple_size<const T> : tuple_size<T> {};
+// A structured binding asks about any const struct, and takes a plain one apart only if there is no answer.
+template <class T> requires requires { tuple_size<T>::value; } struct tuple_size<const T> : tuple_size<T> {};
 template <class T> inline constexpr size_t tuple_size_v = tuple_size<T>::value;
 template <size_t kIndex, class... T> struct tuple_element;
 template <size_t kIndex, class T> using tuple_element_t = typename tuple_element<kIndex, T>::type;
@@ -84,6 +85,26 @@ constexpr pair<const T&, const T&> minmax(const T& a, const T& b) { return {b < 
 template <class A, class B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
 template <size_t kIndex, class A, class B> struct tuple_element<kIndex, pair<A, B>> : conditional<kIndex == 0, A, B> {};
 
+template <class Iterator>
+struct reverse_iterator {
+  Iterator after;  // the item after its own
+
+  [[nodiscard]] constexpr Iterator base() const { return after; }
+  constexpr auto& operator*() const { return after[-1]; }
+  constexpr auto* operator->() const { return &after[-1]; }
+  constexpr auto& operator[](ptrdiff_t steps) const { return after[-1 - steps]; }
+  constexpr reverse_iterator& operator+=(ptrdiff_t steps) { after -= steps; return *this; }
+  constexpr reverse_iterator& operator++() { return *this += 1; }
+  constexpr reverse_iterator& operator--() { return *this += -1; }
+  constexpr reverse_iterator operator++(int) { return {after--}; }
+  constexpr reverse_iterator operator--(int) { return {after++}; }
+  constexpr reverse_iterator operator+(ptrdiff_t steps) const { return {after - steps}; }
+  constexpr reverse_iterator operator-(ptrdiff_t steps) const { return {after + steps}; }
+  constexpr ptrdiff_t operator-(reverse_iterator other) const { return other.after - after; }
+  constexpr bool operator==(const reverse_iterator& other) const { return after == other.after; }
+  constexpr bool operator<(reverse_iterator other) const { return other.after < after; }
+};
+
 template <class T, size_t kSize>
 struct array {
   using value_type = T;
@@ -94,15 +115,23 @@ struct array {
 
 #define JITOPS_ARRAY_ACCESS(qualifier)                                                   \
   constexpr qualifier T& operator[](size_t index) qualifier { return items[index]; }     \
+  constexpr qualifier T& at(size_t index) qualifier {                                    \
+    CUDA_KERNEL_ASSERT_MSG(index < kSize, "std::array::at is out of range");             \
+    return items[index];                                                                 \
+  }                                                                                      \
   constexpr qualifier T& front() qualifier { return items[0]; }                          \
   constexpr qualifier T& back() qualifier { return items[kSize - 1]; }                   \
   constexpr qualifier T* data() qualifier { return items; }                              \
+  constexpr reverse_iterator<qualifier T*> rbegin() qualifier { return {end()}; }        \
+  constexpr reverse_iterator<qualifier T*> rend() qualifier { return {begin()}; }        \
   constexpr qualifier T* begin() qualifier { return items; }                             \
   constexpr qualifier T* end() qualifier { return items + kSize; }
   JITOPS_ARRAY_ACCESS()
   JITOPS_ARRAY_ACCESS(const)
   [[nodiscard]] constexpr const T* cbegin() const { return begin(); }
   [[nodiscard]] constexpr const T* cend() const { return end(); }
+  [[nodiscard]] constexpr auto crbegin() const { return rbegin(); }
+  [[nodiscard]] constexpr auto crend() const { return rend(); }
   [[nodiscard]] constexpr size_t size() const { return kSize; }
   [[nodiscard]] constexpr bool empty() const { return kSize == 0; }
   constexpr void fill(const T& value) { for (T& item : *this) item = value; }

@@ -40,6 +40,38 @@ Program builtin_program(const Variant& variant) {
                            entry, "(const JITOPS_GRID_CONSTANT Kernel::Params params) { Kernel::run(params); }\n")};
 }
 
+// Within the file of its message, NVRTC writes only "at line 12". That file of ours may hold many of the user's.
+std::string with_every_file_named(std::string_view log) {
+  std::string result;
+  std::string_view file;
+  while (!log.empty()) {
+    const bool is_ended = log.find('\n') != std::string_view::npos;
+    const std::string_view line = take_until(log, '\n');
+    if (line.find("): ") != std::string_view::npos && !line.starts_with(' '))
+      file = line.starts_with(kUserFolder) ? line.substr(0, line.find('(')) : "";
+    result += line;
+    if (!file.empty() && line.substr(0, line.find_last_not_of("0123456789") + 1).ends_with(" at line ")) {
+      result += concat(" of ", file);
+    }
+    if (is_ended) result += '\n';
+  }
+  return result;
+}
+
+// If the text ends in "line 12 of ", cuts it after "line " and returns the number.
+std::optional<size_t> take_line_of(std::string& text) {
+  constexpr std::string_view kBefore = " line ";
+  constexpr std::string_view kAfter = " of ";
+  if (!text.ends_with(kAfter)) return std::nullopt;
+  const size_t end = text.size() - kAfter.size();
+  const size_t start = text.find_last_not_of("0123456789", end - 1) + 1;
+  const std::string_view view = text;
+  if (!view.substr(0, start).ends_with(kBefore)) return std::nullopt;
+  const std::optional<size_t> line = parse_number<size_t>(view.substr(start, end - start));
+  if (line) text.resize(start);
+  return line;
+}
+
 }  // namespace
 
 std::string Program::identity() const {
@@ -63,8 +95,10 @@ std::vector<SourceFile> Program::includable_files() const {
   return files;
 }
 
-// NVRTC writes name(line), and host compilers name:line.
+// NVRTC writes name(line) or "line 12 of name", and host compilers name:line.
 std::string Program::in_users_terms(std::string_view log) const {
+  const std::string complete = with_every_file_named(log);
+  log = complete;
   std::string result;
   for (size_t at = log.find(kUserFolder); at != std::string_view::npos; at = log.find(kUserFolder)) {
     result += log.substr(0, at);
@@ -77,9 +111,14 @@ std::string Program::in_users_terms(std::string_view log) const {
       continue;
     }
     log.remove_prefix(file->name.size());
+    const auto origin_of = [&](size_t line) { return file->origins[std::min(line - 1, file->origins.size() - 1)]; };
+    if (const std::optional<size_t> line = take_line_of(result)) {
+      result += concat(origin_of(*line).line, " of ", origin_of(*line).file);
+      continue;
+    }
     const std::string_view digits = log.empty() ? "" : log.substr(1, log.find_first_not_of("0123456789", 1) - 1);
     const std::optional<size_t> line = parse_number<size_t>(digits);
-    const UserFile::Origin& origin = file->origins[std::min(line.value_or(0) - 1, file->origins.size() - 1)];
+    const UserFile::Origin origin = origin_of(line.value_or(0));
     result += origin.file;
     if (!line) continue;
     result += concat(log.substr(0, 1), origin.line);

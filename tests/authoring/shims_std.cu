@@ -38,6 +38,12 @@ __global__ void containers(int* report) {
   std::array<int, 3> items{{4, 9, 1}}, others = {1, 2, 3};
   std::swap(items, others);
   CHECK(*std::max_element(others.begin(), others.end()) == 9 && items.back() == 3 && items != others);
+  CHECK(items.at(1) == 2 && *items.rbegin() == 3 && *++items.rbegin() == 2 && items.rend() - items.rbegin() == 3);
+  CHECK(std::size(items) == 3 && std::size("ab") == 3 && std::end(items) - std::begin(items) == 3);
+  struct Plain { int a, b; };
+  const auto [one, two] = Plain{1, 2};
+  const auto [four, five] = std::pair(4, 5);
+  CHECK(one + two + four + five == 12);
   auto [low, high] = std::pair<int, Small>(std::move(first), Small::kOne);
   CHECK(low == 7 && high == Small::kOne && std::make_index_sequence<4>::size() == 4);
   CHECK(std::max({1, 5, 3}) == 5 && std::min(1, 2, std::greater<int>()) == 2 && std::clamp(9, 0, 3) == 3);

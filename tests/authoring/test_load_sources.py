@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jitops
+from support.machine import nvrtc_path
 
 MESSY = Path(__file__).with_name("messy.cu").read_text()
 PUT = "// {comment}\n#define VALUE \\\n  5\n__global__ void put(int* out) {{ /* {comment} */ *out = VALUE; }}\n"
@@ -123,3 +124,13 @@ def test_any_text_is_filtered_or_refused(text):
             [(text.encode(), None, 0)],
         )
         assert forward.description["label"] == "f"
+
+
+def test_nvrtc_gives_the_users_line_for_an_instantiation(machine):
+    source = (
+        "template <class T> __device__ void bad(T x) { x.y; }\n" + "\n" * 40 + "__global__ void call() { bad(1); }\n"
+    )
+    (machine.folder / "far.cu").write_text(source)
+    (machine.folder / "mine.py").write_text("import jitops; kept = jitops.load('far.cu')")
+    result = machine.jitops("prebuild", "--arch", "9.0", "--no-builtins", "mine", JITOPS_NVRTC=nvrtc_path(13))
+    assert re.search(r"at line 42 of \S*far\.cu", result.stderr), result.stderr
