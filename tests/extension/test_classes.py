@@ -20,6 +20,7 @@ def m():
 def test_constructors_methods_and_properties(m):
     assert [m.Box().area(), m.Box(2).area(scale=3), m.Box(m.Point(3)).area(), m.Box.unit().width] == [0, 12, 9, 1]
     assert repr(m.Point(y=5, x=1)) == "Point(1, 5)"
+    assert (m.Point(1) == m.Point(1, 2), m.Point(1) == m.Point(2), m.Point(1) == "a") == (True, False, False)
     assert m.Point.__doc__ == "A place."
     box = m.Box(1)
     assert box.grow(2).grow(0.25) is box

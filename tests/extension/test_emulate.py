@@ -265,8 +265,10 @@ def test_other_threads_have_the_gpu():
 
 
 @gpu
-def test_a_registered_operator_gets_its_cuda_kernel():
+def test_a_registered_operator_gets_its_cuda_kernel(request):
     library = torch.library.Library("emulated", "FRAGMENT")
+    # One that is only collected leaves its names in torch.ops, where opcheck would trip on them.
+    request.addfinalizer(library._destroy)
     for name in ("both", "cpu_only"):
         library.define(f"{name}(Tensor x) -> (Tensor, Tensor)")
         library.impl(name, lambda x: (x + 1, x + 1), "CPU")

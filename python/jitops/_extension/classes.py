@@ -101,14 +101,19 @@ def _add_class(scope: Any, name: str, native: str, bases: list[_Place], has_dict
     return _add(scope, name, native, parents, members if has_dictionary else {**members, "__slots__": ()})
 
 
-def _add_method(owner: Any, name: str, is_static: bool) -> None:
+def _add_method(owner: Any, name: str, kind: str) -> None:
     function = getattr(owner._jitops_functions, name)
 
     @functools.wraps(function)
     def method(*arguments: Any, **keywords: Any) -> Any:
-        return function(*arguments, **keywords)
+        try:
+            return function(*arguments, **keywords)
+        except TypeError as error:
+            if kind == "operator" and str(error).startswith(f"{name}(): incompatible function arguments"):
+                return NotImplemented
+            raise
 
-    setattr(owner, name, staticmethod(function) if is_static else method)
+    setattr(owner, name, staticmethod(function) if kind == "static" else method)
 
 
 def _fill_instance(instance: Any, native: str, address: int, owner: object) -> None:

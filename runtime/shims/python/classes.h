@@ -40,7 +40,8 @@ class BoundClass : public pybind11::object {
 
   // Each C++ function is first defined in this scope, where those of one name become overloads.
   [[nodiscard]] pybind11::module_ functions() const { return object(attr("_jitops_functions")); }
-  void add_method(const char* name, bool is_static) const;
+  // `kind` is "method", "operator" or "static".
+  void add_method(const char* name, const char* kind) const;
   void add_property(const char* name, const object& getter, const object& setter) const;
   void add_enumerator(const char* name, int64_t value) const;
   void export_enumerators(const object& scope) const;
@@ -99,7 +100,7 @@ class class_ : public jitops::ext::BoundClass {
     } else {
       functions().def(name, jitops::ext::as_function<T>(std::move(function)), annotations...);
     }
-    add_method(name, false);
+    add_method(name, jitops::ext::kIsAmong<is_operator, Annotations...> ? "operator" : "method");
     return *this;
   }
 
@@ -124,7 +125,7 @@ class class_ : public jitops::ext::BoundClass {
   template <class Function, class... Annotations>
   class_& def_static(const char* name, Function function, Annotations... annotations) {
     functions().def(name, std::move(function), annotations...);
-    add_method(name, true);
+    add_method(name, "static");
     return *this;
   }
 

@@ -30,6 +30,7 @@ arg_v arg::operator=(const T& value) const {  // NOLINT(*-unconventional-assign-
 
 struct kw_only {};
 struct pos_only {};
+struct is_operator {};
 
 template <class... Guards>
 struct call_guard {};
@@ -102,6 +103,7 @@ class Definition {
   void add(pybind11::kw_only mark);
   void add(pybind11::pos_only mark);
   void add(pybind11::return_value_policy given) { policy = given; }
+  void add(pybind11::is_operator /*mark*/) {}
   template <class... Guards>
   void add(const pybind11::call_guard<Guards...>& /*guard*/) {}
 

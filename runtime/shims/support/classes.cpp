@@ -62,9 +62,9 @@ BoundClass::BoundClass(const object& scope, const char* name, const std::type_in
   object::operator=(object(add.call<Object>(scope, name, bound_type(type), is_scoped, is_arithmetic)));
 }
 
-void BoundClass::add_method(const char* name, bool is_static) const {
+void BoundClass::add_method(const char* name, const char* kind) const {
   static Function add("python.add_method");
-  add.call<void>(held(), name, is_static);
+  add.call<void>(held(), name, kind);
 }
 
 void BoundClass::add_property(const char* name, const object& getter, const object& setter) const {
