@@ -54,7 +54,7 @@ void register_variables(const Declaration& declaration, Names& announced, Rewrit
   }
 }
 
-// Every .cu file has the shims for CUDA and torch already. Pragmas about loops would be in the way among macros' arguments.
+// Every .cu file has CUDA's and torch's shims. Pragmas about loops would be in the way among macros' arguments.
 bool matters_on_host(const Token& directive) {
   if (directive.kind == Token::Kind::pragma) return directive.text.starts_with("pack ");
   const std::string_view shim = shim_for(header_name(directive.text));

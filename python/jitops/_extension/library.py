@@ -26,7 +26,8 @@ _SCHEMA_TYPES = {
 
 def _schema_type(words: list[str]) -> str:
     """Takes one of the table's types off the end of `words`, which are in reverse order."""
-    name, items = words.pop(), []
+    name = words.pop()
+    items: list[str] = []
     if name not in _SCHEMA_TYPES:
         raise TypeError(f"an operator cannot take or return {name}; its integers must be int64_t")
     while words and words[-1] == ("," if items else "["):

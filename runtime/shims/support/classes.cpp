@@ -9,7 +9,7 @@ namespace {
 
 int64_t as_number(const void* address) { return reinterpret_cast<int64_t>(address); }
 
-Object unless_none(Object object) { return pybind11::object(object).is_none() ? Object() : object; }
+Object unless_none(const Object& object) { return pybind11::object(object).is_none() ? Object() : object; }
 
 }  // namespace
 

@@ -19,7 +19,7 @@ CppFunction dispatch(DispatchKey key, CppFunction kernel) {
   return kernel;
 }
 
-CppFunction dispatch(DeviceType device, CppFunction kernel) {
+CppFunction dispatch(DeviceType device, const CppFunction& kernel) {
   TORCH_CHECK(device == kCPU || device == kCUDA || device == kMeta, "jitops has no dispatch key for ", device);
   return dispatch(device == kCPU ? DispatchKey::CPU : device == kCUDA ? DispatchKey::CUDA : DispatchKey::Meta, kernel);
 }

@@ -11,11 +11,12 @@ namespace c10 {
 struct DispatchKey {
   const char* name;
 
-#define JITOPS_DISPATCH_KEYS(X)                                                                                   \
-  X(CatchAll)                                                                                                     \
-  X(CPU) X(CUDA) X(HIP) X(XPU) X(MPS) X(Meta) X(PrivateUse1) X(SparseCPU) X(SparseCUDA) X(QuantizedCPU)           \
-      X(QuantizedCUDA) X(BackendSelect) X(ADInplaceOrView) X(Autograd) X(AutogradCPU) X(AutogradCUDA) X(Autocast) \
-          X(AutocastCPU) X(AutocastCUDA) X(CompositeImplicitAutograd) X(CompositeExplicitAutograd)
+  // clang-format off
+#define JITOPS_DISPATCH_KEYS(X)                                                                                     \
+  X(CatchAll) X(CPU) X(CUDA) X(HIP) X(XPU) X(MPS) X(Meta) X(PrivateUse1) X(SparseCPU) X(SparseCUDA) X(QuantizedCPU) \
+  X(QuantizedCUDA) X(BackendSelect) X(ADInplaceOrView) X(Autograd) X(AutogradCPU) X(AutogradCUDA) X(Autocast)       \
+  X(AutocastCPU) X(AutocastCUDA) X(CompositeImplicitAutograd) X(CompositeExplicitAutograd)
+// clang-format on
 #define JITOPS_DECLARE_KEY(key) static const DispatchKey key;
   JITOPS_DISPATCH_KEYS(JITOPS_DECLARE_KEY)
 #undef JITOPS_DECLARE_KEY
@@ -52,7 +53,7 @@ class CppFunction {
 };
 
 CppFunction dispatch(DispatchKey key, CppFunction kernel);
-CppFunction dispatch(DeviceType device, CppFunction kernel);
+CppFunction dispatch(DeviceType device, const CppFunction& kernel);
 
 enum class Tag : uint8_t { pt2_compliant_tag, needs_fixed_stride_order, nondeterministic_seeded, dynamic_output_shape };
 

@@ -123,6 +123,5 @@ struct jitops::ext::Convert<torch::stable::Tensor> : Convert<at::Tensor> {
 #define STABLE_TORCH_LIBRARY_FRAGMENT TORCH_LIBRARY_FRAGMENT
 #define STABLE_TORCH_LIBRARY_IMPL TORCH_LIBRARY_IMPL
 #define TORCH_BOX(function) function
-#define STD_TORCH_CHECK TORCH_CHECK
 #define TORCH_ERROR_CODE_CHECK(call) TORCH_CHECK((call) == AOTI_TORCH_SUCCESS, #call " API call failed")
 #define STABLE_TORCH_ERROR_CODE_CHECK TORCH_ERROR_CODE_CHECK
