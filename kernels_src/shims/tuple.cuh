@@ -58,15 +58,17 @@ template <class T, T kCount> using make_integer_sequence = typename jitops::shar
 template <size_t kCount> using make_index_sequence = make_integer_sequence<size_t, kCount>;
 template <class... Types> using index_sequence_for = make_index_sequence<sizeof...(Types)>;
 
-// libcu++ declares these two for NVRTC, with packs.
+#ifndef JITOPS_HAS_TUPLE_TRAITS
+// An older libcu++ declares these two for NVRTC, with packs.
 template <class... T> struct tuple_size;
+template <size_t kIndex, class... T> struct tuple_element;
 // A structured binding asks about any const struct, and takes a plain one apart only if there is no answer.
 template <class T> requires requires { tuple_size<T>::value; } struct tuple_size<const T> : tuple_size<T> {};
-template <class T> inline constexpr size_t tuple_size_v = tuple_size<T>::value;
-template <size_t kIndex, class... T> struct tuple_element;
-template <size_t kIndex, class T> using tuple_element_t = typename tuple_element<kIndex, T>::type;
 template <size_t kIndex, class T>
-struct tuple_element<kIndex, const T> { using type = const tuple_element_t<kIndex, T>; };
+struct tuple_element<kIndex, const T> { using type = const typename tuple_element<kIndex, T>::type; };
+#endif
+template <class T> inline constexpr size_t tuple_size_v = tuple_size<T>::value;
+template <size_t kIndex, class T> using tuple_element_t = typename tuple_element<kIndex, T>::type;
 
 template <class A, class B>
 struct pair {

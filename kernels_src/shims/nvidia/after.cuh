@@ -2,6 +2,13 @@
 #pragma once
 
 #ifdef __CUDA_ARCH__
+// A libcu++ that has no header for structured bindings declares std::tuple_size and std::tuple_element in these.
+#if __has_include(<cuda/std/__tuple_dir/tuple_size.h>) && !__has_include(<cuda/std/__tuple_dir/structured_bindings.h>)
+#include <cuda/std/__tuple_dir/tuple_element.h>
+#include <cuda/std/__tuple_dir/tuple_size.h>
+#define JITOPS_HAS_TUPLE_TRAITS
+#endif
+
 #undef int64_t
 #undef uint64_t
 #undef intptr_t
