@@ -99,11 +99,11 @@ std::optional<Value> import_named(py::handle object, const py::object& type, con
 
 // jitops._extension.classes has the other side.
 std::optional<Value> import_instance(py::handle object, const Type& type) {
-  static const py::handle kOffsets = PyUnicode_InternFromString("_jitops_offsets");
-  static const py::handle kAddress = PyUnicode_InternFromString("_jitops_address");
-  const py::object offsets = py::getattr(py::type::handle_of(object), kOffsets, py::none());
+  static const py::handle offsets_name = PyUnicode_InternFromString("_jitops_offsets");
+  static const py::handle address_name = PyUnicode_InternFromString("_jitops_address");
+  const py::object offsets = py::getattr(py::type::handle_of(object), offsets_name, py::none());
   if (offsets.is_none() || !offsets.contains(type.name)) return {};
-  const py::object address = py::getattr(object, kAddress, py::none());
+  const py::object address = py::getattr(object, address_name, py::none());
   if (address.is_none()) throw py::type_error(type_name(object) + ".__init__() has not been called");
   return unless_failed({JITOPS_EXT_OBJECT,
                         PyLong_AsLongLong(address.ptr()) + offsets[type.name].cast<int64_t>(),
