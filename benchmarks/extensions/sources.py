@@ -27,15 +27,28 @@ class Package:
 
 PACKAGES = {
     "basicsr": Package("basicsr-1.4.2.tar.gz", "b89b595a87ef964c", {"BASICSR_EXT": "True"}),
+    "causal-conv1d": Package("causal_conv1d-1.7.0.tar.gz", "3202758494eaa7b5"),
     "chamferdist": Package("chamferdist-1.0.3.tar.gz", "ac9d3a723329d230"),
     "DCNv4": Package("DCNv4-1.0.0.post2.tar.gz", "eacf5bff14cb89ff"),
+    "gsplat": Package("gsplat-1.5.3.tar.gz", "343f080c470e891b"),
+    "inplace-abn": Package("inplace-abn-1.1.0.tar.gz", "7c286ca53d35cb37"),
+    "mamba-ssm": Package("mamba_ssm-2.3.2.post1.tar.gz", "104cc47e9101e540"),
     "mmcv": Package("mmcv-2.1.0.tar.gz", "d387bcab66b46747", needs_pkg_resources=True),
+    "nerfacc": Package("nerfacc-0.5.3.tar.gz", "01850cbbd71b6aea"),
     "neural-renderer-pytorch": Package("neural_renderer_pytorch-1.1.3.tar.gz", "d0d86b003c2cc1a4"),
+    "pytorch-fast-transformers": Package("pytorch-fast-transformers-0.4.0.tar.gz", "d1826bc31b9dfbcd"),
     "qtorch": Package("qtorch-0.3.0.tar.gz", "3fc2e9b27d58d183"),
+    "rwkv": Package("rwkv-0.8.32.tar.gz", "a7941f38d40a55cf"),
     "sam2": Package("sam2-1.1.0.tar.gz", "7e0ea252d43c10d8", {"SAM2_BUILD_ALLOW_ERRORS": "0"}),
     "spatial-correlation-sampler": Package("spatial_correlation_sampler-0.5.0.tar.gz", "872d720d3740f3ca"),
+    "sru": Package("sru-2.6.0.tar.gz", "e472e32bb3492d10"),
+    "torch-cluster": Package("torch_cluster-1.6.3.tar.gz", "78d5a930a5bbd0d8"),
     "torch-linear-assignment": Package("torch_linear_assignment-0.0.6.tar.gz", "6aad76d3c976b40c"),
+    "torch-scatter": Package("torch_scatter-2.1.2.tar.gz", "69b3aa435f2424ac"),
+    "torch-sparse": Package("torch_sparse-0.6.18.tar.gz", "2f14c510a6e93f40"),
+    "torch-spline-conv": Package("torch_spline_conv-1.2.2.tar.gz", "ed45a81da29f7746"),
     "torchsort": Package("torchsort-0.1.10.tar.gz", "416a7dd2ab88332b"),
+    "transformers": Package("transformers-4.44.2.tar.gz", "36aa17cc92ee1540"),
     "warp-rnnt": Package("warp_rnnt-0.7.0.tar.gz", "d50d34defc137785", needs_pkg_resources=True),
 }
 # Later releases have dropped pkg_resources.
