@@ -9,7 +9,7 @@ import subprocess
 import tarfile
 import tempfile
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
@@ -32,16 +32,17 @@ def unpack(name: str, folder: Path) -> float:
 
 def build_missing(names: Iterable[str]) -> None:
     """Side by side, but only so far as every file has a core of its own: waiting would inflate their times."""
-    groups: list[list[str]] = []
-    for name in (name for name in names if not _archive(name).exists()):
-        if not groups or sum(SUBJECTS[each].width for each in (*groups[-1], name)) > len(os.sched_getaffinity(0)):
-            groups.append([])
-        groups[-1].append(name)
-    for group in groups:
-        with ThreadPoolExecutor(len(group)) as pool:
-            builds = [pool.submit(_build, name) for name in group]
-        for each in builds:
-            each.result()
+    waiting = [name for name in names if not _archive(name).exists()]
+    running: dict[Future[None], int] = {}  # with the cores that each takes
+    with ThreadPoolExecutor(len(SUBJECTS)) as pool:
+        while waiting or running:
+            for name in list(waiting):
+                if not running or sum(running.values()) + SUBJECTS[name].width <= len(os.sched_getaffinity(0)):
+                    waiting.remove(name)
+                    running[pool.submit(_build, name)] = SUBJECTS[name].width
+            for finished in wait(running, return_when=FIRST_COMPLETED).done:
+                del running[finished]
+                finished.result()
 
 
 def _architecture() -> str:

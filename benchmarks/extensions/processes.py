@@ -12,7 +12,7 @@ from functools import cache, partial
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -50,6 +50,8 @@ def build(name: str, folder: Path, with_jitops: bool) -> float:
     start = time.perf_counter()
     if with_jitops:
         importlib.import_module("jitops.compat").install("cpp_extension", replace=True)
+    else:
+        _keep_to_this_gpu()
     try:
         with as_under_pip:
             runpy.run_path("setup.py", run_name="__main__")
@@ -57,6 +59,20 @@ def build(name: str, folder: Path, with_jitops: bool) -> float:
         sys.stdout.flush()
         raise RuntimeError(f"{name} did not build: {error}\n{(folder / 'log').read_text()[-3000:]}") from error
     return time.perf_counter() - start
+
+
+def _keep_to_this_gpu() -> None:
+    """Some setup.py files name every GPU that they know, which would multiply nvcc's time."""
+    builder: Any = importlib.import_module("torch.utils.cpp_extension")
+    make = builder.CUDAExtension
+
+    def make_without_targets(*arguments: object, **options: object) -> Any:
+        extension = make(*arguments, **options)
+        if isinstance(flags := extension.extra_compile_args, dict) and "nvcc" in flags:
+            flags["nvcc"] = [flag for flag in flags["nvcc"] if not flag.startswith(("-gencode", "arch="))]
+        return extension
+
+    builder.CUDAExtension = make_without_targets
 
 
 def first_call(built: Path, workload: Workload) -> float:
@@ -90,6 +106,9 @@ def _prepare(workload: Workload) -> Call:
 def _import(built: Path, name: str) -> ModuleType:
     """The compiled module alone, since the Python around it is the same in both builds."""
     (path,) = built.rglob(f"{name}.*so")
+    if path.parent.name == "torch_scatter":  # no Python module, but a library of operators
+        torch.ops.load_library(path)
+        return torch.ops
     spec = spec_from_file_location(name, path)
     assert spec is not None
     assert spec.loader is not None

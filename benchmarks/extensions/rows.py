@@ -13,7 +13,7 @@ import torch
 
 from benchmarks import timing
 from benchmarks.extensions import peers, processes, small_machine
-from benchmarks.extensions.workloads import SUBJECTS, Workload
+from benchmarks.extensions.workloads import PLAIN_SUBJECTS, SUBJECTS, Workload
 from benchmarks.report import Result
 
 STARTS = 3
@@ -102,7 +102,7 @@ def build_time(package: str, name: str) -> Result:
 
 
 def mean_build_time(name: str) -> Result:
-    sides = zip(*map(_builds, SUBJECTS), strict=True)
+    sides = zip(*map(_builds, PLAIN_SUBJECTS), strict=True)
     ours, theirs = (statistics.geometric_mean(build.seconds_to_result for build in side) for side in sides)
     return Result(name, ours, unit="s", peer="nvcc", theirs=theirs, least_ratio=30)
 
@@ -125,6 +125,11 @@ def gpu_time(package: str, index: int, name: str) -> Result:
     return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.03)
 
 
+def wall_time(package: str, workload: Workload, name: str) -> Result:
+    (ours,), (theirs,) = _checked_times(package, [workload], timing.wall_time, JITOPS_SPECIALIZE="0")
+    return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.05)
+
+
 def _rows_of(package: str) -> dict[str, Callable[[str], Result]]:
     return {
         f"extension {package}: build": partial(build_time, package),
@@ -134,12 +139,16 @@ def _rows_of(package: str) -> dict[str, Callable[[str], Result]]:
             f"extension {package}: GPU, {workload}": partial(gpu_time, package, index)
             for index, workload in enumerate(SUBJECTS[package].realistic)
         },
+        **{
+            f"extension {package}: wall, {step}": partial(wall_time, package, workload)
+            for step, workload in SUBJECTS[package].steps.items()
+        },
     }
 
 
 # Without nvcc or its kept builds, only the rows that have no peer are left.
 MEASUREMENTS: dict[str, Callable[[str], Result]] = {
     **{name: row for package in filter(peers.can_be_had, SUBJECTS) for name, row in _rows_of(package).items()},
-    **({"extension builds, geometric mean": mean_build_time} if all(map(peers.can_be_had, SUBJECTS)) else {}),
+    **({"extension builds, geometric mean": mean_build_time} if all(map(peers.can_be_had, PLAIN_SUBJECTS)) else {}),
     **small_machine.MEASUREMENTS,
 }

@@ -1,12 +1,14 @@
 """The calls that are timed. Each function makes inputs on the GPU, and returns a call that takes the built module."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from benchmarks.extensions import splatting
 
 # Takes the built module. Making the inputs is kept apart, so that it stays out of the time of a first call.
 Call = Callable[[Any], Any]
@@ -125,6 +127,33 @@ def isotonic(batch: int, length: int, entropy: bool = False) -> Call:
     return (lambda ext: ext.isotonic_kl(values, weights)) if entropy else lambda ext: ext.isotonic_l2(values)
 
 
+def selective_scan(batch: int, channels: int, length: int, bfloat16: bool = False, backward: bool = False) -> Call:
+    dtype = torch.bfloat16 if bfloat16 else torch.float32
+    input, step, gate, upstream = _normal(4, batch, channels, length).to(dtype)
+    decay, skip, bias = -0.5 - _uniform(channels, 16), _normal(channels), _normal(channels) - 3
+    arguments = input, step, decay, *_normal(2, batch, 1, 16, length).to(dtype), skip, gate, bias
+
+    def gradients(ext: Any) -> Any:
+        output, states, _ = ext.fwd(*arguments, True)
+        return ext.bwd(*arguments, upstream, states, output, None, True, False)
+
+    return gradients if backward else lambda ext: ext.fwd(*arguments, True)
+
+
+def scatter_max(edges: int, nodes: int) -> Call:
+    values, targets = _normal(edges, 64), torch.randint(nodes, (edges,), device="cuda")
+    # Its second result may name any of several equal values.
+    return lambda ops: ops.torch_scatter.scatter_max(values, targets, 0, None, nodes)[0]
+
+
+def segment_sum(edges: int, nodes: int, compressed: bool = False) -> Call:
+    values, targets = _normal(edges, 64), torch.randint(nodes, (edges,), device="cuda").sort().values
+    if compressed:
+        starts = torch.searchsorted(targets, torch.arange(nodes + 1, device="cuda"))
+        return lambda ops: ops.torch_scatter.segment_sum_csr(values, starts, None)
+    return lambda ops: ops.torch_scatter.segment_sum_coo(values, targets, None, nodes)
+
+
 @dataclass(frozen=True)
 class Workload:
     module: str  # the last part of its name
@@ -138,6 +167,8 @@ class Subject:
     # For the first result, and for host time.
     small: Workload
     realistic: dict[str, Workload]
+    # Held to wall time, since they wait for the GPU along the way.
+    steps: dict[str, Workload] = field(default_factory=dict)
 
 
 def _in(module: str, function: Callable[..., Call], *arguments: int, **options: int) -> Workload:
@@ -199,4 +230,34 @@ SUBJECTS = {
             "box_iou_rotated": _in("_ext", rotated_iou, 2000),
         },
     ),
+    "torch-scatter": Subject(
+        3,
+        _in("_scatter_cuda", scatter_max, 8, 4),
+        {
+            "scatter_max": _in("_scatter_cuda", scatter_max, 1_000_000, 100_000),
+            "segment_coo": _in("_segment_coo_cuda", segment_sum, 1_000_000, 100_000),
+            "segment_csr": _in("_segment_csr_cuda", segment_sum, 1_000_000, 100_000, compressed=True),
+        },
+    ),
+    "mamba-ssm": Subject(
+        10,
+        _in("selective_scan_cuda", selective_scan, 1, 4, 32),
+        {
+            "forward in bfloat16": _in("selective_scan_cuda", selective_scan, 8, 1536, 2048, bfloat16=True),
+            "forward and backward": _in("selective_scan_cuda", selective_scan, 4, 1536, 2048, backward=True),
+        },
+    ),
+    "gsplat": Subject(
+        10,
+        _in("csrc", splatting.projection, 16),
+        {
+            "projection": _in("csrc", splatting.projection, 4_000_000),
+            "harmonics": _in("csrc", splatting.harmonics, 1_000_000),
+            "rasterization": _in("csrc", splatting.rasterization, 1_000_000),
+            "rasterization and backward": _in("csrc", splatting.rasterization, 1_000_000, backward=True),
+        },
+        {"100,000 Gaussians, forward and backward": _in("csrc", splatting.training_step, 100_000)},
+    ),
 }
+# The builds' mean is taken over these, which need neither device libraries nor torch's dispatcher.
+PLAIN_SUBJECTS = ("basicsr", "chamferdist", "spatial-correlation-sampler", "torchsort", "warp-rnnt", "mmcv")
