@@ -3,6 +3,8 @@
 import torch
 
 import jitops.compat
+from jitops import _native
+from packages import watch  # noqa: F401 - before any package registers its operators
 
 # For packages that call torch's load() as they are imported.
 jitops.compat.install("cpp_extension", replace=True)
@@ -11,3 +13,7 @@ torch.set_num_threads(2)
 
 def pytest_runtest_setup():
     torch.manual_seed(0)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(f"{_native.extension_launches()} kernel launches")

@@ -19,6 +19,12 @@ OWN_TESTS = {
     "warp-rnnt": ["warp_rnnt/test.py"],
 }
 
+# What a package's setup.py or its Python imports, beyond our own test requirements. Each is installed with no
+# dependencies, beside the package. With no network, name a folder of wheels in PIP_FIND_LINKS.
+REQUIREMENTS = {
+    "inplace-abn": ["setuptools-scm==8.3.1"],
+}
+
 
 @pytest.mark.compiler
 @pytest.mark.parametrize("name", [name for name in sources.PACKAGES if name in QUICK or os.environ.get("ALL_PACKAGES")])
@@ -29,7 +35,10 @@ def test_package(name, machine):
         "PYTHONPATH": os.pathsep.join(map(str, [*search_path, *filter(None, [os.environ.get("PYTHONPATH")])])),
         "TORCH_EXTENSIONS_DIR": machine.folder / "loaded",
     }
-    machine.jitops("install", sources.archive(package), "--no-deps", "--no-index", "--no-compile", "--target", target)
+    beside = ["--no-deps", "--no-compile", "--target", target]
+    if name in REQUIREMENTS:
+        machine.finish(machine.start(["-m", "pip", "install", *REQUIREMENTS[name], *beside]))
+    machine.jitops("install", sources.archive(package), "--no-index", *beside)
 
     source = sources.unpack(package, machine.folder / "source")
     own_tests = [(source / file).rename(machine.folder / Path(file).name) for file in OWN_TESTS.get(name, [])]
