@@ -41,7 +41,7 @@ PACKAGES = {
     "rwkv": Package("rwkv-0.8.32.tar.gz", "a7941f38d40a55cf"),
     "sam2": Package("sam2-1.1.0.tar.gz", "7e0ea252d43c10d8", {"SAM2_BUILD_ALLOW_ERRORS": "0"}),
     "spatial-correlation-sampler": Package("spatial_correlation_sampler-0.5.0.tar.gz", "872d720d3740f3ca"),
-    "sru": Package("sru-2.6.0.tar.gz", "e472e32bb3492d10"),
+    "sru": Package("sru-2.6.0-py3-none-any.whl", "bcb4d6c095145ffc"),  # its sdist lacks a file that setup.py reads
     "torch-cluster": Package("torch_cluster-1.6.3.tar.gz", "78d5a930a5bbd0d8"),
     "torch-linear-assignment": Package("torch_linear_assignment-0.0.6.tar.gz", "6aad76d3c976b40c"),
     "torch-scatter": Package("torch_scatter-2.1.2.tar.gz", "69b3aa435f2424ac"),

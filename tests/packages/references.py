@@ -33,3 +33,11 @@ def deformable_attention(value, shapes, locations, weights):
         weighted_samples(level.unflatten(1, shape), locations[:, :, :, index], weights[:, :, :, index])
         for index, (level, shape) in enumerate(zip(levels, shapes, strict=True))
     )
+
+
+def weighted_key_values(decay, bonus, keys, values):
+    """RWKV-4's mixing over time, of keys and values [N, T, C]. A key's logit changes by `decay` with each step."""
+    steps = torch.arange(keys.shape[1])
+    age = (steps[:, None] - steps)[..., None]
+    logits = keys[:, None] + torch.where(age == 0, bonus, (age - 1) * decay)
+    return (logits.masked_fill(age < 0, -torch.inf).softmax(2) * values[:, None]).sum(2)

@@ -23,6 +23,10 @@ OWN_TESTS = {
 # dependencies, beside the package. With no network, name a folder of wheels in PIP_FIND_LINKS.
 REQUIREMENTS = {
     "inplace-abn": ["setuptools-scm==8.3.1"],
+    "transformers": [
+        *("huggingface-hub==0.36.0", "regex", "safetensors"),
+        *("requests", "certifi", "charset-normalizer", "idna", "urllib3"),
+    ],
 }
 
 
@@ -40,7 +44,7 @@ def test_package(name, machine):
         machine.finish(machine.start(["-m", "pip", "install", *REQUIREMENTS[name], *beside]))
     machine.jitops("install", sources.archive(package), "--no-index", *beside)
 
-    source = sources.unpack(package, machine.folder / "source")
+    source = sources.unpack(package, machine.folder / "source") if name in OWN_TESTS else None
     own_tests = [(source / file).rename(machine.folder / Path(file).name) for file in OWN_TESTS.get(name, [])]
     checks = Path(__file__).parent / "checks" / f"{name.lower().replace('-', '_')}.py"
     settings = ["-c", os.devnull, "--rootdir=.", "--noconftest", "-p", "no:cacheprovider", "-p", "packages.plugin"]

@@ -40,9 +40,9 @@ class Watch:
 
     def counting(self, name, function):
         def call(*arguments, **keywords):
+            self.called.add(name)
             before = _native.extension_launches()
             result = function(*arguments, **keywords)
-            self.called.add(name)
             if _native.extension_launches() > before:
                 self.launching.add(name)
             return result
