@@ -4,19 +4,28 @@
 #include "shims/maths_names.cuh"
 
 // NOLINTBEGIN(*-identifier-naming, *-reserved-identifier, *-macro-parentheses): the names are C's and CUDA's
-// The macro's last argument is a function's result, and `Real` there and in its parameters is its precision.
-#define JITOPS_FROM_C(name, parameters, arguments, Result)                                     \
+// The last argument of these macros is a function's result, and `Real` there and in its parameters is its precision.
+#define JITOPS_IN_BOTH_PRECISIONS(DECLARE, specifier, name, parameters, arguments, Result)     \
   namespace jitops::kernels::emulator::in_double {                                             \
-  extern "C" Result name parameters noexcept;                                                  \
+  DECLARE(name, parameters, arguments, Result)                                                 \
   }                                                                                            \
   namespace jitops::kernels::emulator::in_float {                                              \
-  extern "C" Result name##f parameters noexcept;                                               \
-  inline Result name parameters { return name##f arguments; }                                  \
+  DECLARE(name##f, parameters, arguments, Result)                                              \
+  specifier Result name parameters { return name##f arguments; }                               \
   }                                                                                            \
   using jitops::kernels::emulator::in_double::name, jitops::kernels::emulator::in_float::name, \
       jitops::kernels::emulator::in_float::name##f;
+#define JITOPS_EXTERNAL(name, parameters, arguments, Result) extern "C" Result name parameters noexcept;
+#define JITOPS_FROM_C(...) JITOPS_IN_BOTH_PRECISIONS(JITOPS_EXTERNAL, inline, __VA_ARGS__)
+
+// CUDA lets a constexpr function call the maths library, as one of glm's does, and g++ allows that only of built-ins.
+#pragma clang diagnostic ignored "-Winvalid-constexpr"
+#define JITOPS_CONSTANT(name, parameters, arguments, Result) \
+  constexpr Result name parameters noexcept { return __builtin_##name arguments; }
+#define JITOPS_BUILT_IN(...) JITOPS_IN_BOTH_PRECISIONS(JITOPS_CONSTANT, constexpr, __VA_ARGS__)
+#define JITOPS_ONE_BUILT_IN(name) JITOPS_BUILT_IN(name, (Real a), (a), Real)
+#define JITOPS_TWO_BUILT_IN(name) JITOPS_BUILT_IN(name, (Real a, Real b), (a, b), Real)
 #define JITOPS_ONE_FROM_C(name) JITOPS_FROM_C(name, (Real a), (a), Real)
-#define JITOPS_TWO_FROM_C(name) JITOPS_FROM_C(name, (Real a, Real b), (a, b), Real)
 
 namespace jitops::kernels::emulator::in_double {
 using Real = double;
@@ -25,8 +34,8 @@ namespace jitops::kernels::emulator::in_float {
 using Real = float;
 }
 
-JITOPS_MATHS_OF_ONE(JITOPS_ONE_FROM_C)
-JITOPS_MATHS_OF_TWO(JITOPS_TWO_FROM_C)
+JITOPS_MATHS_OF_ONE(JITOPS_ONE_BUILT_IN)
+JITOPS_MATHS_OF_TWO(JITOPS_TWO_BUILT_IN)
 JITOPS_ONE_FROM_C(exp10)
 JITOPS_ONE_FROM_C(j0)
 JITOPS_ONE_FROM_C(j1)
@@ -34,34 +43,34 @@ JITOPS_ONE_FROM_C(y0)
 JITOPS_ONE_FROM_C(y1)
 JITOPS_FROM_C(jn, (int order, Real a), (order, a), Real)
 JITOPS_FROM_C(yn, (int order, Real a), (order, a), Real)
-JITOPS_FROM_C(fma, (Real a, Real b, Real c), (a, b, c), Real)
-JITOPS_FROM_C(frexp, (Real a, int* power), (a, power), Real)
-JITOPS_FROM_C(ldexp, (Real a, int power), (a, power), Real)
-JITOPS_FROM_C(scalbn, (Real a, int power), (a, power), Real)
-JITOPS_FROM_C(scalbln, (Real a, long power), (a, power), Real)
-JITOPS_FROM_C(modf, (Real a, Real* whole), (a, whole), Real)
-JITOPS_FROM_C(remquo, (Real a, Real b, int* quotient), (a, b, quotient), Real)
+JITOPS_BUILT_IN(fma, (Real a, Real b, Real c), (a, b, c), Real)
+JITOPS_BUILT_IN(frexp, (Real a, int* power), (a, power), Real)
+JITOPS_BUILT_IN(ldexp, (Real a, int power), (a, power), Real)
+JITOPS_BUILT_IN(scalbn, (Real a, int power), (a, power), Real)
+JITOPS_BUILT_IN(scalbln, (Real a, long power), (a, power), Real)
+JITOPS_BUILT_IN(modf, (Real a, Real* whole), (a, whole), Real)
+JITOPS_BUILT_IN(remquo, (Real a, Real b, int* quotient), (a, b, quotient), Real)
 JITOPS_FROM_C(sincos, (Real a, Real* sine, Real* cosine), (a, sine, cosine), void)
-JITOPS_FROM_C(ilogb, (Real a), (a), int)
-JITOPS_FROM_C(lrint, (Real a), (a), long)
-JITOPS_FROM_C(lround, (Real a), (a), long)
-JITOPS_FROM_C(llrint, (Real a), (a), long long)
-JITOPS_FROM_C(llround, (Real a), (a), long long)
+JITOPS_BUILT_IN(ilogb, (Real a), (a), int)
+JITOPS_BUILT_IN(lrint, (Real a), (a), long)
+JITOPS_BUILT_IN(lround, (Real a), (a), long)
+JITOPS_BUILT_IN(llrint, (Real a), (a), long long)
+JITOPS_BUILT_IN(llround, (Real a), (a), long long)
 extern "C" double nan(const char* payload) noexcept;
 extern "C" float nanf(const char* payload) noexcept;
 
-#define JITOPS_DECLARE_REAL(Real)                                         \
-  inline Real abs(Real a) { return fabs(a); }                             \
-  inline Real min(Real a, Real b) { return fmin(a, b); }                  \
-  inline Real max(Real a, Real b) { return fmax(a, b); }                  \
-  inline Real pow(Real a, int b) { return pow(a, static_cast<Real>(b)); } \
-  inline bool isnan(Real a) { return __builtin_isnan(a); }                \
-  inline bool isinf(Real a) { return __builtin_isinf(a); }                \
-  inline bool isfinite(Real a) { return __builtin_isfinite(a); }          \
-  inline bool signbit(Real a) { return __builtin_signbit(a); }
-#define JITOPS_DECLARE_INTEGER(Whole)                          \
-  inline Whole min(Whole a, Whole b) { return b < a ? b : a; } \
-  inline Whole max(Whole a, Whole b) { return a < b ? b : a; }
+#define JITOPS_DECLARE_REAL(Real)                                            \
+  constexpr Real abs(Real a) { return fabs(a); }                             \
+  constexpr Real min(Real a, Real b) { return fmin(a, b); }                  \
+  constexpr Real max(Real a, Real b) { return fmax(a, b); }                  \
+  constexpr Real pow(Real a, int b) { return pow(a, static_cast<Real>(b)); } \
+  constexpr bool isnan(Real a) { return __builtin_isnan(a); }                \
+  constexpr bool isinf(Real a) { return __builtin_isinf(a); }                \
+  constexpr bool isfinite(Real a) { return __builtin_isfinite(a); }          \
+  constexpr bool signbit(Real a) { return __builtin_signbit(a); }
+#define JITOPS_DECLARE_INTEGER(Whole)                             \
+  constexpr Whole min(Whole a, Whole b) { return b < a ? b : a; } \
+  constexpr Whole max(Whole a, Whole b) { return a < b ? b : a; }
 
 JITOPS_DECLARE_REAL(float)
 JITOPS_DECLARE_REAL(double)
@@ -72,9 +81,9 @@ JITOPS_DECLARE_INTEGER(unsigned long)
 JITOPS_DECLARE_INTEGER(long long)
 JITOPS_DECLARE_INTEGER(unsigned long long)
 
-inline int abs(int a) { return a < 0 ? -a : a; }
-inline long abs(long a) { return a < 0 ? -a : a; }
-inline long long abs(long long a) { return a < 0 ? -a : a; }
+constexpr int abs(int a) { return a < 0 ? -a : a; }
+constexpr long abs(long a) { return a < 0 ? -a : a; }
+constexpr long long abs(long long a) { return a < 0 ? -a : a; }
 
 // clang-format off
 template <int = 0> long labs(long a) { return abs(a); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #ifdef JITOPS_EMULATOR
+#include "emulator/casts.cuh"
 #include "emulator/maths.cuh"
 
 namespace jitops::kernels::emulator {
@@ -29,17 +30,6 @@ Result rounded(Rounding mode, Operation operation) {
   const volatile auto result = static_cast<Result>(operation());
   fesetround(static_cast<int>(Rounding::rn));
   return result;
-}
-
-template <class Whole, class Real>
-Whole saturated(Real value) {
-  constexpr int kBits = 8 * sizeof(Whole);
-  constexpr bool kIsSigned = static_cast<Whole>(-1) < 0;
-  constexpr auto kTopBit = static_cast<Whole>(1ULL << (kBits - 1));
-  constexpr Whole kLowest = kIsSigned ? kTopBit : 0;
-  if (isnan(value)) return kBits == 64 || sizeof(Real) == 8 ? kTopBit : 0;
-  if (value >= ldexp(1.0, kBits - (kIsSigned ? 1 : 0))) return ~kLowest;
-  return value <= static_cast<Real>(kLowest) ? kLowest : static_cast<Whole>(value);
 }
 
 }  // namespace jitops::kernels::emulator

@@ -251,6 +251,7 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
   if (machine.is_emulator()) {
     refuse_what_cannot_be_emulated(parsed, found);
     emulate_shared_memory(parsed.tokens, rewriter);
+    if (clamp_casts(parsed.brackets, rewriter)) program.source += "#include \"emulator/casts.cuh\"\n";
   }
   program.user_files.push_back(user_file(declarations_file(), parsed.declarations(), rewriter));
   if (kind_ == Kind::op) program.user_files.push_back(user_file(body_file(), parsed.body, rewriter));

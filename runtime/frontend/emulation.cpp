@@ -43,6 +43,27 @@ bool counts_on_lockstep(const Brackets& brackets, Tokens function) {
   return false;
 }
 
+// Past an unsigned type of 32 bits or more that starts here, or else `at`.
+size_t skip_unsigned_type(Tokens tokens, size_t at) {
+  size_t end = at;
+  if (tokens[at] == "unsigned") {
+    for (++end; end < tokens.size() && is_any_of(tokens[end], {"int", "long"});) ++end;
+    return end;
+  }
+  if (at + 2 < tokens.size() && tokens[at] == "std" && tokens[at + 1] == "::") end += 2;
+  return is_any_of(tokens[end], {"uint", "uint32_t", "uint64_t", "size_t"}) ? end + 1 : at;
+}
+
+// Whether an expression may start after this. Any other name makes parentheses a function's, or sizeof's.
+bool precedes_operand(const Token& token) { return !token.is_name() || is_any_of(token, {"return", "else"}); }
+
+// What follows a list of parameters, as in `operator()(unsigned) const`, does not.
+bool starts_operand(const Token& token) {
+  if (!token.is_name()) return token.is_literal() || is_any_of(token, {"(", "-", "+", "*", "::"});
+  return !is_any_of(token, {"const", "volatile", "noexcept", "throw", "override", "final", "mutable", "constexpr",
+                            "requires", "__attribute__", "__device__", "__host__"});
+}
+
 }  // namespace
 
 void refuse_what_cannot_be_emulated(const Parsed& parsed, const Reached& reached) {
@@ -83,6 +104,36 @@ void emulate_shared_memory(Tokens tokens, Rewriter& rewriter) {
     }
     mark = end - 1;
   }
+}
+
+bool clamp_casts(const Brackets& brackets, Rewriter& rewriter) {
+  const Tokens tokens = brackets.tokens();
+  bool has_any = false;
+  for (size_t at = 2; at < tokens.size(); ++at) {
+    const size_t end = skip_unsigned_type(tokens, at);
+    if (end == at || end + 1 >= tokens.size() || rewriter.is_dropped(tokens[at])) continue;
+    std::string cast = "(::jitops::kernels::emulator::Cast<";
+    for (size_t word = at; word < end; ++word) cast += concat(tokens[word].text, " ");
+    cast += ">)";
+    const auto wrap_argument = [&](size_t opening) {
+      rewriter.put_after(tokens[opening], cast + "(");
+      rewriter.put_before(tokens[brackets.partner(opening)], ")");
+    };
+    const Token& before = tokens[at - 1];
+    const Token& next = tokens[end + 1];
+    if (before == "(" && tokens[end] == ")" && precedes_operand(tokens[at - 2]) && starts_operand(next)) {
+      rewriter.put_after(tokens[end], cast);
+    } else if (tokens[at - 2] == "static_cast" && tokens[end] == ">" && next == "(") {
+      wrap_argument(end + 1);
+    } else if (tokens[end] == "(" && is_any_of(before, {"=", "(", ",", "return", "+", "-", "*", "/", "?"}) &&
+               starts_operand(next) && next != "*") {
+      wrap_argument(end);
+    } else {
+      continue;
+    }
+    has_any = true;
+  }
+  return has_any;
 }
 
 }  // namespace jitops::frontend

@@ -12,4 +12,8 @@ void refuse_what_cannot_be_emulated(const Parsed& parsed, const Reached& reached
 // `extern __shared__ T name[];` becomes a pointer to the emulator's buffer. Other shared memory is static already.
 void emulate_shared_memory(Tokens tokens, Rewriter& rewriter);
 
+// Makes casts to unsigned types clamp a real number, as a GPU's do. Code counts on that for negative ones. Returns
+// whether there were any, in which case the result needs emulator/casts.cuh.
+bool clamp_casts(const Brackets& brackets, Rewriter& rewriter);
+
 }  // namespace jitops::frontend

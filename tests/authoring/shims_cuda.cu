@@ -20,7 +20,10 @@ __global__ void constants(int* report) {
   CHECK(place.x == 0 && sizes.x == 1 && gridDim == 3);
 }
 
+__device__ constexpr float distance(float a, float b) { return fabsf(a - b); }
+
 __global__ void overloads(int* report) {
+  CHECK(distance(report[1], 2) == 2);
   const int two = 2 + report[1];
   CHECK(SAME(decltype(sqrt(two)), double) && SAME(decltype(pow(2.f, two)), float) && pow(two, 3) == 8);
   CHECK(min(int64_t{-5}, two) == -5 && max(1.5f, 2.5) == 2.5 && max(two, 2.5f) == 2.5f && umin(1, two) == 1);
@@ -33,7 +36,20 @@ __global__ void overloads(int* report) {
   CHECK(fabsf(norm3df(two, 3, 6) - 7) < 1e-5f && fabs(rhypot(3., 4.) - .2) < 1e-14);
 }
 
+struct Counter {
+  unsigned bits : 3;
+  __device__ operator unsigned() { return bits; }
+  __device__ unsigned operator()(unsigned) const { return sizeof(unsigned) * 2; }
+};
+
 __global__ void roundings(int* report) {
+  const float below = report[1] - 1.5f;
+  CHECK((uint32_t)floorf(below) == 0 && static_cast<size_t>(below) == 0 && (unsigned(below * 2.0)) == 0);
+  CHECK((unsigned int)-below == 1 && (unsigned)(below * -1e20f) == UINT_MAX && (unsigned)(int)below == UINT_MAX);
+  Counter counter{5};
+  unsigned (*no_function)(unsigned) = nullptr;
+  CHECK((unsigned)counter == 5 && (size_t)counter.bits == 5 && (uint)Counter{6} == 6 && counter(0) == 8);
+  CHECK((size_t)no_function == 0 && (std::size_t)report % 4 == 0);
   const float tiny = 1e-20f + report[1];
   CHECK(__fadd_ru(1, tiny) == 1 + FLT_EPSILON && __fadd_rd(1, tiny) == 1 && __fsub_rz(1, tiny) == 1 - FLT_EPSILON / 2);
   CHECK(__fdiv_rd(1, 3) < __fdiv_ru(1, 3) && __dsqrt_rd(2) < __dsqrt_ru(2) && __fmaf_ru(tiny, tiny, 1) > 1);
