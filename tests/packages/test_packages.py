@@ -24,7 +24,7 @@ OWN_TESTS = {
 REQUIREMENTS = {
     "inplace-abn": ["setuptools-scm==8.3.1"],
     "transformers": [
-        *("huggingface-hub==0.36.0", "regex", "safetensors"),
+        *("huggingface-hub==0.36.0", "tokenizers==0.19.1", "regex", "safetensors"),
         *("requests", "certifi", "charset-normalizer", "idna", "urllib3"),
     ],
 }
