@@ -14,6 +14,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::align_val_t kAlignment{256};
+// A GPU hands out whole units. Some extensions write past a small request, and here that would corrupt the heap.
+constexpr size_t kAllocationUnit = 512;
 constexpr size_t kMemoryBytes = size_t{16} << 30;
 
 // By CUDA's numbers, and as python/jitops/_emulate describes the GPU to torch. It lacks every feature not listed.
@@ -34,7 +36,8 @@ int device_attribute(int device, int attribute, int* value) {
 
 int allocate(int /*kind*/, size_t bytes, unsigned /*flags*/, void** memory) {
   return attempt([&] {
-    *memory = bytes <= kMemoryBytes ? operator new(bytes, kAlignment, std::nothrow) : nullptr;
+    const size_t rounded = (bytes + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
+    *memory = bytes <= kMemoryBytes ? operator new(rounded, kAlignment, std::nothrow) : nullptr;
     if (*memory == nullptr) fail(ErrorKind::memory, "the emulator cannot allocate ", bytes, " bytes");
   });
 }
