@@ -293,6 +293,12 @@ def test_opcheck_tries_the_cuda_kernel():
     results = torch.library.opcheck(twice, (torch.rand(2, device="cuda", requires_grad=True),))
     assert set(results.values()) == {"SUCCESS"}
 
+    @torch.library.custom_op("emulated::double_", mutates_args=["x"], device_types="cuda")
+    def double_(x: torch.Tensor) -> None:
+        assert_on_gpu(x.mul_(2))
+
+    assert set(torch.library.opcheck(double_, (torch.rand(2, device="cuda"),)).values()) == {"SUCCESS"}
+
 
 @gpu
 def test_modules_that_call_nvidias_libraries():

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch._C import DispatchKey
+from torch._ops import HigherOrderOperator
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from jitops._emulate import devices, generators, marks, transfer
@@ -16,6 +17,8 @@ _BACKEND_KEYS = frozenset({"CPU", "CompositeExplicitAutograd", "CompositeExplici
 
 
 class Operators(TorchDispatchMode):
+    supports_higher_order_operators = True
+
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         """Otherwise torch imports its compiler, which takes seconds, in order to turn it off."""
@@ -25,6 +28,8 @@ class Operators(TorchDispatchMode):
         keywords = dict(kwargs or {})
         tensors = marks.tensors_in(*args, *keywords.values())
         gpu = marks.first_gpu(tensors)
+        if isinstance(func, HigherOrderOperator):
+            return self._run_higher_order(func, gpu, args, keywords)
         if keys := python_kernels.get(func._name):
             # Such a kernel runs with the modes on, so it places its results itself.
             if gpu != marks.CPU and "CUDA" in keys:
@@ -46,6 +51,14 @@ class Operators(TorchDispatchMode):
                 result = func(*args, **keywords)
         _pose_new_memory(result, tensors, gpu)
         return result
+
+    def _run_higher_order(self, operator: Any, gpu: int, args: Any, keywords: dict[str, Any]) -> Any:
+        """One that calls other operators, such as the wrapper that opcheck puts around one that writes to its input."""
+        if gpu == marks.CPU:
+            return operator(*args, **keywords)
+        # The operators inside must meet this mode again, and the outer one must not.
+        with self:
+            return operator.dispatch(DispatchKey.CPU, *args, **keywords)
 
 
 def _pose_new_memory(result: Any, inputs: list[torch.Tensor], gpu: int) -> None:
