@@ -120,22 +120,38 @@ cublasStatus_t recall(cublasHandle_t handle, T cublasContext::* setting, T* valu
 }  // namespace jitops::ext::blas
 
 // NOLINTBEGIN(*-identifier-naming, *-macro-parentheses): the names are cuBLAS's and torch's
-JITOPS_LAZY cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+// Defines `name` as an ordinary function that calls the template `jitops_name`, because extensions use cuBLAS's
+// functions as values, as in `decltype(&cublasSgemm)`. As a class template's friend, it too costs nothing until used.
+#define JITOPS_PLAIN(name)                                                              \
+  inline decltype(jitops_##name<>) name;                                                \
+  template <class Function>                                                             \
+  struct jitops_defines_##name;                                                         \
+  template <class Result, class... Parameters>                                          \
+  struct jitops_defines_##name<Result(Parameters...)> {                                 \
+    friend Result name(Parameters... arguments) { return jitops_##name(arguments...); } \
+  };                                                                                    \
+  static_assert(sizeof(jitops_defines_##name<decltype(name)>) != 0);
+
+JITOPS_LAZY cublasStatus_t jitops_cublasCreate(cublasHandle_t* handle) {
   *handle = new cublasContext;
   return CUBLAS_STATUS_SUCCESS;
 }
-JITOPS_LAZY cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+JITOPS_PLAIN(cublasCreate)
+JITOPS_LAZY cublasStatus_t jitops_cublasDestroy(cublasHandle_t handle) {
   delete handle;
   return CUBLAS_STATUS_SUCCESS;
 }
+JITOPS_PLAIN(cublasDestroy)
 
-#define JITOPS_SETTING(Name, Type, member)                                         \
-  JITOPS_LAZY cublasStatus_t cublasSet##Name(cublasHandle_t handle, Type value) {  \
-    return jitops::ext::blas::assign(handle, &cublasContext::member, value);       \
-  }                                                                                \
-  JITOPS_LAZY cublasStatus_t cublasGet##Name(cublasHandle_t handle, Type* value) { \
-    return jitops::ext::blas::recall(handle, &cublasContext::member, value);       \
-  }
+#define JITOPS_SETTING(Name, Type, member)                                                \
+  JITOPS_LAZY cublasStatus_t jitops_cublasSet##Name(cublasHandle_t handle, Type value) {  \
+    return jitops::ext::blas::assign(handle, &cublasContext::member, value);              \
+  }                                                                                       \
+  JITOPS_PLAIN(cublasSet##Name)                                                           \
+  JITOPS_LAZY cublasStatus_t jitops_cublasGet##Name(cublasHandle_t handle, Type* value) { \
+    return jitops::ext::blas::recall(handle, &cublasContext::member, value);              \
+  }                                                                                       \
+  JITOPS_PLAIN(cublasGet##Name)
 JITOPS_SETTING(Stream, cudaStream_t, stream)
 JITOPS_SETTING(PointerMode, cublasPointerMode_t, pointer_mode)
 JITOPS_SETTING(MathMode, cublasMath_t, math)
