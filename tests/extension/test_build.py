@@ -108,6 +108,11 @@ def test_old_code_that_ran_unoptimised_still_runs(tmp_path):
     assert load_library(tmp_path, {"old.cpp": source}, extra_cflags=["-O3", "-std=c++11", "-Werror"]).run(5) == 10
 
 
+def test_old_code_may_use_headers_that_others_once_included(tmp_path):
+    source = 'extern "C" int run() { return *std::make_unique<uint8_t>(std::numeric_limits<uint8_t>::max()); }'
+    assert load_library(tmp_path, {"old.cpp": source}).run() == 255
+
+
 def test_a_changed_archive_is_linked_again(tmp_path):
     sources = write_new(tmp_path, {"get.cpp": 'int value();\nextern "C" int get() { return value(); }'})
     for value in (1, 2):

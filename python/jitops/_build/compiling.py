@@ -18,6 +18,11 @@ _CUDA_NAME = re.compile(
     rb"\b(u?(char|short|int|long|longlong)[1-4]|(float|double)[1-4]|dim3|half2?|nv_bfloat162?|__host__|__device__"
     rb"|cuda[A-Z]\w*|cublas\w*|CU[a-z]\w*|TH[A-Z]\w*)\b"
 )
+# Older releases of libstdc++ included these from its other headers, so old code uses them without asking.
+_ONCE_IMPLIED = (
+    *("algorithm", "array", "atomic", "cstdint", "cstdio", "cstdlib", "ctime", "functional", "iterator", "limits"),
+    *("memory", "ostream", "stdexcept", "string", "system_error", "utility"),
+)
 
 
 def compile_unit(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
@@ -84,7 +89,14 @@ class _Job:
         command = [*action, *self.flags, *(f"-I{folder}" for folder in folders), *self._inputs(), "-o", str(output)]
         if unit.python_headers:
             command += ["-idirafter", unit.python_headers]
+        # The shims bring them already. They come only after a failure, since their names could clash with the file's.
+        may_add_implied = not self._uses_shims and not self._is_c
         while (result := self._compiler.run(command, unit.root)).returncode != 0:
+            if may_add_implied and diagnostics.has_unknown_standard_name(result.stdout):
+                may_add_implied = False
+                text = "".join(f"#include <{header}>\n" for header in _ONCE_IMPLIED)
+                command += ["-include", self._write("implied.h", text.encode())]
+                continue
             # The scan misses a header of torch's if a macro names it, or a system's header includes it.
             missing = diagnostics.missing_header(result.stdout)
             if missing is None or not self._forward(missing):

@@ -57,6 +57,12 @@ def missing_header(log: str) -> str | None:
     return found[1] or found[2] if found else None
 
 
+def has_unknown_standard_name(log: str) -> bool:
+    """Whether an error may be about a name of the standard library's. After `using namespace std`, any name may."""
+    found = (match for pattern in _UNKNOWN_NAME for match in re.finditer(pattern, log))
+    return any(match.groupdict().get("scope", "std") == "std" for match in found)
+
+
 def compile_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
     reports = list(dict.fromkeys(_report(error, context, unit) for error, context in _errors(result.stdout)))
     summary = "\n".join(reports[:_MOST_ERRORS]) or last_words(result)
