@@ -196,6 +196,13 @@ def test_checks_name_their_cause(shims):
 
 
 @gpu
+def test_check_device_wants_every_tensor_on_the_gpu(shims):
+    values = torch.zeros(2, device="cuda")
+    assert shims.on_current_gpu(values, values + 1)
+    assert not shims.on_current_gpu(values, values.cpu())
+
+
+@gpu
 def test_grids_and_index_widths(shims):
     values = torch.empty(6000, device="cuda")
     assert shims.grid_for(values[:2049]) == (5, 3, True)

@@ -1,6 +1,7 @@
 // c10::cuda and at::cuda: devices, their guards, and the sizes of grids.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 
@@ -123,6 +124,12 @@ using namespace c10::cuda;
 
 JITOPS_LAZY int64_t getNumGPUs() { return device_count(); }
 JITOPS_LAZY bool is_available() { return device_count() > 0; }
+
+// Whether every tensor is on the current GPU.
+JITOPS_LAZY bool check_device(TensorList tensors) {
+  return std::all_of(tensors.begin(), tensors.end(),
+                     [](const Tensor& each) { return each.is_cuda() && each.get_device() == current_device(); });
+}
 
 JITOPS_LAZY cudaDeviceProp* getDeviceProperties(int64_t device) {
   cudaDeviceProp* properties = nullptr;
