@@ -363,6 +363,15 @@ def test_logs_go_to_stderr_and_failed_checks_raise(shims, capfd):
         shims.logged(4)
 
 
+@pytest.mark.parametrize(
+    ("flag", "variable", "level"), [(None, "", 1), (-1, "", -1), (2, "01", 2), (None, "info", 0), (None, "3", 3)]
+)
+def test_the_log_level_hides_less_severe_messages(shims, capfd, monkeypatch, flag, variable, level):
+    monkeypatch.setenv("TORCH_CPP_LOG_LEVEL", variable)
+    assert shims.logged_at(flag) == level
+    assert re.findall(r"\] (\w+)", capfd.readouterr().err) == ["verbose", "info", "warning", "error"][level + 1 :]
+
+
 @pytest.mark.parametrize(("a", "b"), [(1.5 - 2j, 0.25 + 3j), (-0.5 + 0.75j, -2 + 1j), (complex(-4, -0.0), 1j)])
 def test_complex_numbers(shims, a, b):
     expected = [a + b, 1 - a, a * b, a / b, 2 / a, a * 3, a.conjugate(), cmath.exp(a), cmath.log(a), cmath.log(a, 2)]

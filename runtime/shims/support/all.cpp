@@ -8,5 +8,6 @@
 #include "shims/support/core.cpp"
 #include "shims/support/cuda.cpp"
 #include "shims/support/library.cpp"
+#include "shims/support/logging.cpp"
 #include "shims/support/python.cpp"
 // NOLINTEND(bugprone-suspicious-include)

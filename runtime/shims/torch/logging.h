@@ -3,6 +3,21 @@
 
 #include "shims/torch/checks.h"
 
+// NOLINTBEGIN(*-identifier-naming): the names are torch's
+// Less severe messages are hidden. Each module has its own.
+extern int FLAGS_caffe2_log_level;
+
+namespace c10 {
+
+inline constexpr int GLOG_INFO = 0, GLOG_WARNING = 1, GLOG_ERROR = 2, GLOG_FATAL = 3;
+
+// Takes the level from TORCH_CPP_LOG_LEVEL, if that is set.
+void initLogging();
+inline void ShowLogInfoToStderr() { FLAGS_caffe2_log_level = GLOG_INFO; }
+
+}  // namespace c10
+// NOLINTEND(*-identifier-naming)
+
 namespace jitops::ext {
 
 enum class Severity : uint8_t { kINFO, kWARNING, kERROR, kFATAL };
@@ -16,7 +31,7 @@ class LogLine {
   // NOLINTNEXTLINE(bugprone-exception-escape, *-unsafe-to-allow-exceptions): the message is complete only now
   [[gnu::noinline]] ~LogLine() noexcept(false) {
     if (kSeverity == Severity::kFATAL && std::uncaught_exceptions() == 0) throw c10::Error(stream_.str());
-    if (kSeverity != Severity::kINFO) std::cerr << stream_.str() << '\n';  // torch hides INFO too
+    if (static_cast<int>(kSeverity) >= FLAGS_caffe2_log_level) std::cerr << stream_.str() << '\n';
   }
 
  private:
@@ -45,9 +60,9 @@ T&& require_not_null(const char* text, T&& pointer) {
 #define LOG(severity) JITOPS_LOG(k##severity)
 #define LOG_IF(severity, condition) JITOPS_LOG_IF(k##severity, condition)
 #define DLOG(severity) JITOPS_LOG_IF(k##severity, false)
-#define VLOG(level) JITOPS_LOG_IF(kINFO, false)
-#define VLOG_IF(level, condition) JITOPS_LOG_IF(kINFO, false)
-#define VLOG_IS_ON(level) false
+#define VLOG(level) JITOPS_LOG_IF(kINFO, VLOG_IS_ON(level))
+#define VLOG_IF(level, condition) JITOPS_LOG_IF(kINFO, VLOG_IS_ON(level) && (condition))
+#define VLOG_IS_ON(level) (-(level) >= ::FLAGS_caffe2_log_level)
 #define CHECK(condition) JITOPS_LOG_IF(kFATAL, !(condition)) << "Check failed: " #condition " "
 #define DCHECK(condition) CHECK(condition)
 // NOLINTEND(*-macro-parentheses)
