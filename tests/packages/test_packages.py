@@ -15,6 +15,8 @@ QUICK = {"sam2", "spatial-correlation-sampler", "torch-linear-assignment"}
 
 # The packages' own tests, which run before ours.
 OWN_TESTS = {
+    # Its test_pdf.py compares two formulas that agree only for some random numbers.
+    "nerfacc": [f"tests/test_{subject}.py" for subject in ("camera", "grid", "pack", "rendering", "scan")],
     "qtorch": [f"test/test_{subject}.py" for subject in ("backward", "device", "random", "relation")],
     "warp-rnnt": ["warp_rnnt/test.py"],
 }
