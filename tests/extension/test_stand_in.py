@@ -57,6 +57,8 @@ def test_load_without_a_toolkit(enabled):
 
         assert (torch.cuda.is_available(), dict(os.environ)) == (had_gpu, variables)
         assert os.path.exists(f"{cpp_extension._find_cuda_home()}/bin/nvcc")
+        with pytest.raises(TypeError, match="_jit_compile.. missing"):
+            cpp_extension._jit_compile("gpu")
         folder = cpp_extension._get_build_directory("gpu", verbose=False)
         sources = ["scale.cpp", "factor.cpp", "scale_cuda.cu"]
         cpp_extension.load("gpu", sources, ["-DWITH_CUDA"], extra_include_paths=["include"], build_directory=folder)

@@ -73,9 +73,12 @@ class StandIn:
             self._torch_precompile(*args, **kwargs)
 
     def _load(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        # Its parameters differ among torch's versions.
-        given = inspect.signature(self._torch_compile).bind(*args, **kwargs).arguments
-        if given["is_standalone"] or given.get("with_sycl"):
+        # Its parameters differ among torch's versions, which some callers tell apart by the words of its TypeError.
+        try:
+            given = inspect.signature(self._torch_compile).bind(*args, **kwargs).arguments
+        except TypeError:
+            given = None
+        if given is None or given["is_standalone"] or given.get("with_sycl"):
             return self._torch_compile(*args, **kwargs)
         names = ("name", "sources", "extra_cflags", "extra_cuda_cflags", "extra_ldflags", "extra_include_paths")
         recipe = functools.partial(loading.recipe_for, *(given[name] for name in names))
