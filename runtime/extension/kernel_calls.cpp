@@ -32,11 +32,15 @@ int with_function(jitops_ext_kernel* handle, const Use& use) {
 bool fits(const ModuleKernel& kernel, cuda::GpuBackend& backend, int threads) {
   constexpr int kAlwaysFit = 256;
   if (threads <= kAlwaysFit) return true;
-  const cuda::Driver& driver = cuda::Driver::get();
-  auto* const function = static_cast<cuda::Function>(backend.load(kernel.variant()).entry.load());
-  int most = 0;
-  driver.check(driver.cuFuncGetAttribute(&most, kMaxThreadsPerBlock, function), "asking about registers");
-  return threads <= most;
+  LoadedKernel& row = backend.load(kernel.variant());
+  if (row.most_threads == 0) {
+    const cuda::Driver& driver = cuda::Driver::get();
+    int most = 0;
+    driver.check(driver.cuFuncGetAttribute(&most, kMaxThreadsPerBlock, static_cast<cuda::Function>(row.entry.load())),
+                 "asking about registers");
+    row.most_threads = most;
+  }
+  return threads <= row.most_threads;
 }
 
 int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* const* arguments) {

@@ -56,6 +56,7 @@ struct LoadedKernel {
   std::vector<ConstantCopy> constant_copies;  // likewise
   std::atomic<bool> unavailable = false;
   std::atomic<int> shared_room = -1;  // the most dynamic shared memory, once the kernel has been allowed it
+  std::atomic<int> most_threads = 0;  // in a block, once the driver has been asked
   std::mutex loading;
 };
 

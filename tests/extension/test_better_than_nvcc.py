@@ -88,12 +88,16 @@ def test_a_call_goes_to_its_tensors_gpu_and_torchs_stream(mock):
             torch.cuda.set_device(0)
             careless.fill([second], 1)
             careless.fill([first], 1)
+        side = torch.cuda.Stream(0)
+        print(side.cuda_stream)
+        careless.wander(first, lambda: torch.cuda.set_stream(side))
         os.environ["MOCK_FAIL"] = "cuLaunchKernel=701"
         with pytest.raises(RuntimeError, match="running fill"):
             careless.fill([second], 1)
         assert torch.cuda.current_device() == 0
     """
-    stream = share_cache(mock).python(program, MOCK_GPUS="90,90").stdout.strip()
+    stream, side = share_cache(mock).python(program, MOCK_GPUS="90,90").stdout.split()
     launches = re.findall(r"cuLaunchKernel \S+ device=(\d) stream=(\d+)", mock.driver_log.read_text())
-    assert stream != "0"
-    assert launches == [("1", "0"), ("0", "0"), ("1", stream), ("0", "0"), ("1", "0")]
+    assert "0" not in (stream, side)
+    assert launches[:4] == [("1", "0"), ("0", "0"), ("1", stream), ("0", "0")]
+    assert launches[4:] == [("0", "0"), ("0", side), ("1", "0"), ("1", "0")]

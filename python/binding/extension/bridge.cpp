@@ -1,6 +1,7 @@
 #include "bridge.hpp"
 
 #include "../runtime.hpp"
+#include "placement.hpp"
 #include "private.h"
 
 namespace binding::extension {
@@ -12,7 +13,6 @@ const Host* the_host = nullptr;
 template <class Body>
 const char* with_error_text(const Body& body) {
   thread_local std::string text;
-  const HeldGil gil;
   try {
     body();
     return nullptr;
@@ -24,14 +24,9 @@ const char* with_error_text(const Body& body) {
 const jitops_ext_gpu* make_gpu_table(int emulated_gpus) {
   const jitops_private_framework framework{
       .current_device = [](int* device) { return with_error_text([&] { *device = current_gpu(); }); },
-      .set_device = [](int device) { return with_error_text([&] { host().set_device(device); }); },
-      .current_stream =
-          [](int device, void** stream) {
-            return with_error_text([&] {
-              *stream = PyLong_AsVoidPtr(
-                  owned(PyObject_CallOneArg(host().current_stream.ptr(), py::int_(device).ptr())).ptr());
-            });
-          },
+      .set_device = [](int device) { return with_error_text([&] { set_current_gpu(device); }); },
+      .current_stream = [](int device,
+                           void** stream) { return with_error_text([&] { *stream = current_stream(device); }); },
       .emulated_gpus = emulated_gpus};
   return jitops_private_extension_gpu(&framework);
 }
@@ -84,10 +79,6 @@ Host::Host(const py::object& host)
       exchange(is_posing ? nullptr : dlpack::exchange_api_of(tensor_type)) {}
 
 const Host& host() { return *the_host; }
-
-int current_gpu() {
-  return static_cast<int>(PyLong_AsLong(owned(PyObject_CallNoArgs(host().current_device.ptr())).ptr()));
-}
 
 py::object current_exception() {
   try {

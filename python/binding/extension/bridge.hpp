@@ -42,8 +42,6 @@ jitops_ext_object* guarded(const Body& body) {
   }
 }
 
-int current_gpu();
-
 // Each fills in its part of the table.
 void add_tensor_functions(jitops_ext_table& table);
 void add_call_functions(jitops_ext_table& table);

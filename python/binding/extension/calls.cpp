@@ -1,4 +1,5 @@
 // Calls from a module to torch's operators and to the runtime's services.
+#include "placement.hpp"
 #include "tensors.hpp"
 #include "values.hpp"
 
@@ -35,6 +36,7 @@ py::object call_python(const jitops_ext_function& function, std::span<const jito
                                 : to_python(each));
     pointers[objects.size()] = objects.back().ptr();
   }
+  forget_placement();  // the callee may change it, and may call a module in turn
   PyObject* const result = PyObject_Vectorcall(function.callable.ptr(), pointers.data() + 1,
                                                arguments.size() | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr);
   // Even a call that failed may have resized something.

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "overload.hpp"
+#include "placement.hpp"
 #include "tensors.hpp"
 
 // NOLINTNEXTLINE(*-identifier-naming): the table's name
@@ -12,29 +13,6 @@ struct jitops_ext_call {
 
 namespace binding::extension {
 namespace {
-
-// Most extensions never set the device, and so would launch on the first GPU whichever one their tensors are on.
-class TensorsDevice {
- public:
-  explicit TensorsDevice(std::span<jitops_ext_tensor* const> tensors) {
-    for (jitops_ext_tensor* tensor : tensors) {
-      read_if_stale(*tensor);
-      if (tensor->device_type != kCuda) continue;
-      const int current = current_gpu();
-      if (current == tensor->device_index) return;
-      host().set_device(tensor->device_index);
-      previous_ = current;
-      return;
-    }
-  }
-
-  void restore() const {
-    if (previous_ >= 0) host().set_device(previous_);
-  }
-
- private:
-  int previous_ = -1;
-};
 
 PyObject* raise(const py::object& exception) {
   PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
@@ -83,10 +61,10 @@ class BoundFunction {
         Importer importer;
         const jitops_ext_value* values = overload.match(given, converts != 0, importer, nullptr);
         if (values == nullptr) continue;
-        const TensorsDevice device(importer.tensors());
+        const CallPlacement placement(importer.tensors());
         jitops_ext_call call;
         overload.run(values, &call);
-        device.restore();
+        placement.restore();
         return call.exception ? raise(call.exception) : call.result.release().ptr();
       }
     }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "placement.hpp"
 #include "values.hpp"
 
 namespace binding::extension {
