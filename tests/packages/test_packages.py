@@ -44,7 +44,8 @@ def test_package(name, machine):
     beside = ["--no-deps", "--no-compile", "--target", target]
     if name in REQUIREMENTS:
         machine.finish(machine.start(["-m", "pip", "install", *REQUIREMENTS[name], *beside]))
-    machine.jitops("install", sources.archive(package), "--no-index", *beside)
+    installer = "pip" if package.file.endswith(".whl") else "jitops"  # a wheel's sources are built by load()
+    machine.finish(machine.start(["-m", installer, "install", sources.archive(package), "--no-index", *beside]))
 
     source = sources.unpack(package, machine.folder / "source") if name in OWN_TESTS else None
     own_tests = [(source / file).rename(machine.folder / Path(file).name) for file in OWN_TESTS.get(name, [])]
