@@ -405,3 +405,7 @@ def test_numpy_arrays(shims, x):
     table.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
         shims.as_row(table, 0)
+
+
+def test_special_functions_need_no_header_of_their_own(shims):
+    assert shims.legendre(2, 0.5) == -0.125

@@ -1,5 +1,6 @@
 """Compiles one unit to an object in the cache."""
 
+import functools
 import os
 import re
 import tempfile
@@ -23,6 +24,13 @@ _ONCE_IMPLIED = (
     *("algorithm", "array", "atomic", "cstdint", "cstdio", "cstdlib", "ctime", "functional", "iterator", "limits"),
     *("memory", "ostream", "stdexcept", "string", "system_error", "utility"),
 )
+# What torch's headers bring along, but ours leave out until it is named, because it slows every file down.
+_RARE_HEADERS = {
+    b"shims/torch/special_functions.h": re.compile(
+        rb"_bessel|_neumann|legendre|laguerre|ellint_|hermite|riemann_zeta|expint|beta[fl]?\s*\(|::beta"
+    ),
+    b"condition_variable": re.compile(rb"condition_variable|cv_status"),
+}
 
 
 def compile_unit(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
@@ -31,11 +39,17 @@ def compile_unit(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
     return store.make(f"{key}.o", scratch, job.write_object)
 
 
+@functools.lru_cache(1024)  # a package's files share most of their headers
+def _rare_headers(text: bytes) -> list[bytes]:
+    return [header for header, names in _RARE_HEADERS.items() if names.search(text)]
+
+
 class _Job:
     def __init__(self, unit: Unit, compiler: Compiler, scratch: Path) -> None:
         self._unit, self._compiler, self._scratch = unit, compiler, scratch
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
         self._host_source: bytes | None = None
+        self._texts = [file.read_bytes() for file in unit.files]
         # torch compiles a .c file as C++, so one may well include torch's headers.
         self._is_c = unit.language == "c" and not any(map(_native.shim_for, set(unit.headers) - {"omp.h"}))
         self._uses_shims = unit.may_use_shims and not self._is_c
@@ -69,7 +83,7 @@ class _Job:
     def _is_glue(self) -> bool:
         """Glue only checks, allocates and launches. It is left unoptimised, as nvcc leaves it, and so compiles in a
         third of the time. Anything that may be a CPU kernel is optimised."""
-        text = b"".join(file.read_bytes() for file in self._unit.files)
+        text = b"".join(self._texts)
         if self._unit.language == "cuda":
             return not _CPU_ACCESSOR.search(text)
         # Glue is compiled with CUDA's names declared, which a file that has no CUDA header may use for itself.
@@ -106,6 +120,8 @@ class _Job:
         unit = self._unit
         threads = b"\nJITOPS_USES_THREADS\n" * (unit.uses_threads and self._uses_shims)
         shims = ["-include", self._write("shims.h", f'#include "shims/{self._shim}.h"\n'.encode())] * self._uses_shims
+        if self._uses_shims and (rare := sorted({header for text in self._texts for header in _rare_headers(text)})):
+            shims += ["-include", self._write("rare.h", b"".join(b"#include <%s>\n" % header for header in rare))]
         if unit.language == "cuda":
             return [*shims, self._write("host.cpp", self._split() + threads)]
         # `assert` was defined with the precompiled header, before NDEBUG could be.

@@ -1,6 +1,10 @@
 // The standard headers that torch's own bring along, which extensions use without including them.
 #pragma once
 
+// Every file would pay for instantiating libstdc++'s special functions, a third of a small file's time. The builder
+// adds special_functions.h to the few that name one, and <condition_variable> likewise.
+#define _GLIBCXX_BITS_SPECFUN_H 1  // NOLINT(*-reserved-identifier)
+
 // NOLINTBEGIN(*-deprecated-headers): these put the overloads of abs, sqrt and the rest in the global namespace
 #include <float.h>
 #include <limits.h>
@@ -24,7 +28,6 @@
 #include <climits>
 #include <cmath>
 #include <complex>
-#include <condition_variable>
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
