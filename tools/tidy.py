@@ -22,7 +22,8 @@ def commands(build: Path) -> list[list[str]]:
 
     # The binding is built as one unit, so its files are not in the build's database.
     binding = [*standalone, f"-I{ROOT}/runtime/include", f"-I{ROOT}/runtime/api", f"-I{ROOT}/runtime"]
-    binding += [f"-isystem{folder}" for folder in (packages / "pybind11/include", sysconfig.get_path("include"))]
+    pybind11 = [f"-isystem{folder}" for folder in (packages / "pybind11/include", sysconfig.get_path("include"))]
+    binding += pybind11
     tests = [*standalone, f"-I{ROOT}/runtime", f"-I{ROOT}/runtime/include"]
     tests += [f"-isystem{folder}" for folder in packages.glob("nvidia/*/include")]
 
@@ -35,7 +36,11 @@ def commands(build: Path) -> list[list[str]]:
     includes = [f"-I{ROOT}/runtime", f"-I{ROOT}/kernels_src"]
     # A header with no guard is part of another's text.
     headers = [path for path in _files("runtime/shims", "h") if "#pragma once" in path.read_text()]
+    # This one replaces the look-alike, so it cannot share a unit with it.
+    real_pybind11 = headers.pop(headers.index(ROOT / "runtime/shims/python/real_pybind11.h"))
     shims = _unit(build / "all_shims.cpp", ["shims/support/all.cpp", *headers])
+    with_real = ["-DJITOPS_REAL_PYBIND11", "-DJITOPS_INSTANCE=template"]
+    with_pybind11 = _unit(build / "real_pybind11.cpp", [real_pybind11])
 
     # torch's headers are slow to parse, so all that uses them is one unit. The adapter must stay C++17.
     with_torch = _files("tests/cpp", "cpp") + _files("examples", "cpp")
@@ -46,6 +51,7 @@ def commands(build: Path) -> list[list[str]]:
     return [
         [adapter, *standalone, "-Wpre-c++20-compat-pedantic", public, *torch],
         [shims, *standalone, "-std=c++17", *includes],
+        [with_pybind11, *standalone, "-std=c++17", *with_real, *includes, *pybind11],
         *(
             [str(path), "--", "-std=c99", "-Wall", "-Wextra", public]
             for path in _files("examples", "c") + _files("tests", "c")

@@ -5,6 +5,11 @@
 
 #define JITOPS_HOST 1
 
+// The look-alike makes way; see python/real_pybind11.h.
+#ifdef JITOPS_REAL_PYBIND11
+#define pybind11 jitops_pybind11  // NOLINT(*-identifier-naming)
+#endif
+
 // clang-format off
 #include "shims/torch/tensor_methods.h"
 #include "shims/torch/factories.h"

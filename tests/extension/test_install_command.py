@@ -55,6 +55,17 @@ def write_small(folder, source, requirements=()):
     write_files(folder / "source", {"setup.py": SMALL_SETUP.format(list(requirements)), "small.c": source})
 
 
+def test_a_module_that_needs_cutlass_fails_alone(machine, packages):
+    write_small(machine.folder, "int value(void) { return 4; }")
+    setup = SMALL_SETUP.format([]).replace("ext_modules=[", 'ext_modules=[CppExtension("fused", ["fused.cpp"]), ')
+    write_files(machine.folder / "source", {"setup.py": setup, "fused.cpp": "#include <cutlass/cutlass.h>"})
+    reason = "fused was not built: it needs CUTLASS, which jitops does not support"
+
+    assert f"jitops: {reason}" in machine.jitops("install", "./source", "--no-deps").stderr
+    result = machine.python(f"{USE_SMALL}\ntry:\n import fused\nexcept ImportError as error:\n print(error)")
+    assert result.stdout == f"4\n{reason}\n"
+
+
 def test_an_unedited_package_replaces_an_earlier_build(machine, packages):
     write_wheel(machine.folder, "scales", "1")
     machine.finish(machine.start(["-m", "pip", "install", "scales"]))

@@ -2,26 +2,26 @@
 
 import os
 import sys
+import sysconfig
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
 from jitops import _native
-from jitops._build import BuildError, linking, precompiled, store
+from jitops._build import BuildError, LookAlikeError, linking, notices, precompiled, store
 from jitops._build.compiling import compile_unit
 from jitops._build.recipe import Recipe
 from jitops._build.toolchain import Compiler
-from jitops._build.units import units_of
+from jitops._build.units import Unit, units_of
 
 _QUIET_SECONDS = 1.5
 
 
 class Module:
     def __init__(self, recipe: Recipe) -> None:
-        self.name = recipe.name
+        self.name, self._recipe = recipe.name, recipe
         self.units = units_of(recipe)
-        self.shim_user = [unit for unit in self.units if unit.may_use_shims][:1]  # the first, if there is one
         self.link_flags = linking.link_flags(recipe)
         # The compiler's version is no part of this, so a cached module loads on a machine that has no compiler.
         libraries = linking.linked_contents(self.link_flags)
@@ -29,8 +29,27 @@ class Module:
         self.key = store.key_of([unit.digest for unit in self.units], linked, libraries, _native.host_compiler())
         self.is_complete = all(unit.is_complete for unit in self.units)
 
+    @property
+    def shim_user(self) -> list[Unit]:
+        """The first, if there is one."""
+        return [unit for unit in self.units if unit.may_use_shims][:1]
+
     def cached(self) -> Path | None:
-        return store.find(f"{self.key}.so") if self.is_complete else None
+        if not self.is_complete:
+            return None
+        return store.find(f"{self.key}.so") or store.find(f"{self._key_for_this_python()}.so")
+
+    def use_real_pybind11(self) -> None:
+        self.units, self.key = units_of(self._recipe, with_real_pybind11=True), self._key_for_this_python()
+
+    def tell_if_tied(self) -> None:
+        if self.units[0].has_real_pybind11:
+            notices.tell(
+                f"{self.name} needs the real pybind11, so it loads only in Python {sysconfig.get_python_version()}"
+            )
+
+    def _key_for_this_python(self) -> str:
+        return store.key_of(self.key, sysconfig.get_config_var("SOABI"))
 
     def link(self, compiler: Compiler, compiled: Sequence["Future[Path]"], scratch: Path) -> Path:
         objects = [each.result() for each in compiled]
@@ -42,15 +61,19 @@ def build(recipes: Sequence[Recipe], verbose: bool = False, purpose: str = "") -
     """Each module's file in the cache. With `verbose`, progress is shown at once, rather than if the build is slow."""
     modules = [Module(recipe) for recipe in recipes]
     paths = {module: path for module in modules if (path := module.cached())}
-    if missing := [module for module in modules if module not in paths]:
+    while missing := [module for module in modules if module not in paths]:
         label = f"jitops: building {purpose or ', '.join(module.name for module in missing)}"
         try:
             paths |= _build_together(missing, partial(_wait_for, label=label, verbose=verbose))
+        except LookAlikeError as error:
+            next(module for module in missing if error.unit in module.units).use_real_pybind11()
         except BuildError as error:
             raise error.with_traceback(None) from None  # the worker threads' frames would bury the message
         except OSError as error:
             raise BuildError(f"cannot build in {store.writable_folder()}: {error}; JITOPS_CACHE_DIR moves it") from None
         store.trim()
+    for module in modules:
+        module.tell_if_tied()
     return [paths[module] for module in modules]
 
 

@@ -1,6 +1,7 @@
 """`BuildExtension`, the `build_ext` command of setuptools that builds with jitops."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,10 @@ from setuptools import Extension
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError
 
-from jitops._build import BuildError, store
+from jitops._build import BuildError, UnsupportedLibraryError, notices, store
 from jitops._build.builder import build
 from jitops._build.extensions import recipe_of, uses_torch
+from jitops._build.refusing import refusing_module
 
 
 class BuildExtension(build_ext):  # type: ignore[misc]
@@ -30,6 +32,7 @@ class BuildExtension(build_ext):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self.no_python_abi_suffix = kwargs.get("no_python_abi_suffix", False)
         self.use_ninja = kwargs.get("use_ninja", True)  # unused, but subclasses read it
+        self._refused: set[str] = set()
 
     def get_ext_filename(self, fullname: str) -> str:
         extension = self.ext_map.get(fullname)
@@ -41,7 +44,8 @@ class BuildExtension(build_ext):  # type: ignore[misc]
         # All at once, to keep every core busy; but a subclass may change each extension just before its turn.
         if type(self).build_extension is BuildExtension.build_extension:
             required = [each for each in self.extensions if self._is_ours(each) and not each.optional]
-            self._build(required if len(required) > 1 else [])
+            with _as_compile_errors(), contextlib.suppress(UnsupportedLibraryError):
+                self._build(required if len(required) > 1 else [])
         build_ext.build_extensions(self)
 
     def build_extension(self, extension: Extension) -> None:
@@ -51,7 +55,8 @@ class BuildExtension(build_ext):  # type: ignore[misc]
                 extension.extra_compile_args = flags.get("cxx", [])
             super().build_extension(extension)
             return
-        (built,) = self._build([extension])
+        with _as_compile_errors():
+            built = self._build_or_refuse(extension)
         target = Path(self.get_ext_fullpath(extension.name))
         store.publish(built, target)
         _remove_other_builds(target)
@@ -65,11 +70,28 @@ class BuildExtension(build_ext):  # type: ignore[misc]
         return uses_torch(extension)
 
     def _build(self, extensions: Sequence[Extension]) -> list[Path]:
+        return build([recipe_of(extension, self) for extension in extensions])
+
+    def _build_or_refuse(self, extension: Extension) -> Path:
+        """A module that needs a library which jitops lacks fails alone, unless it leaves the package with none."""
         try:
-            return build([recipe_of(extension, self) for extension in extensions])
-        except BuildError as error:
-            # setuptools prints this kind without a traceback, and forgives it in an optional extension.
-            raise CompileError(f"jitops: {error}") from None
+            return self._build([extension])[0]
+        except UnsupportedLibraryError as error:
+            self._refused.add(extension.name)
+            if extension.optional or all(each.name in self._refused for each in filter(self._is_ours, self.extensions)):
+                raise
+            reason = f"{extension.name} was not built: it needs {error.library}, which jitops does not support"
+            notices.tell(reason)
+            return refusing_module(extension.name, reason)
+
+
+@contextlib.contextmanager
+def _as_compile_errors() -> Iterator[None]:
+    try:
+        yield
+    except BuildError as error:
+        # setuptools prints this kind without a traceback, and forgives it in an optional extension.
+        raise CompileError(f"jitops: {error}") from None
 
 
 def _remove_other_builds(module: Path) -> None:

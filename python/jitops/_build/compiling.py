@@ -9,7 +9,7 @@ from pathlib import Path
 from jitops import _native
 from jitops._build import diagnostics, precompiled, store, toolchain
 from jitops._build.toolchain import Compiler
-from jitops._build.units import Unit
+from jitops._build.units import Unit, real_pybind11
 
 _LOOP = re.compile(rb"\bfor\s*\(|\bwhile\s*\((?!\s*(0|false)\s*\))")
 _ELEMENTS = re.compile(rb"data_ptr|data\s*<|accessor")
@@ -50,6 +50,9 @@ class _Job:
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
         self._host_source: bytes | None = None
         self._texts = [file.read_bytes() for file in unit.files]
+        if unit.has_real_pybind11 and (pybind11 := real_pybind11()):
+            (self._folder / "include").mkdir()
+            (self._folder / "include" / "pybind11").symlink_to(pybind11)
         # torch compiles a .c file as C++, so one may well include torch's headers.
         self._is_c = unit.language == "c" and not any(map(_native.shim_for, set(unit.headers) - {"omp.h"}))
         self._uses_shims = unit.may_use_shims and not self._is_c
@@ -122,6 +125,9 @@ class _Job:
         shims = ["-include", self._write("shims.h", f'#include "shims/{self._shim}.h"\n'.encode())] * self._uses_shims
         if self._uses_shims and (rare := sorted({header for text in self._texts for header in _rare_headers(text)})):
             shims += ["-include", self._write("rare.h", b"".join(b"#include <%s>\n" % header for header in rare))]
+        if self._uses_shims and unit.has_real_pybind11:
+            header = toolchain.HEADERS / "shims" / "python" / "real_pybind11.h"
+            shims += [f"-DJITOPS_MODULE_NAME={unit.module_name}", "-include", str(header)]
         if unit.language == "cuda":
             return [*shims, self._write("host.cpp", self._split() + threads)]
         # `assert` was defined with the precompiled header, before NDEBUG could be.
@@ -135,6 +141,8 @@ class _Job:
         if header == "Python.h":
             # Many files include it only from habit.
             shim = None if self._unit.python_headers else "shims/torch.h"
+        if header.startswith("pybind11/") and self._unit.has_real_pybind11:
+            shim = None  # that folder is a link to torch's own
         path = self._folder / "include" / header
         if shim is None or header.startswith("/") or ".." in header.split("/") or path.exists():
             return False

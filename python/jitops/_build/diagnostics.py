@@ -8,8 +8,8 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import NamedTuple
 
-from jitops._build import BuildError, store
-from jitops._build.units import Unit
+from jitops._build import BuildError, LookAlikeError, UnsupportedLibraryError, store
+from jitops._build.units import Unit, real_pybind11
 
 _MOST_ERRORS = 3
 _MOST_COLUMNS = 300
@@ -43,6 +43,9 @@ _LACKING_LIBRARIES = {
     r"cublasLt|CUBLASLT_": "cuBLASLt",
     r"nccl": "NCCL",
 }
+_ABOUT_PYBIND11 = re.compile(
+    r"pybind11::|'pybind11'|\bpy::|'py'|PYBIND11_|type_caster|jitops::ext::(Convert|signature_of)"
+)
 _USE_NVCC = "Do without what jitops lacks, or build this extension with the CUDA toolkit and torch.utils.cpp_extension."
 
 
@@ -64,11 +67,24 @@ def has_unknown_standard_name(log: str) -> bool:
 
 
 def compile_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
-    reports = list(dict.fromkeys(_report(error, context, unit) for error, context in _errors(result.stdout)))
+    errors = list(_errors(result.stdout))
+    reports = list(dict.fromkeys(_report(error, context, unit) for error, context in errors))
     summary = "\n".join(reports[:_MOST_ERRORS]) or last_words(result)
+    # A copy of CUTLASS among the sources fails in ways that do not name it.
+    libraries = [_lacking_library(_subject(error.text)) for error, _ in errors]
+    libraries += ["CUTLASS" for file in unit.files if file.parts[-2:] == ("cutlass", "cutlass.h")]
+    library = next(filter(None, libraries), None)
+    needs_pybind11 = not unit.has_real_pybind11 and any(_ABOUT_PYBIND11.search(error.text) for error, _ in errors)
+    if library:
+        summary += f"\njitops does not support {library}."
+    elif needs_pybind11 and not real_pybind11():
+        summary += "\nThe real pybind11 may have this. It needs Python.h, which Debian and Ubuntu keep in python3-dev."
     if "\njitops " in summary:
         summary += f"\n{_USE_NVCC}"
-    return BuildError(f"cannot compile {unit.relative(unit.path)}\n{summary}\n{keep_log(result)}".rstrip())
+    message = f"cannot compile {unit.relative(unit.path)}\n{summary}\n{keep_log(result)}".rstrip()
+    if library:
+        return UnsupportedLibraryError(message, library)
+    return LookAlikeError(message, unit) if needs_pybind11 and real_pybind11() else BuildError(message)
 
 
 def shims_error(result: "CompletedProcess[str]", unit: Unit) -> BuildError:
@@ -124,19 +140,21 @@ def _report(error: _Message, context: list[_Message], unit: Unit) -> str:
     return "\n".join(filter(None, [*lines, _advice(error.text)]))
 
 
-def _advice(error: str) -> str | None:
-    if header := missing_header(error):
-        if library := _lacking_library(header):
-            return f"jitops does not support {library}."
-        return f"Install the library that has {header}, or add its folder to the extension's include paths."
+def _subject(error: str) -> str:
+    """The header or the name that was not found, if that is the error."""
     if found := next(filter(None, (re.search(pattern, error) for pattern in _UNKNOWN_NAME)), None):
         scope = re.sub(r"^(const |class |struct |enum |using \w+ = )+", "", found.groupdict().get("scope", ""))
-        name = f"{scope}::{found['name']}" if scope else found["name"]
-        if library := _lacking_library(name):
-            return f"jitops does not support {library}."
-        if _SHIMMED_NAME.match(name):
-            return f"jitops lacks {name}, unless that is misspelt."
-    return None
+        return f"{scope}::{found['name']}" if scope else found["name"]
+    return missing_header(error) or ""
+
+
+def _advice(error: str) -> str | None:
+    subject = _subject(error)
+    if _lacking_library(subject):
+        return None
+    if missing_header(error):
+        return f"Install the library that has {subject}, or add its folder to the extension's include paths."
+    return f"jitops lacks {subject}, unless that is misspelt." if _SHIMMED_NAME.match(subject) else None
 
 
 def _shortened(line: str) -> str:

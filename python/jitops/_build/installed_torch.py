@@ -14,8 +14,14 @@ def folder() -> Path | None:
 
 
 @functools.cache
+def version_text() -> str:
+    """The source of `torch.version`."""
+    package = folder()
+    return (package / "version.py").read_text("utf-8") if package else ""
+
+
+@functools.cache
 def cuda_version() -> str | None:
     """`torch.version.cuda`, such as "12.8"."""
-    package = folder()
-    found = package and re.search(r"^cuda\b.*= *(.+)$", (package / "version.py").read_text("utf-8"), re.MULTILINE)
+    found = re.search(r"^cuda\b.*= *(.+)$", version_text(), re.MULTILINE)
     return ast.literal_eval(found[1]) if found else None

@@ -20,19 +20,22 @@ _TORCH_NVCC_FLAGS = [
     "-D__CUDA_NO_BFLOAT16_CONVERSIONS__",
     "-D__CUDA_NO_HALF2_OPERATORS__",
 ]
+# It is among the flags for which the shims are precompiled.
+_REAL_PYBIND11 = "-DJITOPS_REAL_PYBIND11"
 _THREAD_HEADERS = {"thread", "future", "pthread.h"}
 
 
 class Unit:
-    def __init__(self, path: Path, root: Path, options: flags.Flags, search_path: list[Path]) -> None:
-        self.path, self.root, self.flags, self.search_path = path, root, options, search_path
+    def __init__(self, path: Path, recipe: Recipe, options: flags.Flags, search_path: list[Path]) -> None:
+        self.path, self.root, self.flags, self.search_path = path, recipe.root, options, search_path
+        self.module_name = recipe.name
         self.language = _LANGUAGES[path.suffix]
         try:
             scan = _native.scan_source(*self._arguments())
         except ValueError as error:
             raise BuildError(str(error)) from None
         self._contents: str = scan["digest"]
-        self.files = [root / os.fsdecode(file) for file in scan["files"]]
+        self.files = [self.root / os.fsdecode(file) for file in scan["files"]]
         self.headers: list[str] = sorted(map(os.fsdecode, scan["headers"]))
         self.is_complete: bool = scan["is_complete"]  # False if a macro names some header, which the scan cannot follow
         self.uses_threads = not _THREAD_HEADERS.isdisjoint(self.headers)
@@ -42,7 +45,8 @@ class Unit:
             or self.uses_threads
             or not self.is_complete
         )
-        self.python_headers = _python_headers() if "Python.h" in self.headers else None
+        self.has_real_pybind11 = _REAL_PYBIND11 in options.code_generation
+        self.python_headers = _python_headers() if "Python.h" in self.headers or self.has_real_pybind11 else None
         self.digest = store.key_of(
             self._contents,
             self.relative(path),
@@ -51,6 +55,7 @@ class Unit:
             (options.standard, options.optimization, options.code_generation, options.device_options),
             processor_for(options),
             self.python_headers and (self.python_headers, sysconfig.get_config_var("SOABI")),
+            self.has_real_pybind11 and installed_torch.version_text(),
             toolchain.headers_digest(),
             self.language == "cuda" and toolchain.front_end_digest(),
         )
@@ -76,13 +81,15 @@ class Unit:
         return bytes(self.path), folders, os.fsencode(self.flags.prologue_text()), bytes(self.root)
 
 
-def units_of(recipe: Recipe) -> list[Unit]:
+def units_of(recipe: Recipe, with_real_pybind11: bool = False) -> list[Unit]:
     common = [f"-DTORCH_EXTENSION_NAME={recipe.name}", "-DTORCH_API_INCLUDE_EXTENSION_H"]
     if version := installed_torch.cuda_version():
         major, minor = map(int, version.split(".")[:2])
         common += [f"-D{name}={major * 1000 + minor * 10}" for name in ("CUDA_VERSION", "CUDART_VERSION")]
     host = flags.for_host([*common, *recipe.cxx_flags])
     device = flags.for_nvcc([*common, *_TORCH_NVCC_FLAGS, *recipe.nvcc_flags])
+    for each in (host, device):
+        each.code_generation += [_REAL_PYBIND11] * with_real_pybind11
     host_path, device_path = host.search_path(), device.search_path()
 
     units = []
@@ -90,9 +97,9 @@ def units_of(recipe: Recipe) -> list[Unit]:
         if not path.is_file():
             raise BuildError(f"there is no source file {path}")
         if path.suffix == ".cu":
-            units.append(Unit(path, recipe.root, device, device_path))
+            units.append(Unit(path, recipe, device, device_path))
         elif path.suffix in _LANGUAGES:
-            units.append(Unit(path, recipe.root, host, host_path))
+            units.append(Unit(path, recipe, host, host_path))
         elif path.suffix not in (*_HEADER_SUFFIXES, *LINKER_INPUT_SUFFIXES):
             raise BuildError(f"cannot compile {path}: a source's name must end in one of {' '.join(_LANGUAGES)}")
     if not units:
@@ -106,6 +113,13 @@ def processor_for(options: flags.Flags) -> tuple[str, list[str]]:
         return platform.machine(), []
     features = re.findall(r"^(?:flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text("ascii"), re.MULTILINE)
     return platform.machine(), features[:1]
+
+
+def real_pybind11() -> Path | None:
+    """The folder of torch's copy, if Python's headers are there too."""
+    torch = installed_torch.folder()
+    folder = torch and torch / "include" / "pybind11"
+    return folder if folder and folder.is_dir() and _python_headers() else None
 
 
 def _python_headers() -> str | None:

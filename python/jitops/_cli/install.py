@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jitops._build import posing
+from jitops._build import notices, posing
 from jitops._cli.pip_options import Request, Source
 
 _STARTUP = Path(posing.__file__).with_name("startup")
@@ -59,8 +59,11 @@ def _build(source: Source, folder: Path, request: Request) -> _Wheel:
     # pip's cache may hold a wheel that nvcc built, and must not hand ours to a plain `pip install`.
     command = ["wheel", *request.for_building, "--no-deps", "--no-build-isolation", "--no-cache-dir"]
     command += ["--no-binary=:all:", f"--wheel-dir={folder}", source.text]
-    if not _pip(command, _building_variables()):
+    told = folder.with_suffix(".notices")
+    told.touch()
+    if not _pip(command, _building_variables() | {notices.VARIABLE: str(told)}):
         raise RuntimeError(f"could not build {source.text}, for the reason above; nothing was installed")
+    print(told.read_text("utf-8"), end="", file=sys.stderr)
     (path,) = folder.glob("*.whl")
     with zipfile.ZipFile(path) as archive:
         if not any(name.endswith(".so") for name in archive.namelist()):

@@ -47,6 +47,7 @@ _OBJECT_SERVICES: dict[str, Callable[..., Any]] = {
     "python.import": importlib.import_module,
     "python.get_attribute": getattr,
     "python.call": lambda function, arguments, keywords: function(*arguments, **keywords),
+    "python.begin_call": lambda: None,  # like all of these, it makes every tensor's handle stale
     "python.add_submodule": _add_submodule,
     **classes.SERVICES,
     **library.SERVICES,

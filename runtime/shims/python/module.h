@@ -62,14 +62,15 @@ class cpp_function : public object {
 }  // namespace pybind11
 // NOLINTEND(*-identifier-naming)
 
-namespace py = pybind11;  // NOLINT(*-unused-alias-decls): torch's headers give users this
-
 namespace jitops::ext {
 
 // What PyInit_NAME returns.
 void* initialise(const char* name, void (*fill)(pybind11::module_&));
 
 }  // namespace jitops::ext
+
+#ifndef JITOPS_REAL_PYBIND11
+namespace py = pybind11;  // NOLINT(*-unused-alias-decls): torch's headers give users this
 
 // In two steps, so that a name that is a macro, as TORCH_EXTENSION_NAME is, expands first.
 // NOLINTBEGIN(*-macro-parentheses)
@@ -81,3 +82,4 @@ void* initialise(const char* name, void (*fill)(pybind11::module_&));
   }                                                                         \
   static void jitops_fill_##name([[maybe_unused]] ::pybind11::module_& variable)
 // NOLINTEND(*-macro-parentheses)
+#endif
