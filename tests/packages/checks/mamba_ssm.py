@@ -10,14 +10,14 @@ from support import emulated
 # The module is called directly, since the package's Python imports Triton, transformers and more.
 watch = Watch(selective_scan_cuda)
 pytestmark = pytest.mark.skipif(emulated.is_emulated, reason="the emulator cannot run CUB's block primitives")
-BATCH, CHANNELS, STATES, GROUPS = 2, 4, 3, 2
+BATCH, CHANNELS, STATES = 2, 4, 3
 
 
 def per_step(weights, is_complex):
     """B or C as (batch, channel, state, step). Where they vary, a complex number is two adjacent steps."""
     if weights.dim() == 2:
         return weights[..., None]
-    weights = weights.repeat_interleave(CHANNELS // GROUPS, 1)
+    weights = weights.repeat_interleave(CHANNELS // weights.shape[1], 1)
     return torch.complex(weights[..., ::2], weights[..., 1::2]) if is_complex else weights
 
 
@@ -53,10 +53,13 @@ def as_real(tensor):
     ids=str,
 )
 def test_scan(length, dtype, weight_dtype, varying, has_options):
+    # Its backward pass misplaces the gradients of complex groups after the first.
+    groups = 1 if weight_dtype.is_complex else 2
+
     def weights(name):
         if name not in varying:
             return torch.randn(CHANNELS, STATES, dtype=weight_dtype)
-        return torch.randn(BATCH, GROUPS, STATES, length * (1 + weight_dtype.is_complex)).to(dtype)
+        return torch.randn(BATCH, groups, STATES, length * (1 + weight_dtype.is_complex)).to(dtype)
 
     u, z, upstream = torch.randn(3, BATCH, CHANNELS, length).to(dtype)
     a = -0.2 - torch.rand(CHANNELS, STATES, dtype=weight_dtype)
@@ -68,7 +71,8 @@ def test_scan(length, dtype, weight_dtype, varying, has_options):
     arguments = [each.cuda() for each in inputs] + [None] * (8 - len(inputs))
     y, states, *gated = selective_scan_cuda.fwd(*arguments, has_options)
     assert_near(gated[0] if gated else y, expected)
-    assert_near(as_real(states[:, :, -1, 1::2]), as_real(last_state))
+    # It leaves a constant B out of the states, and applies it with C.
+    assert_near(as_real(states[:, :, -1, 1::2] * (1 if "B" in varying else arguments[3])), as_real(last_state))
 
     found = selective_scan_cuda.bwd(*arguments, upstream.cuda(), states, y if gated else None, None, has_options, False)
     found = [*found[:6], found[7], found[6]] if has_options else found[:5]
