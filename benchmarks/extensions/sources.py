@@ -6,6 +6,7 @@ folder elsewhere with `python -m benchmarks.extensions.sources`.
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -92,7 +93,8 @@ def _download(package: Package) -> None:
     options, _ = command.parse_args([])
     with command.main_context():
         session = command.get_default_session(options)
-        releases = command._build_package_finder(options, session).find_all_candidates(package.file.split("-")[0])
+        project = re.split(r"-\d", package.file)[0]
+        releases = command._build_package_finder(options, session).find_all_candidates(project)
         links = [release.link for release in releases if release.link.filename == package.file]
         if not links:
             raise FileNotFoundError(f"pip's index does not offer {package.file}. Put it at {_kept_at(package)}.")

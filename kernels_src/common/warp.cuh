@@ -37,10 +37,11 @@ T team_sum(T value, int lanes) {
 }
 
 // The sum over this lane and those below it.
-inline int warp_running_sum(int value) {
+template <class T>
+T warp_running_sum(T value) {
 #pragma unroll
   for (int distance = 1; distance < kWarpSize; distance *= 2) {
-    const int lower = __shfl_up_sync(kAllLanes, value, distance);
+    const T lower = __shfl_up_sync(kAllLanes, value, distance);
     if (lane_index() >= distance) value += lower;
   }
   return value;

@@ -138,30 +138,6 @@ struct Words {
   Word words[kCount];
 };
 
-enum class KeyKind : uint8_t { natural, integer, real };
-
-// Writes signed integers of `bytes` bytes that are in the order of some of each key's bits. Both zeros are equal.
-template <class Key, class Bits, class Keys>
-struct WriteDigits {
-  Keys keys;
-  void* digits;
-  uint64_t mask;
-  int shift;
-  int bytes;
-  KeyKind kind;
-  bool is_descending;
-  void operator()(int64_t index) {
-    constexpr uint64_t kSign = uint64_t{1} << (8 * sizeof(Bits) - 1);
-    uint64_t bits = shared::reinterpret<Bits>(static_cast<Key>(keys[index]));
-    if (kind == KeyKind::real) bits = bits > kSign ? ~bits : bits | kSign;
-    if (kind == KeyKind::integer) bits ^= kSign;
-    bits = (((is_descending ? ~bits : bits) >> shift) & mask) ^ (uint64_t{1} << (8 * bytes - 1));
-    if (bytes == 2) static_cast<uint16_t*>(digits)[index] = static_cast<uint16_t>(bits);
-    if (bytes == 4) static_cast<uint32_t*>(digits)[index] = static_cast<uint32_t>(bits);
-    if (bytes == 8) static_cast<uint64_t*>(digits)[index] = bits;
-  }
-};
-
 // Ways to finish a fold.
 
 // For ranges that are not empty.

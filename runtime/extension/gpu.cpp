@@ -65,6 +65,7 @@ const jitops_ext_gpu& gpu_table(const jitops_private_framework& given) {
       return attempt([&] { *stream = stream_on(device < 0 ? current_device() : device, nullptr); });
     };
     add_kernel_calls(made);
+    add_sort_calls(made);
     given.emulated_gpus > 0 ? add_emulated_calls(made) : add_driver_calls(made);
     return made;
   }();

@@ -19,6 +19,7 @@ inline std::atomic<int64_t> launch_count = 0;
 // The rest is for the files that fill the table.
 
 void add_kernel_calls(jitops_ext_gpu& table);
+void add_sort_calls(jitops_ext_gpu& table);
 void add_driver_calls(jitops_ext_gpu& table);
 void add_emulated_calls(jitops_ext_gpu& table);
 

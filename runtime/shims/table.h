@@ -149,6 +149,24 @@ typedef struct jitops_ext_grid {
 enum { JITOPS_EXT_DEVICE_MEMORY = 0, JITOPS_EXT_PINNED_MEMORY = 1, JITOPS_EXT_MANAGED_MEMORY = 2 };
 enum { JITOPS_EXT_READ = 0, JITOPS_EXT_WRITE = 1, JITOPS_EXT_KEEP_ADDRESS = 2 };
 
+enum { JITOPS_EXT_UNSIGNED_KEYS = 0, JITOPS_EXT_SIGNED_KEYS = 1, JITOPS_EXT_REAL_KEYS = 2 };
+
+/* A stable sort by some of the keys' bits, in CUB's order. Its arrays are aligned and do not overlap. */
+typedef struct jitops_ext_sort {
+  size_t size;
+  int64_t count;
+  const void* keys;
+  const void* values; /* if NULL, each key's value is its index */
+  void* sorted_keys;
+  void* sorted_values;
+  int32_t key_bytes;   /* 1, 2, 4 or 8 */
+  int32_t value_bytes; /* likewise, or 0 */
+  int32_t key_kind;
+  int32_t begin_bit;
+  int32_t end_bit;
+  int32_t is_descending;
+} jitops_ext_sort;
+
 /* The CUDA runtime, or the emulator. Each function acts on the current device, and takes a NULL stream for torch's
  * current one. It returns a cudaError_t. Flags and attributes have CUDA's numbers. */
 typedef struct jitops_ext_gpu {
@@ -206,6 +224,9 @@ typedef struct jitops_ext_gpu {
   int (*synchronize_event)(void* event);
   int (*query_event)(void* event);
   int (*elapsed_milliseconds)(void* start, void* end, float* milliseconds);
+
+  size_t (*sort_scratch_bytes)(const jitops_ext_sort* job);
+  int (*sort)(const jitops_ext_sort* job, void* scratch, void* stream);
 } jitops_ext_gpu;
 
 /* ---- The table ---- */

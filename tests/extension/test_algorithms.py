@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from jitops.cpp_extension import load
+from support import emulated
 from support.building import share_cache
 
 FIXTURE = Path(__file__).parent / "fixtures" / "algorithms"
@@ -68,6 +69,21 @@ def test_signed_and_real_keys_are_in_cubs_order(module, descending):
     keys, ranks = [0.0, -0.0, 0.0, 2.5, -inf, -1e-45, inf, -3.0], [0, 0, 0, 1, -3, -1, 2, -2, 3, -4]
     patterns = [*struct.unpack("8i", struct.pack("8f", *keys)), 0x7FC00000, wrapped(0xFFC00000)]
     check_sort(module.sort_real, on_gpu(patterns).view(torch.float32), ranks, descending, (0, 32))
+
+
+# A block of the sort takes 3,072 keys, and reads the counts of 8 earlier blocks at a time.
+@gpu
+@pytest.mark.parametrize("count", [1, 3072, 3073, 32000, pytest.param(5_000_001, marks=emulated.needs_real_gpu)])
+@pytest.mark.parametrize("end_bit", [12, 20])
+def test_a_radix_sort_of_many_blocks(module, count, end_bit):
+    keys = torch.randint(2**40, (count,), generator=torch.Generator().manual_seed(count))
+    order = (keys % 2**end_bit).argsort(stable=True)
+    sorted_keys = keys.cuda()
+    values = module.sort_words(sorted_keys, torch.arange(count, dtype=torch.int32).cuda(), end_bit)
+    assert torch.equal(values.cpu(), order.int())
+    assert torch.equal(sorted_keys.cpu(), keys[order])
+    small = keys.to(torch.int8)
+    assert torch.equal(module.sort_bytes(small.cuda()).cpu(), small.sort(descending=True).values)
 
 
 @gpu
@@ -176,4 +192,4 @@ def test_nvrtc_compiles_the_kernels_and_they_run_on_the_callers_stream(mock):
     stream = share_cache(mock).python(program).stdout.strip()
     streams = re.findall(r"cuLaunchKernel \S+ device=0 stream=(\d+)", mock.driver_log.read_text())
     assert stream != "0"
-    assert streams == [stream] * 4 + ["0"] * 3
+    assert streams == [stream] * 4 + ["0"] * 7

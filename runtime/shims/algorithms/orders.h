@@ -1,4 +1,4 @@
-// Stable sorts. Each returns an order: for every place, the index of the item that belongs there.
+// Stable sorts. Most return an order: for every place, the index of the item that belongs there.
 #pragma once
 
 #include "shims/algorithms/folds.h"
@@ -22,28 +22,36 @@ struct DigitOrder {
   bool is_descending;
 };
 
-JITOPS_LAZY at::Tensor new_integers(int64_t count, int bytes) {
-  const c10::ScalarType dtype = bytes == 2 ? at::kShort : bytes == 4 ? at::kInt : at::kLong;
-  return at::empty({count}, at::TensorOptions().dtype(dtype).device(ext::cuda_device(c10::cuda::current_device())));
+// The runtime's sort moves such values along with their keys.
+template <class T>
+inline constexpr bool kIsOneWord = sizeof(T) <= 8 && alignof(T) == sizeof(T);
+
+// With null for `values`, each key's value is its index. With void for their type, there are none.
+template <class Key, class Value = void>
+void sort_by_digits(Gpu& gpu, int64_t count, DigitOrder order, const Key* keys, Key* sorted_keys,
+                    const Value* values = nullptr, Value* sorted_values = nullptr) {
+  static_assert(kHasDigits<Key>, "jitops lacks radix sorts of keys that are not numbers");
+  jitops_ext_sort job{sizeof job, count, keys, values, sorted_keys, sorted_values, sizeof(Key)};
+  if constexpr (!std::is_void_v<Value>) job.value_bytes = sizeof(Value);
+  job.key_kind = std::is_signed_v<Key> ? JITOPS_EXT_SIGNED_KEYS : JITOPS_EXT_UNSIGNED_KEYS;
+  if (kIsReal<Key>) job.key_kind = JITOPS_EXT_REAL_KEYS;
+  job.begin_bit = order.begin_bit;
+  job.end_bit = order.end_bit;
+  job.is_descending = order.is_descending ? 1 : 0;
+  const auto bytes = static_cast<int64_t>(ext::gpu().sort_scratch_bytes(&job));
+  ext::require(ext::gpu().sort(&job, gpu.allocate<char>(bytes), nullptr));
 }
 
-JITOPS_LAZY const int64_t* order_of_integers(Gpu& gpu, const at::Tensor& integers) {
-  return gpu.keep<int64_t>(at::argsort(integers, true, 0, false));
-}
-
-// torch sorts the narrowest integers that hold the digits, which takes the fewest passes.
 template <class Keys>
 const int64_t* order_by_digits(Gpu& gpu, int64_t count, Keys keys, DigitOrder order) {
   using Key = ValueOf<Keys>;
-  static_assert(kHasDigits<Key>, "jitops lacks radix sorts of keys that are not numbers");
-  constexpr KeyKind kKind = kIsReal<Key> ? KeyKind::real : std::is_signed_v<Key> ? KeyKind::integer : KeyKind::natural;
-  const int bits = order.end_bit - order.begin_bit;
-  const int bytes = bits <= 16 ? 2 : bits <= 32 ? 4 : 8;
-  const uint64_t mask = bits == 0 ? 0 : ~uint64_t{0} >> (64 - bits);
-  const at::Tensor digits = new_integers(count, bytes);
-  gpu.each(count, WriteDigits<Key, Unsigned<sizeof(Key)>, Keys>{keys, digits.data_ptr(), mask, order.begin_bit % 64,
-                                                                bytes, kKind, order.is_descending});
-  return order_of_integers(gpu, digits);
+  if constexpr (std::is_pointer_v<Keys>) {
+    auto* const indices = gpu.allocate<int64_t>(count);
+    algorithms::sort_by_digits<Key, int64_t>(gpu, count, order, keys, gpu.allocate<Key>(count), nullptr, indices);
+    return indices;
+  } else {
+    return algorithms::order_by_digits(gpu, count, algorithms::saved<Key>(gpu, count, keys), order);
+  }
 }
 
 // Sorting again, by where each item's segment begins, sends every item back to its segment.
@@ -51,14 +59,10 @@ template <class Ranges>
 const int64_t* order_within(Gpu& gpu, int64_t count, const int64_t* order, int64_t segments, Ranges ranges) {
   int64_t* const homes = algorithms::saved<int64_t>(gpu, count, Counted<int64_t>{0, 1});
   gpu.each_in_ranges(segments, ranges, MarkRange{homes});
-  const at::Tensor sorted_homes = new_integers(count, count <= INT32_MAX ? 4 : 8);
-  const Picked<const int64_t*, const int64_t*> picked{homes, order};
-  if (count <= INT32_MAX) {
-    algorithms::copy_items(gpu, count, picked, sorted_homes.data_ptr<int32_t>());
-  } else {
-    algorithms::copy_items(gpu, count, picked, sorted_homes.data_ptr<int64_t>());
-  }
-  return algorithms::saved<int64_t>(gpu, count, decltype(picked){order, order_of_integers(gpu, sorted_homes)});
+  const auto* const keys = algorithms::saved<int64_t>(gpu, count, Picked<const int64_t*, const int64_t*>{homes, order});
+  auto* const sorted = gpu.allocate<int64_t>(count);
+  algorithms::sort_by_digits(gpu, count, {0, 64 - __builtin_clzll(count), false}, keys, homes, order, sorted);
+  return sorted;
 }
 
 template <class Machine, class Keys, class Less>

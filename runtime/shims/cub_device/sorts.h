@@ -11,6 +11,8 @@ struct Column {
   const T* in;
   T* out;
 
+  const T* source(Gpu& gpu, int64_t count) const { return algorithms::apart_from(gpu, count, in, out); }
+
   auto moved(Gpu& gpu, int64_t count, const int64_t* order) const {
     using Word = Unsigned<std::min<size_t>(alignof(T), 8)>;
     using Item = Words<Word, sizeof(T) / sizeof(Word)>;
@@ -59,16 +61,19 @@ cudaError_t radix_sort(JITOPS_SCRATCH, cudaStream_t stream, int64_t count, Exten
     TORCH_CHECK(digits.begin_bit >= 0 && digits.begin_bit <= digits.end_bit, "CUB: cannot sort by bits ",
                 digits.begin_bit, " to ", digits.end_bit);
     if (count == 0) return;
-    const int64_t* order = algorithms::order_by_digits(gpu, count, keys.in, digits);
+    const auto move = [&](const int64_t* order) {
+      return algorithms::together(keys.moved(gpu, count, order), values.moved(gpu, count, order)...);
+    };
     if constexpr (!std::is_same_v<Extent, Whole>) {
       TORCH_CHECK(extent.count >= 0, "CUB: the number of segments is negative: ", extent.count);
-      order = algorithms::order_within(gpu, count, order, extent.count, extent.ranges);
-    }
-    const auto move = algorithms::together(keys.moved(gpu, count, order), values.moved(gpu, count, order)...);
-    if constexpr (std::is_same_v<Extent, Whole>) {
-      gpu.each(count, move);
+      const int64_t* const order = algorithms::order_by_digits(gpu, count, keys.in, digits);
+      gpu.each_in_ranges(extent.count, extent.ranges,
+                         move(algorithms::order_within(gpu, count, order, extent.count, extent.ranges)));
+    } else if constexpr ((kIsOneWord<Value> && ...)) {
+      algorithms::sort_by_digits(gpu, count, digits, keys.source(gpu, count), keys.out, values.source(gpu, count)...,
+                                 values.out...);
     } else {
-      gpu.each_in_ranges(extent.count, extent.ranges, move);
+      gpu.each(count, move(algorithms::order_by_digits(gpu, count, keys.in, digits)));
     }
   });
 }
