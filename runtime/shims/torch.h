@@ -21,6 +21,7 @@
 #include "shims/torch/logging.h"
 #include "shims/torch/tensor_checks.h"
 #include "shims/torch/tensor_utilities.h"
+#include "shims/torch/flatten.h"
 #include "shims/torch/context.h"
 #include "shims/cuda/torch_cuda.h"
 #include "shims/torch/parallel.h"

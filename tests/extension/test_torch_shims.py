@@ -409,3 +409,16 @@ def test_numpy_arrays(shims, x):
 
 def test_special_functions_need_no_header_of_their_own(shims):
     assert shims.legendre(2, 0.5) == -0.125
+
+
+def test_flattening_and_back(shims, x, y):
+    for tensors in ([x.t(), y[0], x[:0]], [x.relu().to_sparse(), y.to_sparse(1)]):
+        torch.testing.assert_close(shims.doubled_as_one(tensors), [each * 2 for each in tensors], rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(("fine_grained", "group_bytes"), [(False, [32, 32, 4]), (True, [16, 32, 16, 4])])
+def test_grouping_by_type_and_back(shims, fine_grained, group_bytes):
+    tensors = [torch.rand(8).half(), torch.rand(8), torch.rand(8).half(), torch.rand(1)]
+    sizes, restored = shims.grouped(tensors, 32, fine_grained)
+    assert sizes == group_bytes
+    assert_same(restored, tensors)
