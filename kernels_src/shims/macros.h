@@ -5,6 +5,12 @@
 // NOLINTBEGIN(*-macro-to-enum, *-macro-parentheses, *-use-std-numbers)
 #define CUDA_VERSION 12000
 #define CUDART_VERSION 12000
+// Without these, code takes the branches that it keeps for an old cuBLAS, some of which compute nothing.
+#define CUBLAS_VER_MAJOR (CUDA_VERSION / 1000)
+#define CUBLAS_VER_MINOR (CUDA_VERSION % 1000 / 10)
+#define CUBLAS_VER_PATCH 0
+#define CUBLAS_VER_BUILD 0
+#define CUBLAS_VERSION (10000 * CUBLAS_VER_MAJOR + 100 * CUBLAS_VER_MINOR)
 #define TORCH_VERSION_MAJOR 2
 #define TORCH_VERSION_MINOR 4
 #define TORCH_VERSION_PATCH 0
