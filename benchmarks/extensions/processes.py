@@ -19,6 +19,8 @@ import torch
 from benchmarks.extensions import sources
 from benchmarks.extensions.workloads import Call, Workload
 
+SETTLING_CALLS = 40
+
 T = TypeVar("T")
 Clock = Callable[[Callable[[], object]], float]
 
@@ -90,11 +92,20 @@ def steady_calls(built: Path, workloads: list[Workload], clock: Clock, results: 
     times, tensors = [], []
     for workload in workloads:
         work = partial(_prepare(workload), _import(built, workload.module))
+        _settle(work)
+        times.append(clock(work))
         outputs = work()
         tensors += [each.cpu() for each in ([outputs] if isinstance(outputs, torch.Tensor) else outputs)]
-        times.append(clock(work))
     torch.save(tensors, results)
     return times
+
+
+def _settle(work: Callable[[], object]) -> None:
+    """Gives jitops, if it is here, the launches and the time that it takes to specialise."""
+    for _ in range(SETTLING_CALLS):
+        work()
+        while "jitops" in sys.modules and sys.modules["jitops"]._native.report("specialiser")["jobs"] > 0:
+            time.sleep(0.005)
 
 
 def _prepare(workload: Workload) -> Call:

@@ -15,6 +15,7 @@ from benchmarks import timing
 from benchmarks.extensions import peers, processes, small_machine
 from benchmarks.extensions.workloads import PLAIN_SUBJECTS, SUBJECTS, Workload
 from benchmarks.report import Result
+from jitops import _native
 
 STARTS = 3
 
@@ -44,11 +45,13 @@ def _new_folder() -> Path:
 
 
 def _precompile_shims(package: str, cache: Path) -> None:
-    """They depend on the package's flags, so this builds the package and deletes all else that the cache gained."""
-    processes.in_new_process(partial(processes.build, package, _new_folder(), with_jitops=True), **_caches(cache))
-    for path in list(cache.rglob("*")):
-        if path.is_file() and not path.name.endswith((".gch", ".shims.o")):
-            path.unlink()
+    """They depend on the package's flags, so this builds the package with the usual cache, and takes only them."""
+    processes.in_new_process(partial(processes.build, package, _new_folder(), with_jitops=True))
+    folder = cache / "jitops" / "extensions"
+    folder.mkdir(parents=True)
+    for path in Path(_native.build_folder()).iterdir():
+        if path.name.endswith((".gch", ".shims.o")):
+            (folder / path.name).symlink_to(path)
 
 
 @functools.cache
@@ -66,33 +69,30 @@ def _builds(package: str) -> tuple[Build, Build]:
     return until_result(ours / "built", cache, our_seconds), until_result(theirs, _new_folder(), their_seconds)
 
 
-def _checked_times(
-    package: str, workloads: list[Workload], clock: processes.Clock, **variables: str
-) -> list[list[float]]:
-    """Our times and nvcc's, once the two builds are seen to agree."""
-    folder = _new_folder()
-    files = folder / "ours", folder / "theirs"
-    times = [
-        build.run(processes.steady_calls, workloads, clock, file, **variables)
-        for build, file in zip(_builds(package), files, strict=True)
-    ]
-    for ours, theirs in zip(*(torch.load(file, mmap=True) for file in files), strict=True):
-        # Atomic sums come in any order.
-        tolerance = 1e-5 * theirs.abs().max().item() if theirs.is_floating_point() else 0
-        torch.testing.assert_close(ours, theirs, rtol=0, atol=tolerance)
+def _checked_times(package: str, workloads: list[Workload], clock: processes.Clock, *modes: str) -> list[list[float]]:
+    """Our times under each value of JITOPS_SPECIALIZE, and then nvcc's, once the builds are seen to agree."""
+    folder, (ours, theirs) = _new_folder(), _builds(package)
+    their_times = theirs.run(processes.steady_calls, workloads, clock, folder / "theirs")
+    times = []
+    for mode in modes:
+        times.append(ours.run(processes.steady_calls, workloads, clock, folder / mode, JITOPS_SPECIALIZE=mode))
+        for got, expected in zip(*(torch.load(folder / name, mmap=True) for name in (mode, "theirs")), strict=True):
+            # Atomic sums come in any order.
+            tolerance = 1e-5 * expected.abs().max().item() if expected.is_floating_point() else 0
+            torch.testing.assert_close(got, expected, rtol=0, atol=tolerance)
     shutil.rmtree(folder)
-    return times
+    return [*times, their_times]
 
 
 @functools.cache
 def _host_times(package: str) -> list[list[float]]:
-    return _checked_times(package, [SUBJECTS[package].small], timing.host_time)
+    return _checked_times(package, [SUBJECTS[package].small], timing.host_time, "1")
 
 
 @functools.cache
 def _gpu_times(package: str) -> list[list[float]]:
-    workloads = list(SUBJECTS[package].realistic.values())
-    return _checked_times(package, workloads, timing.gpu_time, JITOPS_SPECIALIZE="0")
+    """Unspecialised, specialised, and nvcc's."""
+    return _checked_times(package, list(SUBJECTS[package].realistic.values()), timing.gpu_time, "0", "1")
 
 
 def build_time(package: str, name: str) -> Result:
@@ -121,12 +121,24 @@ def host_time(package: str, name: str) -> Result:
 
 
 def gpu_time(package: str, index: int, name: str) -> Result:
-    ours, theirs = (times[index] for times in _gpu_times(package))
+    ours, _, theirs = (times[index] for times in _gpu_times(package))
     return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.03)
 
 
+def specialised_time(package: str, index: int, name: str) -> Result:
+    _, ours, theirs = (times[index] for times in _gpu_times(package))
+    return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=0.97)
+
+
+def mean_specialised_time(name: str) -> Result:
+    ours, theirs = (
+        statistics.geometric_mean(time for package in SUBJECTS for time in _gpu_times(package)[side]) for side in (1, 2)
+    )
+    return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1.2)
+
+
 def wall_time(package: str, workload: Workload, name: str) -> Result:
-    (ours,), (theirs,) = _checked_times(package, [workload], timing.wall_time, JITOPS_SPECIALIZE="0")
+    (ours,), (theirs,) = _checked_times(package, [workload], timing.wall_time, "1")
     return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.05)
 
 
@@ -136,7 +148,8 @@ def _rows_of(package: str) -> dict[str, Callable[[str], Result]]:
         f"extension {package}: warm start": partial(start_time, package),
         f"extension {package}: call": partial(host_time, package),
         **{
-            f"extension {package}: GPU, {workload}": partial(gpu_time, package, index)
+            f"extension {package}: {kind}, {workload}": partial(row, package, index)
+            for kind, row in (("GPU", gpu_time), ("specialised", specialised_time))
             for index, workload in enumerate(SUBJECTS[package].realistic)
         },
         **{
@@ -150,5 +163,10 @@ def _rows_of(package: str) -> dict[str, Callable[[str], Result]]:
 MEASUREMENTS: dict[str, Callable[[str], Result]] = {
     **{name: row for package in filter(peers.can_be_had, SUBJECTS) for name, row in _rows_of(package).items()},
     **({"extension builds, geometric mean": mean_build_time} if all(map(peers.can_be_had, PLAIN_SUBJECTS)) else {}),
+    **(
+        {"extension kernels, specialised, geometric mean": mean_specialised_time}
+        if all(map(peers.can_be_had, SUBJECTS))
+        else {}
+    ),
     **small_machine.MEASUREMENTS,
 }
