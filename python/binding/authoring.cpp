@@ -59,7 +59,7 @@ class LoadedKernel {
     }
     jitops_host host{};
     if (first != nullptr) framework.configure(first->device, host);
-    call_runtime(jitops_private_launch, kernel_, &grid, values.data(), values.size(), host.stream);
+    call_runtime(jitops_private_launch, kernel_, &grid, values.data(), values.size(), &host);
   }
 
  private:

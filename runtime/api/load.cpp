@@ -51,7 +51,7 @@ jitops_status jitops_private_take_kernel(jitops_private_file* file, const char* 
 }
 
 jitops_status jitops_private_launch(jitops_private_kernel* handle, const jitops_private_grid* sizes,
-                                    const jitops_private_argument* given, size_t count, void* stream) {
+                                    const jitops_private_argument* given, size_t count, const jitops_host* host) {
   auto& kernel = *reinterpret_cast<authoring::ForeignKernel*>(handle);
   return api::guarded(kernel.name(), [&] {
     const Grid grid = checked_grid(std::to_array(sizes->blocks), std::to_array(sizes->threads), sizes->shared_bytes);
@@ -63,8 +63,11 @@ jitops_status jitops_private_launch(jitops_private_kernel* handle, const jitops_
       parameter.name = values.back().label();
       values.back().value = api::import_value(parameter, each.value);
     }
-    const auto launch_on = [&](Backend&& backend) { kernel.launch(backend, grid, values); };
     const Device device = common_device(values);
-    device.is_cuda ? launch_on(cuda::GpuBackend(device.index, stream)) : launch_on(cpu::EmulatorBackend());
+    const bool may_specialise = device.is_cuda && (host->flags & JITOPS_DETERMINISTIC) == 0;
+    const auto launch_on = [&](Backend&& backend) {
+      kernel.launch(backend, grid, values, may_specialise ? std::optional(device.index) : std::nullopt);
+    };
+    device.is_cuda ? launch_on(cuda::GpuBackend(device.index, host->stream)) : launch_on(cpu::EmulatorBackend());
   });
 }

@@ -22,7 +22,7 @@ JITOPS_API jitops_status jitops_private_describe(const jitops_op* op, const char
 JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const char** json);
 
 /* Topics: "operators" (the built-in ones), "kernels" (how many are loaded), "machine", "cache",
- * "extension_launches", "host_compiler", "build_folder". */
+ * "extension_launches", "specialiser", "host_compiler", "build_folder". */
 JITOPS_API jitops_status jitops_private_report(const char* topic, const char** json);
 
 /* Removes the first cache folder's entries. */
@@ -57,7 +57,8 @@ JITOPS_API jitops_status jitops_private_take_kernel(jitops_private_file* file, c
                                                     jitops_private_texts template_arguments,
                                                     jitops_private_kernel** kernel);
 JITOPS_API jitops_status jitops_private_launch(jitops_private_kernel* kernel, const jitops_private_grid* grid,
-                                               const jitops_private_argument* values, size_t count, void* stream);
+                                               const jitops_private_argument* values, size_t count,
+                                               const jitops_host* host);
 
 /* For the builder of extensions. `prologue` holds the command line's macros, and names are given relative to `root`. */
 typedef struct jitops_private_source {
@@ -82,6 +83,7 @@ typedef struct jitops_private_framework {
   const char* (*current_device)(int* device);
   const char* (*set_device)(int device);
   const char* (*current_stream)(int device, void** stream);
+  const char* (*is_deterministic)(int* answer);
   int emulated_gpus; /* 0 for the real driver */
 } jitops_private_framework;
 JITOPS_API const struct jitops_ext_gpu* jitops_private_extension_gpu(const jitops_private_framework* framework);

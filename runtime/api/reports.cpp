@@ -11,6 +11,8 @@
 #include "jit/disk_cache.hpp"
 #include "jit/host_compiler.hpp"
 #include "jit/nvidia_search.hpp"
+#include "specialiser/background.hpp"
+#include "specialiser/specialiser.hpp"
 
 namespace jitops::api {
 namespace {
@@ -102,6 +104,11 @@ Json build_folder() {
 
 Json report(std::string_view topic) {
   if (topic == "extension_launches") return extension::launch_count.load();
+  if (topic == "specialiser") {
+    return Json::object({{"jobs", specialiser::background_jobs()},
+                         {"variants", specialiser::variant_count.load()},
+                         {"launches", specialiser::specialised_launch_count.load()}});
+  }
   if (topic == "host_compiler") return Json::array(host_compiler(), std::identity());
   if (topic == "build_folder") return build_folder();
   if (topic == "operators")

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "specialiser/specialiser.hpp"
 
 namespace jitops::authoring {
 namespace {
@@ -93,10 +94,12 @@ std::vector<Variant> ForeignKernel::variants() {
   return each;
 }
 
-void ForeignKernel::launch(Backend& backend, const Grid& grid, std::span<const ForeignValue> values) {
+void ForeignKernel::launch(Backend& backend, const Grid& grid, std::span<const ForeignValue> values,
+                           std::optional<int> gpu) {
   const Variant variant = follows_a_tensor() ? kernel_(dtype_to_follow(values)) : kernel_();
   const ForeignArguments arguments(backend.parameters_of(variant), parameters_, values);
-  backend.launch_with(variant, grid, arguments.addresses());
+  backend.launch_with(gpu ? specialiser::choose(variant, *gpu, {grid, arguments.addresses()}) : variant, grid,
+                      arguments.addresses());
 }
 
 }  // namespace jitops::authoring

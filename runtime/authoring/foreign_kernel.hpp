@@ -20,8 +20,9 @@ class ForeignKernel final : public Author {
   [[nodiscard]] Program write(const Constants& constants, Machine machine) const override;
   [[nodiscard]] bool depends_on_arch() const override { return source_.depends_on_arch(); }
 
-  // Checks every value against the compiled kernel's parameter.
-  void launch(Backend& backend, const Grid& grid, std::span<const ForeignValue> values);
+  // Checks every value against the compiled kernel's parameter. Given the backend's GPU, it may launch a specialised
+  // variant.
+  void launch(Backend& backend, const Grid& grid, std::span<const ForeignValue> values, std::optional<int> gpu);
 
   // For prebuild: one for each float dtype, or the only one.
   std::vector<Variant> variants();

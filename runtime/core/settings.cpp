@@ -52,6 +52,7 @@ Settings read_settings() {
   }
   result.cache_limit = read_bytes("JITOPS_CACHE_LIMIT", result.cache_limit);
   result.compile = read_switch("JITOPS_COMPILE", result.compile);
+  result.specialize = read_switch("JITOPS_SPECIALIZE", result.specialize);
   result.record = read_path("JITOPS_RECORD");
   result.nvrtc = os::environment("JITOPS_NVRTC");
   result.log = read_switch("JITOPS_LOG", result.log);

@@ -12,6 +12,7 @@ struct Settings {
   std::vector<std::string> cache_folders;  // empty for the default folder
   uint64_t cache_limit = uint64_t{1} << 30;
   bool compile = true;
+  bool specialize = true;
   std::string record;
   std::string nvrtc;
   bool log = false;

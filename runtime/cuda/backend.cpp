@@ -60,6 +60,18 @@ LoadedKernel& GpuBackend::load(const Variant& variant) {
   return row;
 }
 
+int GpuBackend::attribute(const Variant& variant, int attribute) {
+  int value = 0;
+  driver_.check(driver_.cuFuncGetAttribute(&value, attribute, static_cast<Function>(load(variant).entry.load())),
+                "asking for an attribute");
+  return value;
+}
+
+void GpuBackend::set_attribute(const Variant& variant, int attribute, int value) {
+  driver_.check(driver_.cuFuncSetAttribute(static_cast<Function>(load(variant).entry.load()), attribute, value),
+                "setting an attribute");
+}
+
 // A kernel may use 48 KiB in all unless it has asked for more.
 void GpuBackend::allow_shared_memory(LoadedKernel& row, int64_t bytes) const {
   if (row.shared_room < 0) {

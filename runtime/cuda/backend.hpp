@@ -25,6 +25,10 @@ class GpuBackend final : public Backend {
 
   LoadedKernel& load(const Variant& variant);
 
+  // Of a kernel, by the driver's numbers.
+  int attribute(const Variant& variant, int attribute);
+  void set_attribute(const Variant& variant, int attribute, int value);
+
   // Throws a value error unless the kernel can have so much dynamic shared memory.
   void allow_shared_memory(LoadedKernel& row, int64_t bytes) const;
 

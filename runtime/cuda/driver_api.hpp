@@ -42,8 +42,12 @@ inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
 inline constexpr int kMaxSharedBytesPerBlock = 97;
 
+inline constexpr int kMaxThreadsPerBlock = 0;
 inline constexpr int kStaticSharedBytes = 1;
+inline constexpr int kLocalBytes = 3;
+inline constexpr int kRegisters = 4;
 inline constexpr int kMaxDynamicSharedBytes = 8;
+inline constexpr int kSharedCarveOut = 9;
 
 inline constexpr size_t kPerThreadStream = 2;
 

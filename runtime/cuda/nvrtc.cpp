@@ -76,6 +76,7 @@ Nvrtc::Nvrtc(const std::string& path) {
   check(api_.nvrtcVersion(&version_.major, &version_.minor));
   if (version_.major < 12)
     fail(ErrorKind::unavailable, path_, " is NVRTC ", version_, ", and jitops needs 12 or newer");
+  if (version_ >= Version{12, 8}) library.bind(set_flow_callback_, "nvrtcSetFlowCallback");
   preload_builtins(path_, version_);
 
   int count = 0;
@@ -115,6 +116,12 @@ CacheEntry Nvrtc::compile_here(const Program& program, Target target, const std:
   check(api_.nvrtcCreateProgram(&handle, program.source.c_str(), "entry.cu", static_cast<int>(header_names.size()),
                                 header_texts.data(), header_names.data()));
   const std::unique_ptr<NvrtcProgram, decltype(api_.nvrtcDestroyProgram)> owner(&handle, api_.nvrtcDestroyProgram);
+  if (program.is_optional && set_flow_callback_ != nullptr) {
+    const auto is_cancelled = [](void* /*payload*/, void* /*reserved*/) {
+      return os::Uninterrupted::delays_exit() ? 1 : 0;
+    };
+    check(set_flow_callback_(handle, is_cancelled, nullptr));
+  }
   const auto fetch = [&](auto get_size, auto get_bytes) {
     size_t size = 0;
     check(get_size(handle, &size));

@@ -38,6 +38,7 @@ class Nvrtc {
                                         const std::vector<std::string>& options) const;
 
   NvrtcApi api_{};
+  int (*set_flow_callback_)(NvrtcProgram, int (*)(void*, void*), void*) = nullptr;  // from NVRTC 12.8 on
   std::string path_;
   Version version_;
   std::vector<int> archs_;

@@ -29,6 +29,12 @@ int current_device() {
 
 int emulated_gpus() { return framework.emulated_gpus; }
 
+bool is_deterministic() {
+  int answer = 0;
+  require(framework.is_deterministic(&answer), kUnknownError);
+  return answer != 0;
+}
+
 void* stream_on(int device, void* stream) {
   if (stream == nullptr) require(framework.current_stream(device, &stream), kInvalidDevice);
   return stream;

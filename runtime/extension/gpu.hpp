@@ -25,6 +25,7 @@ void add_emulated_calls(jitops_ext_gpu& table);
 
 int current_device();
 int emulated_gpus();
+bool is_deterministic();
 
 // A null stream is torch's current one.
 void* stream_on(int device, void* stream);

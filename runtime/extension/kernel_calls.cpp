@@ -5,25 +5,24 @@
 #include "extension/gpu.hpp"
 #include "extension/module_kernel.hpp"
 #include "jit/grid_limits.hpp"
+#include "specialiser/specialiser.hpp"
 
 namespace jitops::extension {
 namespace {
 
 // CUDA's numbers for a function's attributes.
-constexpr int kMaxThreadsPerBlock = 0;
 constexpr int kPtxVersion = 5;
 constexpr int kBinaryVersion = 6;
 
 ModuleKernel& kernel_of(jitops_ext_kernel* handle) { return *reinterpret_cast<ModuleKernel*>(handle); }
 
-// Calls use(backend, row) with the kernel loaded on the current device.
+// Calls use(backend, variant, device) for the current device.
 template <class Use>
-int with_function(jitops_ext_kernel* handle, const Use& use) {
+int on_gpu(jitops_ext_kernel* handle, const Use& use) {
   const auto body = [&] {
     const int device = current_device();
     cuda::GpuBackend backend(device, stream_on(device, nullptr));
-    LoadedKernel& row = backend.load(kernel_of(handle).variant());
-    use(backend, row, static_cast<cuda::Function>(row.entry.load()));
+    use(backend, kernel_of(handle).variant(), device);
   };
   return attempt(body, kernel_of(handle).name());
 }
@@ -33,13 +32,7 @@ bool fits(const ModuleKernel& kernel, cuda::GpuBackend& backend, int threads) {
   constexpr int kAlwaysFit = 256;
   if (threads <= kAlwaysFit) return true;
   LoadedKernel& row = backend.load(kernel.variant());
-  if (row.most_threads == 0) {
-    const cuda::Driver& driver = cuda::Driver::get();
-    int most = 0;
-    driver.check(driver.cuFuncGetAttribute(&most, kMaxThreadsPerBlock, static_cast<cuda::Function>(row.entry.load())),
-                 "asking about registers");
-    row.most_threads = most;
-  }
+  if (row.most_threads == 0) row.most_threads = backend.attribute(kernel.variant(), cuda::kMaxThreadsPerBlock);
   return threads <= row.most_threads;
 }
 
@@ -56,8 +49,9 @@ int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* 
     } else {
       const int device = current_device();
       cuda::GpuBackend backend(device, stream_on(device, given->stream));
-      const int threads = grid.threads * grid.threads_y * grid.threads_z;
-      backend.launch_with(fits(kernel, backend, threads) ? kernel.variant() : kernel.variant_for(threads), grid,
+      const int threads = grid.threads_in_block();
+      const Variant general = fits(kernel, backend, threads) ? kernel.variant() : kernel.variant_for(threads);
+      backend.launch_with(is_deterministic() ? general : specialiser::choose(general, device, {grid, arguments}), grid,
                           arguments);
     }
     launch_count.fetch_add(1, std::memory_order_relaxed);
@@ -67,13 +61,12 @@ int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* 
 
 int kernel_attribute(jitops_ext_kernel* handle, int attribute, int* value) {
   if (emulated_gpus() > 0) {
-    if (attribute == kMaxThreadsPerBlock) return answer(value, kMaxThreads);
+    if (attribute == cuda::kMaxThreadsPerBlock) return answer(value, kMaxThreads);
     if (attribute == cuda::kMaxDynamicSharedBytes) return answer(value, kernels::emulator::kSharedBytes);
     return answer(value, attribute == kPtxVersion || attribute == kBinaryVersion ? frontend::kEmulatedArch : 0);
   }
-  return with_function(handle, [&](cuda::GpuBackend& /*backend*/, LoadedKernel& /*row*/, cuda::Function function) {
-    const cuda::Driver& driver = cuda::Driver::get();
-    driver.check(driver.cuFuncGetAttribute(value, attribute, function), "asking for an attribute");
+  return on_gpu(handle, [&](cuda::GpuBackend& backend, const Variant& variant, int /*device*/) {
+    *value = backend.attribute(variant, attribute);
   });
 }
 
@@ -85,19 +78,20 @@ int set_kernel_attribute(jitops_ext_kernel* handle, int attribute, int value) {
       fail(ErrorKind::value, "the emulator has ", kernels::emulator::kSharedBytes, " bytes of shared memory");
     });
   }
-  return with_function(handle, [&](cuda::GpuBackend& backend, LoadedKernel& row, cuda::Function function) {
-    if (attribute == cuda::kMaxDynamicSharedBytes) return backend.allow_shared_memory(row, value);
-    const cuda::Driver& driver = cuda::Driver::get();
-    driver.check(driver.cuFuncSetAttribute(function, attribute, value), "setting an attribute");
+  return on_gpu(handle, [&](cuda::GpuBackend& backend, const Variant& variant, int /*device*/) {
+    if (attribute == cuda::kMaxDynamicSharedBytes) return backend.allow_shared_memory(backend.load(variant), value);
+    backend.set_attribute(variant, attribute, value);
   });
 }
 
 int resident_blocks(jitops_ext_kernel* handle, int threads, size_t shared_bytes, int* blocks) {
   if (emulated_gpus() > 0) return answer(blocks, threads <= kMaxThreads ? 1 : 0);
-  return with_function(handle, [&](cuda::GpuBackend& /*backend*/, LoadedKernel& /*row*/, cuda::Function function) {
+  return on_gpu(handle, [&](cuda::GpuBackend& backend, const Variant& variant, int device) {
+    specialiser::leave_alone(variant, device);
     const cuda::Driver& driver = cuda::Driver::get();
     static auto* const occupancy = reinterpret_cast<cuda::Result (*)(int*, cuda::Function, int, size_t)>(
         driver.symbol("cuOccupancyMaxActiveBlocksPerMultiprocessor"));
+    auto* const function = static_cast<cuda::Function>(backend.load(variant).entry.load());
     driver.check(occupancy(blocks, function, threads, shared_bytes), "asking about occupancy");
   });
 }

@@ -21,6 +21,7 @@ struct Grid {
   int threads_z = 1;
   int64_t shared_bytes = 0;  // for `extern __shared__`
 
+  [[nodiscard]] int threads_in_block() const { return threads * threads_y * threads_z; }
   [[nodiscard]] bool is_empty() const { return blocks == 0 || blocks_y == 0 || blocks_z == 0; }
 };
 

@@ -43,6 +43,10 @@ struct ConstantCopy {
   void* copy;
 };
 
+namespace specialiser {
+class Watch;
+}
+
 // One variant in one place. Rows are never removed, so readers need no lock.
 struct LoadedKernel {
   LoadedKernel(const Constants& arguments, int where) : constants(arguments), place(where) {}
@@ -57,6 +61,7 @@ struct LoadedKernel {
   std::atomic<bool> unavailable = false;
   std::atomic<int> shared_room = -1;  // the most dynamic shared memory, once the kernel has been allowed it
   std::atomic<int> most_threads = 0;  // in a block, once the driver has been asked
+  std::atomic<specialiser::Watch*> watch = nullptr;
   std::mutex loading;
 };
 

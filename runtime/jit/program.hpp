@@ -43,6 +43,7 @@ struct Program {
   std::string entry;              // an extern "C" function, so that no compiler's mangling matters...
   bool is_foreign = false;        // ...or else C++ that names a function whose symbol the compiler must tell
   bool tells_parameters = false;  // a foreign program that defines jitops_Codes, as authoring/parameters.cuh has it
+  bool is_optional = false;       // nobody waits for it, so an exit may cut its compile short
   std::string source;
   std::vector<SourceFile> headers;  // only those that the source reaches
   std::vector<UserFile> user_files;

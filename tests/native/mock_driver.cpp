@@ -4,6 +4,7 @@
 //   MOCK_CUDA=12040     the driver's version
 //   MOCK_FAIL=cuInit=34 a function and its error; with MOCK_FAIL_ONCE set, only the first time
 //   MOCK_CAPTURING=1    every stream is being captured
+//   MOCK_SPILLS=1       each function needs more local memory than those loaded before it
 //   MOCK_LOG=FILE
 #include <array>
 #include <atomic>
@@ -27,6 +28,7 @@ struct CUmod_st {
 struct CUfunc_st {
   Context owner;
   std::string name;
+  int number;
 };
 
 namespace {
@@ -114,7 +116,8 @@ Result cuModuleLoadData(Module* module, const void* image) {
 }
 
 Result cuModuleGetFunction(Function* function, Module module, const char* name) {
-  return answer(function, new CUfunc_st{module->owner, name});
+  static std::atomic<int> count = 0;
+  return answer(function, new CUfunc_st{module->owner, name, ++count});
 }
 
 Result cuModuleGetGlobal_v2(DevicePointer* memory, size_t* bytes, Module module, const char* /*name*/) {
@@ -122,8 +125,9 @@ Result cuModuleGetGlobal_v2(DevicePointer* memory, size_t* bytes, Module module,
   return answer(bytes, 4096);
 }
 
-Result cuFuncGetAttribute(int* value, int attribute, Function /*function*/) {
-  return answer(value, attribute == 0 ? 1024 : 0);  // the most threads
+Result cuFuncGetAttribute(int* value, int attribute, Function function) {
+  if (attribute == kLocalBytes && !setting("MOCK_SPILLS").empty()) return answer(value, function->number);
+  return answer(value, attribute == kMaxThreadsPerBlock ? 1024 : 0);
 }
 Result cuFuncSetAttribute(Function /*function*/, int /*attribute*/, int /*value*/) {
   return note("cuFuncSetAttribute");

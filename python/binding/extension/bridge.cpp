@@ -27,6 +27,13 @@ const jitops_ext_gpu* make_gpu_table(int emulated_gpus) {
       .set_device = [](int device) { return with_error_text([&] { set_current_gpu(device); }); },
       .current_stream = [](int device,
                            void** stream) { return with_error_text([&] { *stream = current_stream(device); }); },
+      .is_deterministic =
+          [](int* answer) {
+            return with_error_text([&] {
+              const HeldGil gil;
+              *answer = owned(PyObject_CallNoArgs(host().is_deterministic.ptr())).ptr() == Py_True ? 1 : 0;
+            });
+          },
       .emulated_gpus = emulated_gpus};
   return jitops_private_extension_gpu(&framework);
 }
@@ -68,6 +75,7 @@ Host::Host(const py::object& host)
       current_device(host.attr("current_device")),
       set_device(host.attr("set_device")),
       current_stream(host.attr("current_stream")),
+      is_deterministic(host.attr("is_deterministic")),
       empty(host.attr("empty")),
       zeros(host.attr("zeros")),
       empty_on_cpu(host.attr("empty_on_cpu")),

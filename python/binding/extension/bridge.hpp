@@ -14,7 +14,7 @@ struct Host {
   py::object tensor_type, dtype_type, device_type, layout_type, memory_format_type;
   py::tuple dtypes, layouts, memory_formats;  // in c10's order
   py::object make_device, describe_device;
-  py::object current_device, set_device, current_stream;
+  py::object current_device, set_device, current_stream, is_deterministic;
   py::object empty, zeros, empty_on_cpu, empty_on_current_gpu, from_dlpack;
   py::object find_function, find_error_type;
   bool is_posing;                       // under `jitops emulate`

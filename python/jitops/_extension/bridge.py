@@ -86,6 +86,7 @@ table_1 = _native.extension_table(
         describe_device=_describe_device,
         current_device=_quickest("_cuda_getDevice", torch.cuda.current_device),
         set_device=torch.cuda.set_device,
+        is_deterministic=_quickest("_get_deterministic_algorithms", torch.are_deterministic_algorithms_enabled),
         current_stream=_quickest("_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream),
         empty=torch.empty,
         zeros=torch.zeros,

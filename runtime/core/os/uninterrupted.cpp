@@ -88,6 +88,11 @@ Uninterrupted::~Uninterrupted() {
   gate->changed.notify_all();
 }
 
+bool Uninterrupted::delays_exit() {
+  const std::scoped_lock lock(gate->mutex);
+  return gate->exiting_thread != std::thread::id();
+}
+
 void Uninterrupted::precede_exit_handlers() { std::atexit(before_exit); }
 
 }  // namespace jitops::os

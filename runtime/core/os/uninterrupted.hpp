@@ -13,6 +13,9 @@ class Uninterrupted {
   Uninterrupted(const Uninterrupted&) = delete;
   Uninterrupted& operator=(const Uninterrupted&) = delete;
 
+  // Whether exit() is waiting.
+  static bool delays_exit();
+
   // Exit handlers run newest first, so call this once a library has registered its own.
   static void precede_exit_handlers();
 };
