@@ -6,7 +6,7 @@ import os
 import runpy
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from importlib.util import module_from_spec, spec_from_file_location
@@ -87,7 +87,7 @@ def first_call(built: Path, workload: Workload) -> float:
     return time.perf_counter() - start
 
 
-def steady_calls(built: Path, workloads: list[Workload], clock: Clock, results: Path) -> list[float]:
+def steady_calls(built: Path, workloads: Sequence[Workload], clock: Clock, results: Path) -> list[float]:
     """Microseconds by `clock`. The calls' results are saved, to be compared with the other build's."""
     times, tensors = [], []
     for workload in workloads:

@@ -1,7 +1,6 @@
 """Whole extensions: jitops' build of each beside nvcc's. Each build runs in processes of its own."""
 
 import functools
-import shutil
 import statistics
 import tempfile
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from benchmarks import timing
 from benchmarks.extensions import peers, processes, small_machine
 from benchmarks.extensions.workloads import PLAIN_SUBJECTS, SUBJECTS, Workload
 from benchmarks.report import Result
-from jitops import _native
+from jitops._build import store
 
 STARTS = 3
 
@@ -49,7 +48,7 @@ def _precompile_shims(package: str, cache: Path) -> None:
     processes.in_new_process(partial(processes.build, package, _new_folder(), with_jitops=True))
     folder = cache / "jitops" / "extensions"
     folder.mkdir(parents=True)
-    for path in Path(_native.build_folder()).iterdir():
+    for path in store.writable_folder().iterdir():
         if path.name.endswith((".gch", ".shims.o")):
             (folder / path.name).symlink_to(path)
 
@@ -69,30 +68,34 @@ def _builds(package: str) -> tuple[Build, Build]:
     return until_result(ours / "built", cache, our_seconds), until_result(theirs, _new_folder(), their_seconds)
 
 
-def _checked_times(package: str, workloads: list[Workload], clock: processes.Clock, *modes: str) -> list[list[float]]:
-    """Our times under each value of JITOPS_SPECIALIZE, and then nvcc's, once the builds are seen to agree."""
-    folder, (ours, theirs) = _new_folder(), _builds(package)
-    their_times = theirs.run(processes.steady_calls, workloads, clock, folder / "theirs")
-    times = []
-    for mode in modes:
-        times.append(ours.run(processes.steady_calls, workloads, clock, folder / mode, JITOPS_SPECIALIZE=mode))
-        for got, expected in zip(*(torch.load(folder / name, mmap=True) for name in (mode, "theirs")), strict=True):
-            # Atomic sums come in any order.
-            tolerance = 1e-5 * expected.abs().max().item() if expected.is_floating_point() else 0
-            torch.testing.assert_close(got, expected, rtol=0, atol=tolerance)
-    shutil.rmtree(folder)
-    return [*times, their_times]
+@functools.cache
+def _their_times(package: str, workloads: tuple[Workload, ...], clock: processes.Clock) -> tuple[list[float], Path]:
+    results = _new_folder() / "results"
+    return _builds(package)[1].run(processes.steady_calls, workloads, clock, results), results
 
 
 @functools.cache
-def _host_times(package: str) -> list[list[float]]:
-    return _checked_times(package, [SUBJECTS[package].small], timing.host_time, "1")
+def _times(
+    package: str, workloads: tuple[Workload, ...], clock: processes.Clock, specialised: bool = True
+) -> list[tuple[float, float]]:
+    """Ours and nvcc's for each workload, once the two builds are seen to agree."""
+    their_times, their_results = _their_times(package, workloads, clock)
+    results, switch = _new_folder() / "results", str(int(specialised))
+    times = _builds(package)[0].run(processes.steady_calls, workloads, clock, results, JITOPS_SPECIALIZE=switch)
+    for ours, theirs in zip(*(torch.load(file, mmap=True) for file in (results, their_results)), strict=True):
+        # Atomic sums come in any order, and 16-bit floats then round either way.
+        tolerance = max(1e-5, torch.finfo(theirs.dtype).eps) if theirs.is_floating_point() else 0
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=tolerance * theirs.abs().max().item())
+    results.unlink()
+    return list(zip(times, their_times, strict=True))
 
 
-@functools.cache
-def _gpu_times(package: str) -> list[list[float]]:
-    """Unspecialised, specialised, and nvcc's."""
-    return _checked_times(package, list(SUBJECTS[package].realistic.values()), timing.gpu_time, "0", "1")
+def _host_times(package: str) -> tuple[float, float]:
+    return _times(package, (SUBJECTS[package].small,), timing.host_time)[0]
+
+
+def _gpu_times(package: str, specialised: bool) -> list[tuple[float, float]]:
+    return _times(package, tuple(SUBJECTS[package].realistic.values()), timing.gpu_time, specialised)
 
 
 def build_time(package: str, name: str) -> Result:
@@ -116,29 +119,23 @@ def start_time(package: str, name: str) -> Result:
 
 
 def host_time(package: str, name: str) -> Result:
-    (ours,), (theirs,) = _host_times(package)
+    ours, theirs = _host_times(package)
     return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.25)
 
 
-def gpu_time(package: str, index: int, name: str) -> Result:
-    ours, _, theirs = (times[index] for times in _gpu_times(package))
-    return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.03)
-
-
-def specialised_time(package: str, index: int, name: str) -> Result:
-    _, ours, theirs = (times[index] for times in _gpu_times(package))
-    return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=0.97)
+def gpu_time(package: str, index: int, specialised: bool, name: str) -> Result:
+    ours, theirs = _gpu_times(package, specialised)[index]
+    return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=0.97 if specialised else 1 / 1.03)
 
 
 def mean_specialised_time(name: str) -> Result:
-    ours, theirs = (
-        statistics.geometric_mean(time for package in SUBJECTS for time in _gpu_times(package)[side]) for side in (1, 2)
-    )
+    sides = zip(*(pair for package in SUBJECTS for pair in _gpu_times(package, True)), strict=True)
+    ours, theirs = map(statistics.geometric_mean, sides)
     return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1.2)
 
 
 def wall_time(package: str, workload: Workload, name: str) -> Result:
-    (ours,), (theirs,) = _checked_times(package, [workload], timing.wall_time, "1")
+    ((ours, theirs),) = _times(package, (workload,), timing.wall_time)
     return Result(name, ours, peer="nvcc", theirs=theirs, least_ratio=1 / 1.05)
 
 
@@ -148,8 +145,8 @@ def _rows_of(package: str) -> dict[str, Callable[[str], Result]]:
         f"extension {package}: warm start": partial(start_time, package),
         f"extension {package}: call": partial(host_time, package),
         **{
-            f"extension {package}: {kind}, {workload}": partial(row, package, index)
-            for kind, row in (("GPU", gpu_time), ("specialised", specialised_time))
+            f"extension {package}: {kind}, {workload}": partial(gpu_time, package, index, kind == "specialised")
+            for kind in ("GPU", "specialised")
             for index, workload in enumerate(SUBJECTS[package].realistic)
         },
         **{
