@@ -230,6 +230,14 @@ def test_the_gpu_has_its_own_random_numbers():
 
 
 @gpu
+def test_the_private_calls_with_which_torchs_test_cases_change_streams():
+    for stream in (torch.cuda.Stream(), torch.cuda.current_stream()):
+        torch._C._cuda_setStream(stream_id=stream.stream_id, device_index=0, device_type=stream.device_type)
+        torch._C._cuda_setDevice(0)
+        assert torch.cuda.current_stream() == stream
+
+
+@gpu
 def test_streams_events_and_memory():
     side, (start, end) = torch.cuda.Stream(), (torch.cuda.Event(enable_timing=True) for _ in range(2))
     before = torch.cuda.memory_allocated()

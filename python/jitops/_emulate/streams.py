@@ -15,6 +15,8 @@ _handles = itertools.count(16)
 
 
 class Stream:
+    device_type = 1  # CUDA, as c10::DeviceType numbers it
+
     def __init__(self, device: Any = None, priority: int = 0, *, _handle: int | None = None) -> None:
         self.device_index = devices.required_gpu(device)
         self.device = devices.device_at(self.device_index)
@@ -104,6 +106,8 @@ def install() -> None:
     shared = {"current_stream": _current_stream, "set_stream": _set_stream, "synchronize": _synchronize}
     replace_in_cuda(**shared, Stream=Stream, ExternalStream=ExternalStream, Event=Event, default_stream=_default_stream)
     replace_in_accelerator(**shared)
+    # torch.testing's test cases call these, to run each test on a stream of its own.
+    vars(torch._C).update(_cuda_setStream=_set_stream_by_id, _cuda_setDevice=devices.exchange)
 
 
 def _default_stream(device: Any = None) -> Stream:
@@ -118,6 +122,10 @@ def _set_stream(stream: Stream | None) -> None:
     if stream is not None:
         devices.exchange(stream.device_index)
         _chosen.by_gpu[stream.device_index] = stream
+
+
+def _set_stream_by_id(stream_id: int, device_index: int, device_type: int) -> None:
+    _set_stream(Stream(device_index, _handle=stream_id))
 
 
 def _synchronize(device: Any = None) -> None:
