@@ -1,5 +1,5 @@
-// <utility>, <tuple> and <array>. Pairs and arrays have the host's layout, so a kernel can take them. So have tuples,
-// where the host uses libstdc++.
+// <utility>, <tuple> and <array>. They have the host's layout, so a kernel can take them. A tuple's is that of
+// libstdc++, unless the module says that it was built with libc++.
 #pragma once
 
 #include "shims/std.cuh"
@@ -27,6 +27,17 @@ struct Counted<T, 0, kValues...> { using Type = std::integer_sequence<T, kValues
 
 template <size_t kIndex, class T> struct Item { T value; };
 
+#ifdef JITOPS_LIBCXX
+template <class Indices, class... Types> struct Row;
+template <size_t... kIndices, class... Types>
+struct Row<std::index_sequence<kIndices...>, Types...> : Item<kIndices, Types>... {
+  constexpr Row() : Item<kIndices, Types>{}... {}
+  template <class... Given>
+  constexpr explicit Row(int /*tag*/, Given&&... given)
+      : Item<kIndices, Types>{static_cast<Types>(static_cast<Given&&>(given))}... {}
+};
+template <size_t, class... Types> using Items = Row<typename Counted<size_t, sizeof...(Types)>::Type, Types...>;
+#else
 // The last item comes first in memory.
 template <size_t kIndex, class... Types> struct Items;
 template <size_t kIndex, class First, class... Rest>
@@ -42,6 +53,7 @@ struct Items<kIndex> {
   constexpr Items() = default;
   constexpr explicit Items(int /*tag*/) {}
 };
+#endif
 
 template <size_t kIndex, class T> constexpr Item<kIndex, T>& item_at(Item<kIndex, T>& item) { return item; }
 template <size_t kIndex, class T> constexpr const Item<kIndex, T>& item_at(const Item<kIndex, T>& item) { return item; }

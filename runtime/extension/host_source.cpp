@@ -109,7 +109,8 @@ std::string unit_definition(const BuildSource& source, std::string_view device_o
   return concat(texts, "static const jitops_ext_file jitops_files[] = {\n", join(files, ""), "};\n",
                 "static const jitops_ext_include jitops_includes[] = {\n", join(includes, ""), "{}};\n",
                 "static const jitops_ext_unit jitops_unit = {sizeof(jitops_ext_unit), jitops_files, ", count,
-                ", jitops_includes, ", includes.size(), ", ", string_literal(device_options), "};\n");
+                ", jitops_includes, ", includes.size(), ", ", string_literal(device_options),
+                "\n#ifdef _LIBCPP_VERSION\n\" -DJITOPS_LIBCXX\"\n#endif\n};\n");
 }
 
 std::string with_line_directives(const BuildSource& source, const Parsed& parsed, const Rewriter& rewriter) {

@@ -49,6 +49,13 @@ std::string as_source(std::string_view spelling) {
     if (end == std::string::npos || at == 0 || std::string_view("< ").find(text[at - 1]) > 1) continue;
     text.replace(at + 1, end - at, without_signature(std::string_view(text).substr(at + 2, end - at - 2)));
   }
+  // libc++ leaves out the outer brackets.
+  for (size_t at = text.find('&'); at != std::string::npos; at = text.find('&', at + 1)) {
+    if (at == 0 || std::string_view("< ").find(text[at - 1]) > 1) continue;
+    const size_t end = std::min(find_outside_brackets(text, ',', at), find_outside_brackets(text, '>', at));
+    if (end == std::string::npos || text[end - 1] != ')') continue;
+    text.replace(at + 1, end - at - 1, without_signature(std::string_view(text).substr(at + 1, end - at - 1)));
+  }
   return text;
 }
 
@@ -125,7 +132,8 @@ Program ModuleKernel::write(const Constants& constants, Machine machine) const {
   }
   const int64_t registers = constants[0].value;
   for (const std::string_view option : split(unit_.options, " ")) {
-    if (machine.is_emulator() || (registers > 0 && option.starts_with("--maxrregcount"))) continue;
+    if (machine.is_emulator() && !option.starts_with("-D")) continue;
+    if (registers > 0 && option.starts_with("--maxrregcount")) continue;
     program.options.emplace_back(option);
   }
   if (registers > 0) program.options.push_back(concat("--maxrregcount=", registers));

@@ -2,6 +2,7 @@
 
 import cmath
 import gc
+import os
 import re
 from pathlib import Path
 
@@ -407,6 +408,7 @@ def test_numpy_arrays(shims, x):
         shims.as_row(table, 0)
 
 
+@pytest.mark.skipif(os.environ.get("CXX") == "ziglang", reason="libc++ lacks them")
 def test_special_functions_need_no_header_of_their_own(shims):
     assert shims.legendre(2, 0.5) == -0.125
 

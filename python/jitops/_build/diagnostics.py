@@ -120,7 +120,7 @@ def keep_log(result: "CompletedProcess[str]") -> str:
 def _errors(log: str) -> Iterator[tuple[_Message, list[_Message]]]:
     """Each error, with the lines that say how the compiler got there: g++ puts some before it, and clang after."""
     found = filter(None, map(_MESSAGE.fullmatch, log.splitlines()))
-    messages = [_Message(each["file"], int(each["line"]), each["text"]) for each in found]
+    messages = [_Message(each["file"].removeprefix("./"), int(each["line"]), each["text"]) for each in found]
     places = [place for place, message in enumerate(messages) if _ERROR.match(message.text)]
     for before, place, after in zip([-1, *places], places, [*places[1:], len(messages)], strict=False):
         leading = [each for each in messages[before + 1 : place] if not each.text.startswith("note:")]

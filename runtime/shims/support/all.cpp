@@ -9,5 +9,6 @@
 #include "shims/support/cuda.cpp"
 #include "shims/support/library.cpp"
 #include "shims/support/logging.cpp"
+#include "shims/support/maths.cpp"
 #include "shims/support/python.cpp"
 // NOLINTEND(bugprone-suspicious-include)
