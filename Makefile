@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test packages benchmark nvcc-builds sanitize lint format wheel versions install
+.PHONY: demo test packages benchmark nvcc-builds sanitize lint format wheel versions compiler install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
@@ -45,6 +45,11 @@ wheel: .venv/release.installed
 # Runs one built extension under the oldest and newest Python and torch. ARGS names a wheel, if not that of `make wheel`.
 versions: .venv/release.installed
 	$(BIN)/python tools/check_versions.py $(ARGS)
+
+# Checks the extra `compiler`: on a machine that has no other, and then against the tests of extensions.
+compiler: install .venv/test.installed .venv/compiler.installed
+	$(BIN)/python tools/check_without_compiler.py
+	CXX=ziglang ZIG_GLOBAL_CACHE_DIR=$(CURDIR)/build/zig $(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup tests/extension $(ARGS)
 
 # The build folder is kept, so this recompiles only what changed.
 install: .venv/build.installed

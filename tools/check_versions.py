@@ -1,4 +1,5 @@
-"""Builds one extension module, and runs that file under the oldest and the newest Python and torch: `make versions`.
+"""Builds an extension with `jitops install` and `jitops wheel`, and runs each under the oldest and the newest Python
+and torch: `make versions`.
 
 It needs the release wheel, and micromamba, mamba or conda. The environments are kept in build/release, and take 8 GB.
 """
@@ -12,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from build_wheel import PYTHONS, ROOT, environment, run
+from build_wheel import PYTHONS, ROOT, audit, environment, run
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 
@@ -51,6 +52,25 @@ def build(python: Path, folder: Path) -> Path:
     return target
 
 
+def build_wheel(python: Path, folder: Path) -> Path:
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = shutil.copytree(EXAMPLES / "legacy_extension", Path(scratch, "sources"))
+        run(python, "-m", "jitops", "wheel", sources, "-w", folder, "--quiet", JITOPS_CACHE_DIR=f"{scratch}/cache")
+    (wheel,) = folder.glob("*-cp310-abi3-manylinux_2_17_*.whl")
+    return wheel
+
+
+def check_wheel(pythons: list[Path]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"Building a wheel under {output_of(pythons[-1], DESCRIBE)}:", flush=True)
+        wheel = build_wheel(pythons[-1], Path(folder))
+        audit(wheel)
+        for place, python in enumerate(pythons):
+            install(python, "--no-deps", f"--target={folder}/{place}", wheel)
+            check_results(python, Path(folder, str(place)))
+    print("The same wheel ran under both.")
+
+
 def check_libraries(module: Path) -> None:
     with module.open("rb") as file:
         (section,) = (each for each in ELFFile(file).iter_sections() if isinstance(each, DynamicSection))
@@ -87,7 +107,7 @@ def main() -> None:
     os.environ.pop("PYTHONPATH", None)  # it could hide the wheel's jitops
     pythons = [oldest(), newest()]
     for python in pythons:
-        install(python, "--reinstall-package=jitops", wheel)
+        install(python, "--reinstall-package=jitops", f"{wheel}[compiler]")
 
     with tempfile.TemporaryDirectory() as folder:
         print(f"Building under {output_of(pythons[0], DESCRIBE)}:", flush=True)
@@ -101,6 +121,7 @@ def main() -> None:
             if module_hashes(target) != built:
                 sys.exit(f"{module.name} was rebuilt.")
     print("The same file ran under both.")
+    check_wheel(pythons)
 
 
 if __name__ == "__main__":

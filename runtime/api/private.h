@@ -22,7 +22,7 @@ JITOPS_API jitops_status jitops_private_describe(const jitops_op* op, const char
 JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const char** json);
 
 /* Topics: "operators" (the built-in ones), "kernels" (how many are loaded), "machine", "cache",
- * "extension_launches", "specialiser", "host_compiler", "build_folder". */
+ * "extension_launches", "specialiser", "host_compiler", "build_folder", "zig". */
 JITOPS_API jitops_status jitops_private_report(const char* topic, const char** json);
 
 /* Removes the first cache folder's entries. */

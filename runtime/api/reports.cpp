@@ -111,6 +111,13 @@ Json report(std::string_view topic) {
   }
   if (topic == "host_compiler") return Json::array(host_compiler(), std::identity());
   if (topic == "build_folder") return build_folder();
+  if (topic == "zig") {
+    return Json::object({
+        {"is_installed", !packaged_compiler().empty()},
+        {"is_chosen", is_zig(host_compiler())},
+        {"cache", zig_cache_folder()},
+    });
+  }
   if (topic == "operators")
     return Json::array(builtin_operators(), [](const Operator& op) { return op.signature.name; });
   if (topic == "kernels") return loaded_kernel_count.load();

@@ -60,6 +60,20 @@ std::string tidied(std::string log, const std::string& folder) {
   });
 }
 
+// Adds what zig needs to its command, and returns the variables to run it with.
+std::vector<std::string> adapt_to_zig(std::vector<std::string>& command, const std::string& scratch) {
+  // Stripped, as the builder's modules are, or zig would build its C++ library a second time.
+  command.insert(command.end(), {"-s", "-UNDEBUG"});
+  std::vector<std::string> variables{"ZIG_LOCAL_CACHE_DIR=" + scratch + "/zig"};
+  if (const std::string cache = zig_cache_folder(); !cache.empty()) {
+    variables.push_back("ZIG_GLOBAL_CACHE_DIR=" + cache);
+    if (os::list_folder(cache + "/o").empty()) {
+      os::print_error("jitops: the compiler is building its C++ library, once (a CPU minute or two)\n");
+    }
+  }
+  return variables;
+}
+
 std::string compile(const Program& program) {
   const os::TemporaryFolder folder;
   const auto write = [&](std::string_view name, std::string_view text) {
@@ -78,7 +92,8 @@ std::string compile(const Program& program) {
   for (const std::string& headers : nvidia_include_folders(program, std::nullopt)) {
     command.insert(command.end(), {"-idirafter", headers});
   }
-  const bool succeeded = os::run_program(command, messages);
+  const auto variables = is_zig(command) ? adapt_to_zig(command, folder.path()) : std::vector<std::string>();
+  const bool succeeded = os::run_program(command, messages, variables);
   const std::optional<std::string> image = os::read_file(library);
   if (!succeeded || !image) {
     fail(ErrorKind::compile, command[0], " could not compile ", program.name, " for the emulator:\n",
@@ -104,7 +119,7 @@ std::string find_or_compile(const Program& program) {
   } catch (const std::system_error& error) {
     fail(ErrorKind::unavailable,
          "the emulator needs a C++20 compiler and a temporary folder to run this kernel on the CPU (", error.what(),
-         "); install g++, or name a compiler in CXX");
+         "); run `pip install 'jitops[compiler]'`, install g++, or name a compiler in CXX");
   }
   log("compiled: ", program.name, " for the emulator in ", stopwatch.milliseconds(), " ms");
   store_entry_or_warn(entry);

@@ -6,7 +6,16 @@
 
 namespace jitops {
 
-// The words of CXX, quoted as in a shell, or else c++. Throws a value error if a quote is never closed.
+// The words of CXX, quoted as in a shell, or else c++, or else the packaged compiler, which CXX=ziglang also names.
+// Throws a value error if a quote is never closed, or if CXX names that compiler and it is not installed.
 std::vector<std::string> host_compiler();
+
+// The compiler of the extra `jitops[compiler]`, aimed at glibc 2.17. Empty if it is not installed.
+std::vector<std::string> packaged_compiler();
+
+bool is_zig(const std::vector<std::string>& compiler);
+
+// Where zig keeps the C++ library that it builds at its first link. Empty to leave the choice to zig.
+std::string zig_cache_folder();
 
 }  // namespace jitops

@@ -8,8 +8,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
-from jitops import _native
-from jitops._build import BuildError, LookAlikeError, linking, notices, precompiled, store
+from jitops._build import BuildError, LookAlikeError, linking, notices, precompiled, store, zig
 from jitops._build.compiling import compile_unit
 from jitops._build.recipe import Recipe
 from jitops._build.toolchain import Compiler
@@ -26,7 +25,7 @@ class Module:
         # The compiler's version is no part of this, so a cached module loads on a machine that has no compiler.
         libraries = linking.linked_contents(self.link_flags)
         linked = self.link_flags if any(not flag.startswith("-L") for flag in self.link_flags) else []
-        self.key = store.key_of([unit.digest for unit in self.units], linked, libraries, _native.host_compiler())
+        self.key = store.key_of([unit.digest for unit in self.units], linked, libraries, os.environ.get("CXX", ""))
         self.is_complete = all(unit.is_complete for unit in self.units)
 
     @property
@@ -80,6 +79,8 @@ def build(recipes: Sequence[Recipe], verbose: bool = False, purpose: str = "") -
 def _build_together(modules: list[Module], wait_for: Callable[[list["Future[Path]"]], None]) -> dict[Module, Path]:
     compiler = Compiler()
     with store.scratch_folder() as scratch:
+        if compiler.is_zig:
+            zig.prepare(compiler, scratch)
         pool = ThreadPoolExecutor(_job_count(), "jitops-build")
         try:
             support = {

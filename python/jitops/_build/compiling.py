@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from jitops import _native
-from jitops._build import diagnostics, precompiled, store, toolchain
+from jitops._build import diagnostics, portable, precompiled, store, toolchain
 from jitops._build.toolchain import Compiler
 from jitops._build.units import Unit, real_pybind11
 
@@ -106,6 +106,11 @@ class _Job:
         command = [*action, *self.flags, *(f"-I{folder}" for folder in folders), *self._inputs(), "-o", str(output)]
         if unit.python_headers:
             command += ["-idirafter", unit.python_headers]
+        # For a wheel, Python's stable ABI is tried first.
+        may_widen_api = bool(unit.python_headers) and portable.is_wanted() and not unit.has_real_pybind11
+        self._write("python_api.h", portable.STABLE_ABI_HEADER if may_widen_api else portable.FULL_API_HEADER)
+        if may_widen_api and self._is_c:
+            command.remove("-w")  # it would silence that header's check
         # The shims bring them already. They come only after a failure, since their names could clash with the file's.
         may_add_implied = not self._uses_shims and not self._is_c
         while (result := self._compiler.run(command, unit.root)).returncode != 0:
@@ -116,8 +121,12 @@ class _Job:
                 continue
             # The scan misses a header of torch's if a macro names it, or a system's header includes it.
             missing = diagnostics.missing_header(result.stdout)
-            if missing is None or not self._forward(missing):
+            if missing is not None and self._forward(missing):
+                continue
+            if not may_widen_api:
                 raise diagnostics.compile_error(result, unit)
+            may_widen_api = False
+            self._write("python_api.h", portable.FULL_API_HEADER)
 
     def _inputs(self) -> list[str]:
         unit = self._unit
@@ -125,6 +134,8 @@ class _Job:
         shims = ["-include", self._write("shims.h", f'#include "shims/{self._shim}.h"\n'.encode())] * self._uses_shims
         if self._uses_shims and (rare := sorted({header for text in self._texts for header in _rare_headers(text)})):
             shims += ["-include", self._write("rare.h", b"".join(b"#include <%s>\n" % header for header in rare))]
+        if unit.python_headers and portable.is_wanted():
+            shims += ["-include", str(self._folder / "python_api.h")]
         if self._uses_shims and unit.has_real_pybind11:
             header = toolchain.HEADERS / "shims" / "python" / "real_pybind11.h"
             shims += [f"-DJITOPS_MODULE_NAME={unit.module_name}", "-include", str(header)]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jitops._build import BuildError, installed_torch
+from jitops._build import BuildError, installed_torch, notices, portable
 
 _MACRO_NAME = re.compile(r"[^\W\d][\w$]*(\([\w\s,.]*\))?")
 # These configure the standard library, which the precompiled header has read before the user's macros are defined.
@@ -133,6 +133,8 @@ def _add_host_flags(flags: Flags, words: Iterable[str]) -> None:
             next(rest, None)
         elif word in ("-B", "--param", "--sysroot", "-isysroot", "-target", "-Xclang", "-Xassembler"):
             flags.code_generation += [word, _value_after(word, rest)]
+        elif word.endswith("=native") and portable.is_wanted():
+            notices.tell(f"left out {word}, since a wheel must run on other processors")
         elif not _IGNORED_HOST_FLAG.fullmatch(word):
             if not word.startswith("-"):
                 raise BuildError(f"jitops does not know the compiler flag {word!r}; remove it")

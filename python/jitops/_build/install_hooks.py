@@ -1,4 +1,4 @@
-"""What `jitops install` changes in the processes that build a package."""
+"""What `jitops install` and `jitops wheel` change in the processes that build a package."""
 
 import sys
 from types import ModuleType

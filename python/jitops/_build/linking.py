@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from jitops import _native
-from jitops._build import BuildError, diagnostics
+from jitops._build import BuildError, diagnostics, zig
 from jitops._build.recipe import Recipe
 from jitops._build.toolchain import Compiler
 from jitops._build.units import LINKER_INPUT_SUFFIXES, Unit
@@ -41,15 +42,12 @@ def link(
 ) -> None:
     exports = output.with_suffix(".exports")
     exports.write_text(_EXPORTS, "ascii")
-    has_archive = compiler.run(["-print-file-name=libstdc++.a"]).stdout.startswith("/")
-    own = ["-shared", "-pthread", "-shared-libgcc", *["-static-libstdc++"] * has_archive]
-    own += ["-Xlinker", f"--version-script={exports}", "-Wl,--exclude-libs,libstdc++.a,-Bsymbolic,--gc-sections"]
-    # Python's functions must stay undefined, so the linker only lists what is, and the list is checked here.
-    own += ["-Wl,-z,defs,--warn-unresolved-symbols,--no-demangle"]
+    own = ["-pthread", "-Xlinker", f"--version-script={exports}", "-Wl,-Bsymbolic,--gc-sections"]
     sanitizers = {flag for unit in units for flag in unit.flags.code_generation if flag.startswith("-fsanitize=")}
-    result = compiler.run([*own, *sanitizers, *objects, *flags, "-o", output])
+    run = zig.link if compiler.is_zig else _link_with_system_compiler
+    result, unresolved = run(compiler, [*own, *sanitizers, *objects, *flags], output)
 
-    if undefined := [name for name in dict.fromkeys(_UNDEFINED.findall(result.stdout)) if not re.match("_?Py", name)]:
+    if undefined := [name for name in dict.fromkeys(unresolved) if not re.match("_?Py", name)]:
         from jitops._build.undefined import describe  # pyelftools is slow to import
 
         raise BuildError(describe(undefined, units, objects[: len(units)]))
@@ -57,6 +55,17 @@ def link(
         result.stdout = re.sub(r"\b_Z\w+", lambda symbol: _native.demangle(symbol[0]), result.stdout)
         twice = [line for line in result.stdout.splitlines() if re.search("multiple definition|duplicate symbol", line)]
         raise BuildError(f"cannot link the extension\n{twice[0] if twice else diagnostics.last_words(result)}")
+
+
+def _link_with_system_compiler(
+    compiler: Compiler, arguments: Sequence[str | Path], output: Path
+) -> tuple["CompletedProcess[str]", list[str]]:
+    has_archive = compiler.run(["-print-file-name=libstdc++.a"]).stdout.startswith("/")
+    own = ["-shared", "-shared-libgcc", *["-static-libstdc++"] * has_archive, "-Wl,--exclude-libs,libstdc++.a"]
+    # Python's functions must stay undefined, so the linker only lists what is, and the caller checks the list.
+    own += ["-Wl,-z,defs,--warn-unresolved-symbols,--no-demangle"]
+    result = compiler.run([*own, *arguments, "-o", output])
+    return result, _UNDEFINED.findall(result.stdout)
 
 
 def _joined(words: Sequence[str]) -> Iterator[str]:

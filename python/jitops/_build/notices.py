@@ -1,10 +1,10 @@
-"""What the user must hear of a build that succeeds. pip hides its output, so `jitops install` repeats these."""
+"""What the user must hear of a build that succeeds. pip hides its output, so jitops' commands repeat these."""
 
 import os
 import sys
 from pathlib import Path
 
-# Names the file in which `jitops install` collects them.
+# Names the file in which `jitops install` or `jitops wheel` collects them.
 VARIABLE = "_JITOPS_NOTICES"
 
 

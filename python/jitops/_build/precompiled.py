@@ -21,12 +21,12 @@ def header(name: str, flags: Sequence[str], unit: Unit, compiler: Compiler, scra
 def support_object(unit: Unit, compiler: Compiler, scratch: Path) -> Path:
     """For the module that the unit is part of."""
     flags = ["-O2", "-std=gnu++17", "-ffunction-sections", *compiler.fixed_flags(), *unit.flags.code_generation]
-    return _make(".shims.o", [*flags, str(_SUPPORT / "all.cpp")], None, unit, compiler, scratch)
+    return _make(".shims.o", [*flags, "-c", str(_SUPPORT / "all.cpp")], None, unit, compiler, scratch)
 
 
 def _make(suffix: str, arguments: list[str], more: object, unit: Unit, compiler: Compiler, scratch: Path) -> Path:
     def write(output: Path) -> None:
-        result = compiler.run([f"-I{toolchain.HEADERS}", "-c", *arguments, "-o", output])
+        result = compiler.run([f"-I{toolchain.HEADERS}", *arguments, "-o", output])
         if result.returncode != 0:
             raise diagnostics.shims_error(result, unit)
 

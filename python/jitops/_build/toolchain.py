@@ -4,6 +4,7 @@ import functools
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,10 +22,18 @@ class Compiler:
         found = shutil.which(program)
         if found is None:
             raise BuildError(
-                f"building an extension needs a C++ compiler, and there is no {program!r}; install g++ 12 or newer"
-                " (`apt install g++`, `conda install gxx`) or clang, or name one in CXX"
+                f"building an extension needs a C++ compiler, and there is no {program!r}; run"
+                " `pip install 'jitops[compiler]'`, install g++ 12 or newer or clang, or name one in CXX"
             )
         self._command = [str(Path(found).absolute()), *arguments]
+        zig = _native.report("zig")
+        self.is_zig: bool = zig["is_chosen"]
+        self._variables = {"LC_ALL": "C"}
+        if self.is_zig:
+            # zig would keep a second copy of every object for ever.
+            self._zig_scratch = tempfile.TemporaryDirectory(prefix="jitops-zig-")
+            self._variables["ZIG_LOCAL_CACHE_DIR"] = self._zig_scratch.name
+            self._variables["ZIG_GLOBAL_CACHE_DIR"] = zig["cache"] or str(store.writable_folder() / "zig")
         answer = self.run(["--version"])
         if answer.returncode != 0:
             said = answer.stdout.partition("\n")[0]
@@ -38,7 +47,7 @@ class Compiler:
         return subprocess.run(
             [*self._command, *arguments],
             cwd=folder,
-            env=variables | {"LC_ALL": "C"},
+            env=variables | self._variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -52,6 +61,8 @@ class Compiler:
         the end of functions that promise a value. With g++, that sanitizer is the one way to allow the last."""
         common = ["-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden", "-fwrapv"]
         common += ["-fno-strict-aliasing", "-w", "-pipe", "-fdiagnostics-color=never"]
+        if self.is_zig:  # these undo its own defaults
+            common += ["-g0", "-UNDEBUG", "-fno-sanitize=undefined", "-Wno-date-time"]
         if self.is_clang:
             return [*common, "-fno-strict-return", "-Wno-c++11-narrowing", "-Wno-register", "-ferror-limit=5"]
         return [*common, "-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error", "-fmax-errors=5"]

@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 
 from jitops import _native
-from jitops._build import BuildError, flags, installed_torch, store, toolchain
+from jitops._build import BuildError, flags, installed_torch, portable, store, toolchain
 from jitops._build.recipe import Recipe
 
 _LANGUAGES = {".cu": "cuda", ".c": "c"} | dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP"), "c++")
@@ -54,7 +54,7 @@ class Unit:
             options.prologue_text(),
             (options.standard, options.optimization, options.code_generation, options.device_options),
             processor_for(options),
-            self.python_headers and (self.python_headers, sysconfig.get_config_var("SOABI")),
+            self.python_headers and (self.python_headers, sysconfig.get_config_var("SOABI"), portable.is_wanted()),
             self.has_real_pybind11 and installed_torch.version_text(),
             toolchain.headers_digest(),
             self.language == "cuda" and toolchain.front_end_digest(),

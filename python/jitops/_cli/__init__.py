@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jitops
-from jitops._cli import cache, compat, config, doctor, emulate, install, prebuild
+from jitops._cli import cache, compat, config, doctor, emulate, install, prebuild, wheel
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,7 +27,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="jitops", description="GPU operators that compile on first use.")
     parser.add_argument("--version", action="version", version=f"jitops {jitops.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (install, emulate, prebuild, cache, doctor, compat, config):
+    for command in (install, wheel, emulate, prebuild, cache, doctor, compat, config):
         name = command.__name__.rpartition(".")[2]
         command.configure(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     return parser

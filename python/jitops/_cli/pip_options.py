@@ -1,7 +1,8 @@
-"""Divides the words of `jitops install` among the runs of pip that it takes."""
+"""Divides the words of `jitops install` and `jitops wheel` among the runs of pip that they take."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 _LONG_NAMES = {
@@ -11,6 +12,7 @@ _LONG_NAMES = {
     "-t": "--target",
     "-i": "--index-url",
     "-f": "--find-links",
+    "-w": "--wheel-dir",
     "-C": "--config-settings",
     "-U": "--upgrade",
     "-I": "--ignore-installed",
@@ -26,7 +28,7 @@ _WITH_VALUE = _options("""
     exists-action extra-index-url find-links global-option group implementation index-url keyring-provider log no-binary
     only-binary only-final platform prefix progress-bar proxy python-version report requirement requirements-from-script
     resume-retries retries root root-user-action src target timeout trusted-host upgrade-strategy uploaded-prior-to
-    use-deprecated use-feature""")
+    use-deprecated use-feature wheel-dir""")
 # Where and how files are put. `pip wheel` does not know these.
 _PLACING = _options("""
     break-system-packages compile dry-run no-compile no-user no-warn-conflicts no-warn-script-location prefix root
@@ -48,6 +50,8 @@ class Source(NamedTuple):
 
 
 class Request:
+    _command = "install"
+
     def __init__(self, words: Sequence[str]) -> None:
         self.sources: list[Source] = []
         self.for_building: list[str] = []
@@ -65,15 +69,17 @@ class Request:
             if word in _WITH_VALUE:
                 value = next(rest, None)
                 if value is None:
-                    raise ValueError(f"install: {word} needs a value")
+                    raise ValueError(f"{self._command}: {word} needs a value")
                 word = f"{word}={value}"
             self._add_option(word)
 
         if not self.sources:
-            raise ValueError("install: name a folder, an sdist, a git URL or a package on PyPI")
+            raise ValueError(f"{self._command}: name a folder, an sdist, a git URL or a package on PyPI")
         for source in self.sources:
             if source.text.endswith(".whl"):
-                raise ValueError(f"install: {source.text} is already built; name the package's sources, or use pip")
+                raise ValueError(
+                    f"{self._command}: {source.text} is already built; name the package's sources, or use pip"
+                )
 
     def _add_option(self, word: str) -> None:
         name, _, value = word.partition("=")
@@ -82,7 +88,7 @@ class Request:
         elif name in ("--no-deps", "--no-dependencies"):
             self.wants_dependencies = False
         elif name == "--python":
-            raise ValueError("install: --python is not supported; run that environment's own jitops")
+            raise ValueError(f"{self._command}: --python is not supported; run that environment's own jitops")
         elif name != "--force-reinstall":  # The sources always are, and torch never is.
             if name not in _PLACING | _FOR_DEPENDENCIES:
                 self.for_building.append(word)
@@ -90,3 +96,17 @@ class Request:
                 self.for_dependencies.append(word)
             if name in _PLACING | _FOR_ALL or re.fullmatch("-[qv]+", name):
                 self.for_installing.append(word)
+
+
+class WheelRequest(Request):
+    _command = "wheel"
+    folder = Path()
+
+    def _add_option(self, word: str) -> None:
+        name, _, value = word.partition("=")
+        if name == "--wheel-dir":
+            self.folder = Path(value)
+        elif name in {"--editable", *_PLACING, *_FOR_DEPENDENCIES}:
+            raise ValueError(f"wheel: {name} is an option for installing, and this installs nothing")
+        else:
+            super()._add_option(word)

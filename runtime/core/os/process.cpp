@@ -75,11 +75,21 @@ std::optional<std::vector<std::string>> shell_words(const std::string& line) {
   return words;
 }
 
-bool run_program(const std::vector<std::string>& command, const std::string& output_path) {
+bool run_program(const std::vector<std::string>& command, const std::string& output_path,
+                 const std::vector<std::string>& variables) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
+  std::vector<char*> settings;
+  settings.reserve(variables.size());
+  for (const std::string& variable : variables) settings.push_back(const_cast<char*>(variable.c_str()));
+  for (char* const* inherited = environ; inherited != nullptr && *inherited != nullptr; ++inherited) {
+    const std::string_view text = *inherited;
+    const auto replaces = [&](const std::string& each) { return each.starts_with(text.substr(0, text.find('=') + 1)); };
+    if (std::ranges::none_of(variables, replaces)) settings.push_back(*inherited);
+  }
+  settings.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -90,7 +100,7 @@ bool run_program(const std::vector<std::string>& command, const std::string& out
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_USEVFORK);
   pid_t child = 0;
-  const int error = ::posix_spawnp(&child, words[0], &actions, &attributes, words.data(), environ);
+  const int error = ::posix_spawnp(&child, words[0], &actions, &attributes, words.data(), settings.data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), command[0]);

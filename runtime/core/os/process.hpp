@@ -29,7 +29,8 @@ void run_with_large_stack(const std::function<void()>& work);
 std::optional<std::vector<std::string>> shell_words(const std::string& line);
 
 // Runs a program from PATH, with no shell, writing its output to a file. Returns whether it succeeded;
-// throws std::system_error if it could not start.
-bool run_program(const std::vector<std::string>& command, const std::string& output_path);
+// throws std::system_error if it could not start. `variables`, each NAME=VALUE, are added to its environment.
+bool run_program(const std::vector<std::string>& command, const std::string& output_path,
+                 const std::vector<std::string>& variables = {});
 
 }  // namespace jitops::os
