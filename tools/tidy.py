@@ -12,8 +12,8 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # Only jitops' own preprocessor reads these, and their macros would break every other file.
 PREPROCESSOR_ONLY = ("shims/predefined.cuh", "shims/assert.cuh", "authoring/cxx20.cuh")
-# These imitate old extensions, faults and all.
-IMITATIONS = ("tests/extension/fixtures", "tests/packages", "examples/legacy_extension")
+# These imitate old extensions, faults and all, or may never change.
+IMITATIONS = ("tests/extension/fixtures", "tests/packages", "tests/public/built", "examples/legacy_extension")
 
 
 def commands(build: Path) -> list[list[str]]:
