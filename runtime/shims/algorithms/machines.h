@@ -90,17 +90,16 @@ class Gpu {
 
   template <class T, class In, class Operator>
   T* totals_of(int64_t count, Chunks chunks, In in, Operator combine) {
-    if (count <= 0) return nullptr;
-    T* const totals = allocate<T>(count);
+    T* const totals = count > 0 ? allocate<T>(count) : nullptr;
     fold_ranges<T>(count, chunks, in, combine, StoreTotal<T*>{totals});
     return totals;
   }
 
+  // The runtime hears even of an empty launch, so that the record of a small input has the kernels of a large one.
   template <class Step>
   static void launch(int64_t blocks, const Step& step) {
     constexpr int64_t kMostBlocks = 1 << 20;
-    if (blocks <= 0) return;
-    const ext::LaunchSettings settings(static_cast<unsigned>(std::min(blocks, kMostBlocks)), kThreads);
+    const ext::LaunchSettings settings(static_cast<unsigned>(std::clamp<int64_t>(blocks, 0, kMostBlocks)), kThreads);
     algorithms::run_step(step);
   }
 
