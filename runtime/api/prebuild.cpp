@@ -2,6 +2,7 @@
 #include "cuda/prebuild.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 
 #include "api/boundary.hpp"
@@ -9,9 +10,11 @@
 #include "authoring/loaded_file.hpp"
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "extension/module_kernel.hpp"
 #include "ops/gradient_sums.hpp"
 #include "ops/planner.hpp"
 #include "ops/record.hpp"
+#include "record/replay.hpp"
 
 using namespace jitops;
 
@@ -27,6 +30,17 @@ struct jitops_private_plan {  // NOLINT(*-identifier-naming): the C API's name
       if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
     }
   }
+
+  // Those of these kernels' names that no variant has. A name lacks its namespaces and template arguments.
+  [[nodiscard]] std::set<std::string> unplanned(std::set<std::string> names) const {
+    for (const Variant& variant : variants) {
+      if (variant.kernel->author() == nullptr) continue;
+      const std::string_view label = variant.kernel->type();
+      const std::string_view qualified = label.substr(0, label.find('<'));
+      names.erase(std::string(qualified.substr(qualified.rfind(':') + 1)));
+    }
+    return names;
+  }
 };
 
 jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record, int builtins,
@@ -39,15 +53,24 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
       if (builtins == 0 || !op->common_calls) continue;
       for (const SampleCall& call : op->common_calls()) made->add(jitops::plan(*op, call));
     }
+    // Before a record's kernels join those that imports have defined.
+    const std::vector<Variant> loaded = authoring::LoadedFile::all_variants();
+    const std::vector<Variant> of_extensions = extension::ModuleKernel::all_variants();
+    record::Replay replay;
     if (*record != '\0') {
       const Record recorded = read_record(record);
       for (const RecordedCall& each : recorded.calls) made->add(jitops::plan(*each.op, each.call));
       for (const std::string& name : recorded.undefined) {
         warn("skipping the calls of ", name, ": name the module that defines it, or record again if it has changed");
       }
+      replay = record::replay(record, recorded);
+      made->add(replay.variants);
     }
-    const size_t first_loaded = made->variants.size();
-    made->add(authoring::LoadedFile::all_variants());
+    const size_t first_optional = made->variants.size();
+    made->add(loaded);
+    made->add(of_extensions);
+    const std::set<std::string> templates = made->unplanned(authoring::LoadedFile::all_kernel_names());
+    std::erase_if(replay.declared_kernels, [&](const std::string& name) { return templates.contains(name); });
     made->compilers = cuda::prebuild_compilers(arch_list);
 
     const auto describe = [](const cuda::Compiler& compiler) {
@@ -59,7 +82,9 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
     };
     *json = api::reply(Json::object({
         {"kernels", Json::array(made->variants, [](const Variant& variant) { return variant.name(); })},
-        {"first_loaded", first_loaded},
+        {"first_optional", first_optional},
+        {"unknown_templates", Json::array(templates, std::identity())},
+        {"never_launched", Json::array(made->unplanned(replay.declared_kernels), std::identity())},
         {"compilers", Json::array(made->compilers, describe)},
     }));
     *plan = made.release();

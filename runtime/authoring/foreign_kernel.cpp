@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "record/notes.hpp"
 #include "specialiser/specialiser.hpp"
 
 namespace jitops::authoring {
@@ -96,7 +97,9 @@ std::vector<Variant> ForeignKernel::variants() {
 
 void ForeignKernel::launch(Backend& backend, const Grid& grid, std::span<const ForeignValue> values,
                            std::optional<int> gpu) {
-  const Variant variant = follows_a_tensor() ? kernel_(dtype_to_follow(values)) : kernel_();
+  const std::optional<Dtype> followed = follows_a_tensor() ? std::optional(dtype_to_follow(values)) : std::nullopt;
+  record::note_loaded_kernel(source_, name_, template_arguments_, followed);
+  const Variant variant = followed ? kernel_(*followed) : kernel_();
   const ForeignArguments arguments(backend.parameters_of(variant), parameters_, values);
   backend.launch_with(gpu ? specialiser::choose(variant, *gpu, {grid, arguments.addresses()}) : variant, grid,
                       arguments.addresses());

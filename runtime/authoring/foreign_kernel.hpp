@@ -27,6 +27,9 @@ class ForeignKernel final : public Author {
   // For prebuild: one for each float dtype, or the only one.
   std::vector<Variant> variants();
 
+  // The dtype matters only if a template argument follows a tensor.
+  Variant variant_for(Dtype dtype) { return follows_a_tensor() ? kernel_(dtype) : kernel_(); }
+
  private:
   [[nodiscard]] bool follows_a_tensor() const;
 

@@ -66,7 +66,16 @@ std::string written_name(const frontend::DeviceSource& source, const frontend::T
   return std::string(name.text);
 }
 
+std::string key_of(const frontend::DeviceSource& source) {
+  return join(source.tree().files(), "\n",
+              [](const frontend::LexedFile& file) { return file.source.shown_as + hash_text(file.source.text); });
+}
+
 }  // namespace
+
+LoadedFile::LoadedFile(frontend::SourceFiles files)
+    : source_(frontend::DeviceSource::Kind::loaded, {std::move(files.texts), std::move(files.includes)},
+              std::move(files.top_files)) {}
 
 LoadedFile::LoadedFile(const std::string& path, const std::vector<std::string>& include_folders,
                        const std::vector<std::string>& defines)
@@ -75,14 +84,28 @@ LoadedFile::LoadedFile(const std::string& path, const std::vector<std::string>& 
 LoadedFile& LoadedFile::load(const std::string& path, const std::vector<std::string>& include_folders,
                              const std::vector<std::string>& defines) {
   auto fresh = std::make_unique<LoadedFile>(path, include_folders, defines);
-  const std::string key = join(fresh->source_.tree().files(), "\n", [](const frontend::LexedFile& file) {
-    return file.source.shown_as + hash_text(file.source.text);
-  });
+  const std::string key = key_of(fresh->source_);
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(guard);
   const auto [known, is_new] = loaded_files().try_emplace(key, std::move(fresh));
   if (is_new) warn_of_missing_headers(known->second->source_);
   return *known->second;
+}
+
+LoadedFile& LoadedFile::restore(frontend::SourceFiles files) {
+  auto restored = std::make_unique<LoadedFile>(std::move(files));
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard);
+  const auto loaded = loaded_files().find(key_of(restored->source_));
+  return loaded != loaded_files().end() ? *loaded->second : *restored.release();
+}
+
+std::set<std::string> LoadedFile::all_kernel_names() {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard);
+  std::set<std::string> names;
+  for (const auto& [key, file] : loaded_files()) names.merge(file->source_.kernel_names());
+  return names;
 }
 
 std::vector<Variant> LoadedFile::all_variants() {

@@ -15,11 +15,20 @@ class LoadedFile {
   static LoadedFile& load(const std::string& path, const std::vector<std::string>& include_folders,
                           const std::vector<std::string>& defines);
 
-  // Of every kernel that has been taken from any file.
+  // From a record's copy. The result lasts for good, and is one that was loaded if that has the same files.
+  static LoadedFile& restore(frontend::SourceFiles files);
+
+  // Of every kernel that has been taken from any loaded file.
   static std::vector<Variant> all_variants();
+
+  // Of every kernel in those files, taken or not.
+  static std::set<std::string> all_kernel_names();
 
   LoadedFile(const std::string& path, const std::vector<std::string>& include_folders,
              const std::vector<std::string>& defines);
+  explicit LoadedFile(frontend::SourceFiles files);
+
+  [[nodiscard]] const frontend::DeviceSource& source() const { return source_; }
 
   // The kernels, with their namespaces and template parameters.
   [[nodiscard]] Json describe() const;

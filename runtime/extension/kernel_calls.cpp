@@ -5,6 +5,7 @@
 #include "extension/gpu.hpp"
 #include "extension/module_kernel.hpp"
 #include "jit/grid_limits.hpp"
+#include "record/notes.hpp"
 #include "specialiser/specialiser.hpp"
 
 namespace jitops::extension {
@@ -29,8 +30,7 @@ int on_gpu(jitops_ext_kernel* handle, const Use& use) {
 
 // nvcc cannot know a block's size, so its build of a kernel with many registers fails with "too many resources".
 bool fits(const ModuleKernel& kernel, cuda::GpuBackend& backend, int threads) {
-  constexpr int kAlwaysFit = 256;
-  if (threads <= kAlwaysFit) return true;
+  if (threads <= ModuleKernel::kThreadsThatAlwaysFit) return true;
   LoadedKernel& row = backend.load(kernel.variant());
   if (row.most_threads == 0) row.most_threads = backend.attribute(kernel.variant(), cuda::kMaxThreadsPerBlock);
   return threads <= row.most_threads;
@@ -44,6 +44,7 @@ int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* 
     if (std::ranges::min(three(given->blocks)) == 0 || std::ranges::min(three(given->threads)) == 0) return;
     const Grid grid =
         checked_grid(three(given->blocks), three(given->threads), static_cast<int64_t>(given->shared_bytes));
+    record::note_block(kernel, grid.threads * grid.threads_y * grid.threads_z);
     if (emulated_gpus() > 0) {
       cpu::EmulatorBackend().launch_with(kernel.variant(), grid, arguments);
     } else {
@@ -98,6 +99,7 @@ int resident_blocks(jitops_ext_kernel* handle, int threads, size_t shared_bytes,
 
 Memory home_of(const jitops_ext_unit& unit, const std::string& name) {
   const int place = emulated_gpus() > 0 ? cpu::kEmulatorPlace : current_device();
+  record::note_variable(unit, name);
   SharedVariable& variable = ModuleKernel::variable(unit, name);
   if (const std::optional<Memory> home = variable.home(place)) return *home;
   const Variant& holder = ModuleKernel::holding(unit, name).variant();
@@ -114,6 +116,7 @@ void add_kernel_calls(jitops_ext_gpu& table) {
                          size_t count, jitops_ext_kernel** kernel) {
     return attempt([&] {
       *kernel = reinterpret_cast<jitops_ext_kernel*>(&ModuleKernel::find(*unit, name, type, {bytes, count}));
+      record::note_kernel(kernel_of(*kernel), *unit, name, type, {bytes, count});
     });
   };
   table.launch = launch;

@@ -65,11 +65,15 @@ struct ModuleKernel::Unit {
   explicit Unit(const jitops_ext_unit& unit)
       : source(DeviceSource::Kind::extension, tree_of(unit), {0, 1}), options(unit.options) {}
 
-  static Unit& of(const jitops_ext_unit& given) {
+  static std::map<const jitops_ext_unit*, Unit>& all() {
     static auto& units = *new std::map<const jitops_ext_unit*, Unit>;
+    return units;
+  }
+
+  static Unit& of(const jitops_ext_unit& given) {
     const os::Uninterrupted uninterrupted;
     const std::scoped_lock lock(guard);
-    return units.try_emplace(&given, given).first->second;
+    return all().try_emplace(&given, given).first->second;
   }
 
   ModuleKernel& kernel(const std::string& name, const std::string& type, std::span<const uint32_t> bytes) {
@@ -101,6 +105,18 @@ ModuleKernel& ModuleKernel::holding(const jitops_ext_unit& unit, const std::stri
 
 SharedVariable& ModuleKernel::variable(const jitops_ext_unit& unit, const std::string& name) {
   return Unit::of(unit).source.variable(name);
+}
+
+const DeviceSource& ModuleKernel::source(const jitops_ext_unit& unit) { return Unit::of(unit).source; }
+
+std::vector<Variant> ModuleKernel::all_variants() {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard);
+  std::vector<Variant> variants;
+  for (const auto& [given, unit] : Unit::all()) {
+    for (const auto& [key, kernel] : unit.kernels) variants.push_back(kernel.variant());
+  }
+  return variants;
 }
 
 ModuleKernel::ModuleKernel(const Unit& unit, std::string name, std::string type, std::vector<uint32_t> parameter_bytes)

@@ -15,6 +15,13 @@ class ModuleKernel final : public Author {
   // An empty kernel whose module holds the variable, for when host code gets to it before any kernel does.
   static ModuleKernel& holding(const jitops_ext_unit& unit, const std::string& variable);
   static SharedVariable& variable(const jitops_ext_unit& unit, const std::string& name);
+  static const frontend::DeviceSource& source(const jitops_ext_unit& unit);
+
+  // Of every kernel that a module has named so far.
+  static std::vector<Variant> all_variants();
+
+  // However many registers each has.
+  static constexpr int kThreadsThatAlwaysFit = 256;
 
   struct Unit;
   ModuleKernel(const Unit& unit, std::string name, std::string type, std::vector<uint32_t> parameter_bytes);

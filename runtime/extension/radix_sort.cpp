@@ -1,8 +1,11 @@
 // The table's sort, which serves CUB's and Thrust's.
+#include "extension/radix_sort.hpp"
+
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"
 #include "extension/gpu.hpp"
 #include "radix_sort/params.cuh"
+#include "record/notes.hpp"
 
 namespace jitops::extension {
 namespace {
@@ -59,6 +62,14 @@ void sort_on(Backend& backend, const jitops_ext_sort& job, char* memory) {
 
 }  // namespace
 
+std::vector<Variant> sort_variants(int key_bytes, int value_bytes) {
+  const auto is_word = [](int bytes) { return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8; };
+  if (!is_word(key_bytes) || (value_bytes != 0 && !is_word(value_bytes))) {
+    fail(ErrorKind::value, "cannot sort keys of ", key_bytes, " bytes with values of ", value_bytes);
+  }
+  return {histogram(key_bytes), pass(key_bytes, value_bytes)};
+}
+
 void add_sort_calls(jitops_ext_gpu& table) {
   table.sort_scratch_bytes = [](const jitops_ext_sort* job) {
     const Scratch scratch(*job);
@@ -66,6 +77,7 @@ void add_sort_calls(jitops_ext_gpu& table) {
   };
   table.sort = [](const jitops_ext_sort* job, void* scratch, void* stream) {
     const auto body = [&] {
+      record::note_sort(*job);
       if (job->count == 0) return;
       if (emulated_gpus() > 0) {
         cpu::EmulatorBackend backend;

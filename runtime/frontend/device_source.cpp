@@ -110,6 +110,24 @@ std::vector<const Parsed*> DeviceSource::parsed_for_each_age() const {
   return all;
 }
 
+SourceFiles DeviceSource::files() const {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(guard_);
+  SourceFiles copy{.includes = tree_.includes(), .top_files = top_files_};
+  for (const LexedFile& file : tree_.files()) copy.texts.push_back(file.source);
+  return copy;
+}
+
+std::set<std::string> DeviceSource::kernel_names() const {
+  std::set<std::string> names;
+  for (const Parsed* each_age : parsed_for_each_age()) {
+    for (const Declaration& each : each_age->outline.declarations) {
+      if (each.is_kernel()) names.emplace(each.name());
+    }
+  }
+  return names;
+}
+
 std::string DeviceSource::expanded(const std::string& text, Machine machine) const {
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(guard_);

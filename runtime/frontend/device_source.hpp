@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "frontend/device_policy.hpp"
 #include "frontend/parsed.hpp"
@@ -13,6 +14,13 @@ namespace jitops::frontend {
 
 // The GPU that the emulator passes for, where code asks.
 inline constexpr int kEmulatedArch = 70;
+
+// All that a DeviceSource is made from, with no need of the disk.
+struct SourceFiles {
+  std::vector<SourceText> texts;
+  SourceTree::Includes includes;
+  std::vector<uint32_t> top_files;
+};
 
 class DeviceSource {
  public:
@@ -27,6 +35,12 @@ class DeviceSource {
 
   [[nodiscard]] const SourceTree& tree() const { return tree_; }
   [[nodiscard]] bool depends_on_arch() const { return depends_on_arch_; }
+
+  // A copy of those read so far.
+  [[nodiscard]] SourceFiles files() const;
+
+  // Of the kernels that it defines for GPUs of any age, without their namespaces.
+  [[nodiscard]] std::set<std::string> kernel_names() const;
 
   // As the emulator sees it. The result lasts as long as this.
   [[nodiscard]] const Parsed& parsed() const { return *analysis(Machine::emulator()).parsed; }

@@ -15,7 +15,10 @@ namespace jitops {
 namespace {
 
 constexpr std::string_view kHeading = "jitops-record";
-constexpr int kFormat = 1;
+
+// A record has the oldest format that can hold its lines, so that earlier releases read it if they can.
+constexpr int kFormatOfCalls = 1;
+constexpr int kFormatOfKernels = 2;
 
 int alignment_of(const Tensor& tensor) {
   const uintptr_t bits = reinterpret_cast<uintptr_t>(tensor.data) | kVectorBytes;
@@ -135,37 +138,75 @@ struct Recorder {
   std::mutex mutex;
   std::set<std::string> kinds;
   std::set<std::string> undefined;
+  std::set<std::string> kernel_lines;  // their hashes
+  int format = 0;
   bool opened = false;
   bool failed = false;
 
   // Reading first also keeps a mistaken path from damaging some other file.
   void open(const std::string& path) {
     opened = true;
-    if (os::read_file(path, 1).value_or("").empty()) {
-      os::append_to_file(path, concat(kHeading, " ", kFormat, "\n"));
-      return;
-    }
+    if (os::read_file(path, 1).value_or("").empty()) return;
     Record record = read_record(path);
+    format = record.format;
+    for (const KernelLine& earlier : record.kernel_lines) kernel_lines.insert(hash_text(earlier.text));
     undefined = std::move(record.undefined);
     for (const RecordedCall& earlier : record.calls) kinds.insert(kind_of(*earlier.op, earlier.call.values));
     if (!os::read_file(path).value_or("").ends_with('\n')) os::append_to_file(path, "\n");
   }
+
+  void append(const std::string& path, int needed_format, const std::string& lines) {
+    os::append_to_file(path, needed_format > format ? concat(kHeading, " ", needed_format, "\n", lines) : lines);
+    format = std::max(format, needed_format);
+  }
 };
 
-}  // namespace
-
-void record_call(const std::string& path, const Operator& op, const Values& values) {
+Recorder& the_recorder() {
   static Recorder& recorder = *new Recorder;
+  return recorder;
+}
+
+template <class Use>
+void with_recorder(const std::string& path, const Use& use) {
+  Recorder& recorder = the_recorder();
   const os::Uninterrupted uninterrupted;
   const std::scoped_lock lock(recorder.mutex);
   if (recorder.failed) return;
   try {
-    if (!recorder.opened || recorder.undefined.contains(op.signature.name)) recorder.open(path);
-    if (recorder.kinds.insert(kind_of(op, values)).second) os::append_to_file(path, format_call(op, values));
+    if (!recorder.opened) recorder.open(path);
+    use(recorder);
   } catch (const std::runtime_error& error) {
     recorder.failed = true;
     warn("JITOPS_RECORD is not recording: ", error.what());
   }
+}
+
+int parse_heading(std::span<const std::string_view> words) {
+  const int format = words.size() == 2 ? parse_number<int>(words[1]).value_or(0) : 0;
+  if (format < kFormatOfCalls || format > kFormatOfKernels) {
+    fail(ErrorKind::value, "this jitops reads records of version ", kFormatOfKernels, " or older; upgrade it");
+  }
+  return format;
+}
+
+}  // namespace
+
+void record_call(const std::string& path, const Operator& op, const Values& values) {
+  with_recorder(path, [&](Recorder& recorder) {
+    if (recorder.undefined.contains(op.signature.name)) recorder.open(path);
+    if (recorder.kinds.insert(kind_of(op, values)).second)
+      recorder.append(path, kFormatOfCalls, format_call(op, values));
+  });
+}
+
+void record_kernel_lines(const std::string& path, const std::vector<std::string>& lines) {
+  with_recorder(path, [&](Recorder& recorder) {
+    std::string added;
+    for (const std::string& line : lines) {
+      if (recorder.kernel_lines.insert(hash_text(line)).second) added += line + "\n";
+    }
+    if (!added.empty()) recorder.append(path, kFormatOfKernels, added);
+  });
 }
 
 Record read_record(const std::string& path) {
@@ -178,7 +219,6 @@ Record read_record(const std::string& path) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
 
   Record record;
-  bool has_heading = false;
   for (int number = 1; !text.empty(); ++number) {
     std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
@@ -187,22 +227,21 @@ Record read_record(const std::string& path) {
     try {
       // The heading may repeat: processes start at once, and people join records with cat.
       if (words[0] == kHeading) {
-        if (words.size() != 2 || words[1] != to_text(kFormat)) {
-          fail(ErrorKind::value, "this jitops reads records of version ", kFormat, "; upgrade it");
-        }
-        has_heading = true;
-      } else if (has_heading && is_users_name(words[0]) && look_up_operator(words[0]) == nullptr) {
+        record.format = std::max(record.format, parse_heading(words));
+      } else if (record.format == 0) {
+        fail(ErrorKind::value, "a record starts with '", kHeading, "' and its version");
+      } else if (record.format >= kFormatOfKernels && words[0].starts_with('@')) {
+        record.kernel_lines.push_back({number, join(words, " ")});
+      } else if (is_users_name(words[0]) && look_up_operator(words[0]) == nullptr) {
         record.undefined.emplace(words[0]);
-      } else if (has_heading) {
-        record.calls.push_back(parse_call(words));
       } else {
-        fail(ErrorKind::value, "a record starts with '", kHeading, " ", kFormat, "'");
+        record.calls.push_back(parse_call(words));
       }
     } catch (const Error& error) {
       fail(ErrorKind::value, path, ", line ", number, ": ", error.what());
     }
   }
-  if (!has_heading) fail(ErrorKind::value, path, " is empty; run the program with JITOPS_RECORD set to fill it");
+  if (record.format == 0) fail(ErrorKind::value, path, " is empty; run the program with JITOPS_RECORD set to fill it");
   return record;
 }
 

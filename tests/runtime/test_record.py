@@ -73,7 +73,7 @@ def test_a_record_serves_gpus_of_any_size(machine):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("record 1", "record 2", "line 1: this jitops reads records of version 1; upgrade it"),
+        ("record 1", "record 3", "line 1: this jitops reads records of version 2 or older; upgrade it"),
         ("jitops-record 1\n", "", "line 1: a record starts with"),
         ("nms ", "nmz ", "line 3: no operator is named 'nmz'"),
         ("offset=0", "offzet=0", "line 3: nms has no argument named 'offzet'"),

@@ -5,12 +5,18 @@ import importlib
 import os
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from jitops import _native
+from jitops._extension import listing
 
 # The first Linux driver of each CUDA major version.
 _OLDEST_DRIVERS = {"12.0": 525, "13.0": 580}
+
+# Any other error, such as a full disk, would meet every kernel.
+_ABOUT_ONE_KERNEL = ("could not compile", "whose headers are not installed")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="targets, such as '8.0 9.0+PTX' (default: JITOPS_ARCH, TORCH_CUDA_ARCH_LIST, or this machine's GPUs)",
     )
     parser.add_argument(
-        "--from", dest="record", metavar="FILE", help="also build for the calls in a JITOPS_RECORD file"
+        "--from", dest="record", metavar="FILE", help="also build for the calls and kernels in a JITOPS_RECORD file"
     )
     parser.add_argument(
         "-j", dest="jobs", metavar="N", type=int, help="kernels to compile at once (default: all processors)"
@@ -31,9 +37,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "modules",
         metavar="MODULE",
         nargs="*",
-        help="also build what importing these defines with jitops.op or jitops.load",
+        help="also build the kernels of the extensions, jitops.op and jitops.load calls that importing these reaches",
     )
-    parser.add_argument("--no-builtins", action="store_true", help=argparse.SUPPRESS)  # spares the tests minutes
+    parser.add_argument(
+        "--no-builtins", action="store_true", help="build only for the modules and the record, which takes seconds"
+    )
+    parser.add_argument("--strict", action="store_true", help="fail if any kernel does not compile")
     parser.set_defaults(run=run)
 
 
@@ -46,6 +55,7 @@ def run(options: argparse.Namespace) -> int:
         raise ValueError("--from must name a file")
     for name in options.modules:
         _import(name)
+    refusals = listing.name_all_kernels()
     start = time.perf_counter()
     plan = _native.PrebuildPlan(" ".join(options.arch), os.fsencode(options.record or ""), not options.no_builtins)
     kernels, compilers = plan.summary["kernels"], plan.summary["compilers"]
@@ -55,8 +65,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             return plan.run(job)
         except RuntimeError as error:
-            # A loaded file may hold kernels, or a template dtypes, that nobody calls.
-            if job // len(compilers) < plan.summary["first_loaded"] or "could not compile" not in str(error):
+            if not any(words in str(error) for words in _ABOUT_ONE_KERNEL):
                 raise
             tqdm.write(f"jitops: warning: skipping a kernel: {error}", file=sys.stderr)
             return None
@@ -70,13 +79,42 @@ def run(options: argparse.Namespace) -> int:
     folder = _native.report("cache")["folders"][0]["path"]
     elapsed = time.perf_counter() - start
     print(f"Compiled {results.count(True)} kernels and found {results.count(False)} in {folder} ({elapsed:.1f} s).")
-    if None in results:
-        print(f"  {results.count(None)} kernels of loaded files did not compile; see the warnings.")
-    for compiler in compilers:
+    for index, compiler in enumerate(compilers):
+        built = len(kernels) - results[index :: len(compilers)].count(None)
         cuda = compiler["oldest_cuda"]
         driver = f"driver {_OLDEST_DRIVERS[cuda]}" if cuda in _OLDEST_DRIVERS else f"a driver for CUDA {cuda}"
-        print(f"  {compiler['target']}: {len(kernels)} kernels from NVRTC {compiler['nvrtc']}, for {driver} or newer")
+        print(f"  {compiler['target']}: {built} kernels from NVRTC {compiler['nvrtc']}, for {driver} or newer")
+
+    failures: dict[int, list[str]] = {}
+    for job, result in enumerate(results):
+        if result is None:
+            compiler = compilers[job % len(compilers)]
+            failures.setdefault(job // len(compilers), []).append(f"{compiler['target']} (NVRTC {compiler['nvrtc']})")
+    skipped = [
+        *_not_attempted(options, plan.summary),
+        *(f"a kernel: {message}" for message in refusals),
+        *(
+            f"{kernels[at]}: it did not compile for {', '.join(where)}; see the warnings"
+            for at, where in failures.items()
+        ),
+    ]
+    if skipped:
+        print("Skipped:", *skipped, sep="\n  ")
+    # A file may hold kernels, or a template dtypes, that nobody calls. Those come last.
+    if any(at < plan.summary["first_optional"] for at in failures) or (options.strict and (failures or refusals)):
+        raise RuntimeError("some kernels did not compile")
     return 0
+
+
+def _not_attempted(options: argparse.Namespace, summary: dict[str, Any]) -> Iterator[str]:
+    if options.no_builtins:
+        yield "the built-in operators' common kernels: --no-builtins was given"
+    if listing.has_extensions() and not options.record:
+        yield "any kernels behind extensions' calls of CUB and Thrust: only a record, passed with --from, names them"
+    if names := summary["unknown_templates"]:
+        yield f"{', '.join(names)}: the template arguments are not known yet; record a run, and pass it with --from"
+    if names := summary["never_launched"]:
+        yield f"{', '.join(names)}: not launched in the recorded run; name the module too, or record more"
 
 
 def _import(name: str) -> None:

@@ -49,6 +49,9 @@ class Kernel {
   bool enlist(const void* stub) noexcept;
   static Kernel& at(const void* stub);
 
+  // Tells the runtime of every listed kernel.
+  static void name_all(void (*refused)(const char* message));
+
  private:
   Facts facts_;
   std::atomic<jitops_ext_kernel*> handle_{nullptr};

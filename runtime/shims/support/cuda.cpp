@@ -83,6 +83,21 @@ Kernel& Kernel::at(const void* stub) {
   throw c10::Error("invalid device function: this address is not that of one of the module's kernels");
 }
 
+void Kernel::name_all(void (*refused)(const char* message)) {
+  for (Kernel* each = newest_kernel; each != nullptr; each = each->next_) {
+    try {
+      each->handle();
+    } catch (const std::exception& error) {
+      refused(error.what());
+    }
+  }
+}
+
+// For `jitops prebuild`.
+extern "C" [[gnu::visibility("default")]] void jitops_ext_name_kernels(void (*refused)(const char* message)) {
+  Kernel::name_all(refused);
+}
+
 Variable::Variable(const jitops_ext_unit& unit, const char* name, const volatile void* shadow) noexcept
     : unit_(unit), name_(name), shadow_(shadow), next_(std::exchange(newest_variable, this)) {}
 
