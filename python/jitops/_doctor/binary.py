@@ -1,5 +1,6 @@
 """Examines a library: what would stop it from loading here, or from running on this machine's GPUs."""
 
+import platform
 import re
 import sys
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from jitops._doctor.installed import Torch
 from jitops._doctor.offers import is_torchs_own
 from jitops._doctor.symbols import Definitions, Symbol
 
-_MACHINE = "EM_X86_64"
+_MACHINE, _PROCESSOR = ("EM_AARCH64", "aarch64") if platform.machine() == "aarch64" else ("EM_X86_64", "x86-64")
 _CPU_ONLY_MESSAGE = re.compile(rb"(?i)not compiled with (GPU|CUDA)|implementation for device")
 # Beyond this many, the folder is a system's, and its libraries say nothing about this one.
 _MOST_NEIGHBOURS = 32
@@ -26,7 +27,9 @@ def examine(path: Path, torch: Torch | None) -> Report:
         return Report([conclude(path.name, library_causes.damaged(str(error)), str(path))])
     if library.machine != _MACHINE:
         processor = str(library.machine).removeprefix("EM_")
-        verdict = Verdict("system-library", f"It was built for {processor} processors.", "Install a build for x86-64.")
+        verdict = Verdict(
+            "system-library", f"It was built for {processor} processors.", f"Install a build for {_PROCESSOR}."
+        )
         return Report([conclude(path.name, verdict, str(path))])
     if ".dynsym" not in library.sections:
         raise ValueError(f"{path} has no table of dynamic symbols; pass the .so that fails, or the error's text")

@@ -1,6 +1,7 @@
 """Follows a library's dependencies as the system's loader would, but only reads them."""
 
 import os
+import platform
 import re
 import sys
 from collections import deque
@@ -11,7 +12,8 @@ from pathlib import Path
 
 from jitops._doctor.elf import Library, UnreadableError
 
-_DEFAULT_FOLDERS = ("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib")
+_TRIPLET = f"{platform.machine()}-linux-gnu"
+_DEFAULT_FOLDERS = (f"/lib/{_TRIPLET}", f"/usr/lib/{_TRIPLET}", "/lib64", "/usr/lib64", "/lib", "/usr/lib")
 
 
 @dataclass
