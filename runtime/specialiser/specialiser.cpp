@@ -26,9 +26,9 @@ class Watch {
       return kernel->variant();
     }
     // A launch that finds another thread at work goes unseen, which at worst wastes a variant.
-    if (!is_taken_.load(std::memory_order_relaxed) && !is_taken_.exchange(true, std::memory_order_acquire)) {
-      if (!step(launch)) is_taken_.store(false, std::memory_order_release);
-    }
+    if (is_taken_.load(std::memory_order_relaxed) || is_taken_.exchange(true, std::memory_order_acquire))
+      return general_;
+    if (!step(launch)) is_taken_.store(false, std::memory_order_release);
     return general_;
   }
 
@@ -120,7 +120,7 @@ Watch& watch_of(const Variant& general, int device) {
 
 }  // namespace
 
-const Variant& choose(const Variant& general, int device, const Launch& launch) {
+Variant choose(const Variant& general, int device, const Launch& launch) {
   return settings().specialize && !launch.grid.is_empty() ? watch_of(general, device).choose(launch) : general;
 }
 
