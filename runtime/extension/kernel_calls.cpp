@@ -79,8 +79,9 @@ int set_kernel_attribute(jitops_ext_kernel* handle, int attribute, int value) {
       fail(ErrorKind::value, "the emulator has ", kernels::emulator::kSharedBytes, " bytes of shared memory");
     });
   }
-  return on_gpu(handle, [&](cuda::GpuBackend& backend, const Variant& variant, int /*device*/) {
+  return on_gpu(handle, [&](cuda::GpuBackend& backend, const Variant& variant, int device) {
     if (attribute == cuda::kMaxDynamicSharedBytes) return backend.allow_shared_memory(backend.load(variant), value);
+    if (attribute != cuda::kSharedCarveOut) specialiser::leave_alone(variant, device);
     backend.set_attribute(variant, attribute, value);
   });
 }

@@ -13,8 +13,12 @@ using frontend::Tokens;
 
 constexpr std::array<uint32_t, 1> kOnlyFile{0};
 
-bool has_static_variable(const Declaration& declaration) {
-  if (declaration.kind == Declaration::Kind::type) return std::ranges::any_of(declaration.members, has_static_variable);
+bool has_unshared_variable(const Declaration& declaration) {
+  if (declaration.kind == Declaration::Kind::type)
+    return std::ranges::any_of(declaration.members, has_unshared_variable);
+  if (declaration.kind == Declaration::Kind::variable) {
+    return declaration.is_template && declaration.says({"__device__"}) && !declaration.says({"constexpr"});
+  }
   const Tokens body = declaration.body;
   for (auto at = body.begin(); at != body.end(); ++at) {
     if (*at != "static") continue;
@@ -44,7 +48,9 @@ std::vector<const Declaration*> KernelText::kernels() const {
   return found;
 }
 
-bool KernelText::keeps_state() const { return std::ranges::any_of(parsed_.outline.declarations, has_static_variable); }
+bool KernelText::keeps_state() const {
+  return std::ranges::any_of(parsed_.outline.declarations, has_unshared_variable);
+}
 
 // The text is changed in place, and not written again from its tokens, so that no macro is expanded twice.
 Program KernelText::edited(const Edit& edit) const {

@@ -17,7 +17,7 @@ class KernelText {
   // The kernel, with its overloads and specialisations. Only the compiler knows which of them is launched.
   [[nodiscard]] std::vector<const frontend::Declaration*> kernels() const;
 
-  // Whether a function has a static variable that it may write. A second module would have a second copy.
+  // Whether it may write a static variable or a variable template. A second module would have a second copy.
   [[nodiscard]] bool keeps_state() const;
 
   using Edit = std::function<std::string(const frontend::Declaration& kernel, std::string_view statements)>;

@@ -30,7 +30,7 @@ void list_fields(const Field& parent, size_t argument, const std::string& path, 
 
 // Its codes are each parameter's, then each field's numbers, and last the number of fields.
 Program probe_program(const KernelText& text, bool with_fields) {
-  if (text.keeps_state()) fail(ErrorKind::unavailable, "it has a static variable");
+  if (text.keeps_state()) fail(ErrorKind::unavailable, "it has a static variable or a variable template");
   std::vector<std::string> fields;
   if (const auto kernels = text.kernels(); with_fields && !kernels.empty()) {
     const std::vector<Field> parameters = authoring::parameter_fields(text.parsed(), *kernels[0], {});

@@ -10,7 +10,7 @@ namespace jitops::specialiser {
 // The variant to launch on that GPU: a specialised one if any suits, or else `general`. It never waits.
 Variant choose(const Variant& general, int device, const Launch& launch);
 
-// For code that has asked how many blocks fit on the GPU, and may count on all of them running at once.
+// For code that counts on what a variant would not inherit: an attribute, or how many blocks fit on the GPU at once.
 void leave_alone(const Variant& general, int device);
 
 // For tests and the benchmark.

@@ -131,7 +131,7 @@ def test_changing_integers_soon_stop_causing_compiles(mock):
         settle(lambda index: module.fill(y[: 1 + index % 3], index), 2000)
         assert counted("variants") == 3
         assert is_specialised(lambda: module.fill(y, -5))
-        settle(lambda _: module.count(y))
+        settle(lambda _: (module.count(y), module.unsuitable(y)))
         assert counted("variants") == 3
         # A fork and the exit both come during a compile.
         for _ in range(16):
