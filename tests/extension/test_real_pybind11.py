@@ -46,6 +46,14 @@ def test_a_second_load_runs_no_compiler(module, monkeypatch):
     assert not commands
 
 
+def test_an_edited_source_gives_a_new_module(module, tmp_path):
+    edited = tmp_path / SOURCE.name
+    edited.write_text(SOURCE.read_text().replace("x + 1", "x + 2"))
+    again = load("real_pybind11", [str(edited)])
+    assert [each.apply(lambda x: x, torch.zeros(())).item() for each in (module, again)] == [1, 2]
+    assert again.Keeper.__module__ == "real_pybind11"
+
+
 def test_python_overrides_and_a_call_goes_to_its_tensors_gpu(module, machine):
     program = f"""
         import jitops._emulate
@@ -59,5 +67,7 @@ def test_python_overrides_and_a_call_goes_to_its_tensors_gpu(module, machine):
         x = torch.zeros(2, device="cuda:1")
         assert module.fill([torch.zeros(1, device="cuda:0")], x, Square()) == 1
         assert (x.tolist(), torch.cuda.current_device()) == ([4, 4], 0)
+        nested = lambda _: torch.tensor(module.fill([], x, Square()))
+        assert module.apply(nested, torch.zeros(1, device="cuda:0")) == 1
     """
     share_cache(machine).python(program)

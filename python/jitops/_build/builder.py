@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
-from jitops._build import BuildError, LookAlikeError, linking, notices, precompiled, store, zig
+from jitops._build import BuildError, LookAlikeError, linking, notices, portable, precompiled, store, zig
 from jitops._build.compiling import compile_unit
 from jitops._build.recipe import Recipe
 from jitops._build.toolchain import Compiler
@@ -36,10 +36,13 @@ class Module:
     def cached(self) -> Path | None:
         if not self.is_complete:
             return None
-        return store.find(f"{self.key}.so") or store.find(f"{self._key_for_this_python()}.so")
+        if not store.find(f"{self.key}.so") and store.find(f"{self._key_for_this_python()}.so"):
+            self.use_real_pybind11()
+        return store.find(f"{self.key}.so")
 
     def use_real_pybind11(self) -> None:
-        self.units, self.key = units_of(self._recipe, with_real_pybind11=True), self._key_for_this_python()
+        self.key = self._key_for_this_python()
+        self.units = units_of(self._recipe, pybind11_tag=self.key)
 
     def tell_if_tied(self) -> None:
         if self.units[0].has_real_pybind11:
@@ -48,7 +51,7 @@ class Module:
             )
 
     def _key_for_this_python(self) -> str:
-        return store.key_of(self.key, sysconfig.get_config_var("SOABI"))
+        return store.key_of(self.key, sysconfig.get_config_var("SOABI"), portable.is_wanted())
 
     def link(self, compiler: Compiler, compiled: Sequence["Future[Path]"], scratch: Path) -> Path:
         objects = [each.result() for each in compiled]

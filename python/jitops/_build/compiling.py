@@ -138,7 +138,7 @@ class _Job:
             shims += ["-include", str(self._folder / "python_api.h")]
         if self._uses_shims and unit.has_real_pybind11:
             header = toolchain.HEADERS / "shims" / "python" / "real_pybind11.h"
-            shims += [f"-DJITOPS_MODULE_NAME={unit.module_name}", "-include", str(header)]
+            shims += [f"-DJITOPS_PYBIND11_TAG=_{unit.pybind11_tag}", "-include", str(header)]
         if unit.language == "cuda":
             return [*shims, self._write("host.cpp", self._split() + threads)]
         # `assert` was defined with the precompiled header, before NDEBUG could be.

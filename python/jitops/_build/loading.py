@@ -151,10 +151,15 @@ def _open(name: str, path: Path, is_python_module: bool) -> Any:
         torch.ops.load_library(str(path))
         return str(path)
     if path not in _modules:
-        spec = importlib.util.spec_from_file_location(name, path)
+        # The real pybind11 would answer a name that it has seen with that earlier module.
+        is_remembered = (
+            any(each.__name__ == name for each in _modules.values()) and b"__pybind11_module_cache" in path.read_bytes()
+        )
+        spec = importlib.util.spec_from_file_location(f"_{path.stem}.{name}" if is_remembered else name, path)
         assert spec is not None
         assert spec.loader is not None
         module = importlib.util.module_from_spec(spec)
+        module.__name__ = name
         spec.loader.exec_module(module)
         _modules[path] = module
     # Some callers drop the result, and import the name.

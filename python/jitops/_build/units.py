@@ -26,9 +26,10 @@ _THREAD_HEADERS = {"thread", "future", "pthread.h"}
 
 
 class Unit:
-    def __init__(self, path: Path, recipe: Recipe, options: flags.Flags, search_path: list[Path]) -> None:
-        self.path, self.root, self.flags, self.search_path = path, recipe.root, options, search_path
-        self.module_name = recipe.name
+    def __init__(
+        self, path: Path, root: Path, options: flags.Flags, search_path: list[Path], pybind11_tag: str
+    ) -> None:
+        self.path, self.root, self.flags, self.search_path = path, root, options, search_path
         self.language = _LANGUAGES[path.suffix]
         try:
             scan = _native.scan_source(*self._arguments())
@@ -45,7 +46,7 @@ class Unit:
             or self.uses_threads
             or not self.is_complete
         )
-        self.has_real_pybind11 = _REAL_PYBIND11 in options.code_generation
+        self.pybind11_tag, self.has_real_pybind11 = pybind11_tag, bool(pybind11_tag)
         self.python_headers = _python_headers() if "Python.h" in self.headers or self.has_real_pybind11 else None
         self.digest = store.key_of(
             self._contents,
@@ -55,7 +56,7 @@ class Unit:
             (options.standard, options.optimization, options.code_generation, options.device_options),
             processor_for(options),
             self.python_headers and (self.python_headers, sysconfig.get_config_var("SOABI"), portable.is_wanted()),
-            self.has_real_pybind11 and installed_torch.version_text(),
+            self.has_real_pybind11 and (pybind11_tag, installed_torch.version_text()),
             toolchain.headers_digest(),
             self.language == "cuda" and toolchain.front_end_digest(),
         )
@@ -81,7 +82,8 @@ class Unit:
         return bytes(self.path), folders, os.fsencode(self.flags.prologue_text()), bytes(self.root)
 
 
-def units_of(recipe: Recipe, with_real_pybind11: bool = False) -> list[Unit]:
+def units_of(recipe: Recipe, pybind11_tag: str = "") -> list[Unit]:
+    """With a tag, they use the real pybind11, and share its tables only with units that have the same."""
     common = [f"-DTORCH_EXTENSION_NAME={recipe.name}", "-DTORCH_API_INCLUDE_EXTENSION_H"]
     if version := installed_torch.cuda_version():
         major, minor = map(int, version.split(".")[:2])
@@ -89,7 +91,7 @@ def units_of(recipe: Recipe, with_real_pybind11: bool = False) -> list[Unit]:
     host = flags.for_host([*common, *recipe.cxx_flags])
     device = flags.for_nvcc([*common, *_TORCH_NVCC_FLAGS, *recipe.nvcc_flags])
     for each in (host, device):
-        each.code_generation += [_REAL_PYBIND11] * with_real_pybind11
+        each.code_generation += [_REAL_PYBIND11] * bool(pybind11_tag)
     host_path, device_path = host.search_path(), device.search_path()
 
     units = []
@@ -97,9 +99,9 @@ def units_of(recipe: Recipe, with_real_pybind11: bool = False) -> list[Unit]:
         if not path.is_file():
             raise BuildError(f"there is no source file {path}")
         if path.suffix == ".cu":
-            units.append(Unit(path, recipe, device, device_path))
+            units.append(Unit(path, recipe.root, device, device_path, pybind11_tag))
         elif path.suffix in _LANGUAGES:
-            units.append(Unit(path, recipe, host, host_path))
+            units.append(Unit(path, recipe.root, host, host_path, pybind11_tag))
         elif path.suffix not in (*_HEADER_SUFFIXES, *LINKER_INPUT_SUFFIXES):
             raise BuildError(f"cannot compile {path}: a source's name must end in one of {' '.join(_LANGUAGES)}")
     if not units:

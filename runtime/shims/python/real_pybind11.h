@@ -7,7 +7,7 @@
 #undef pybind11
 
 // A module has its own libstdc++, so it must not share pybind11's tables with torch, or with any other module.
-#define PYBIND11_COMPILER_TYPE "_jitops_" C10_STRINGIZE(JITOPS_MODULE_NAME)
+#define PYBIND11_COMPILER_TYPE "_jitops" C10_STRINGIZE(JITOPS_PYBIND11_TAG)
 
 // A .cu file's own includes of these are gone by now.
 #include <pybind11/chrono.h>
@@ -42,7 +42,11 @@ inline void translate_torch_error(std::exception_ptr thrown) {
   }
 }
 
+// That of the call whose arguments are being converted, once one of them has been a CUDA tensor.
+inline thread_local std::weak_ptr<c10::DeviceGuard> pending_guard;
+
 inline void begin_call() {
+  pending_guard.reset();
   [[maybe_unused]] static const bool is_registered =
       (pybind11::register_local_exception_translator(translate_torch_error), true);
   // Python may have resized a tensor that the module keeps.
@@ -89,17 +93,13 @@ class TensorCaster : public TorchCaster<at::Tensor> {
   bool load(pybind11::handle given, bool converts) {
     if (!TorchCaster::load(given, converts)) return false;
     const at::Tensor& tensor = *this;
-    if (tensor.is_cuda() && current().expired())
-      current() = guard_ = std::make_shared<c10::DeviceGuard>(tensor.device());
+    if (tensor.is_cuda() && pending_guard.expired()) {
+      pending_guard = guard_ = std::make_shared<c10::DeviceGuard>(tensor.device());
+    }
     return true;
   }
 
  private:
-  static std::weak_ptr<c10::DeviceGuard>& current() {
-    static thread_local std::weak_ptr<c10::DeviceGuard> guard;
-    return guard;
-  }
-
   std::shared_ptr<c10::DeviceGuard> guard_;
 };
 
