@@ -73,9 +73,7 @@ std::string key_of(const frontend::DeviceSource& source) {
 
 }  // namespace
 
-LoadedFile::LoadedFile(frontend::SourceFiles files)
-    : source_(frontend::DeviceSource::Kind::loaded, {std::move(files.texts), std::move(files.includes)},
-              std::move(files.top_files)) {}
+LoadedFile::LoadedFile(frontend::SourceFiles files) : source_(frontend::DeviceSource::Kind::loaded, std::move(files)) {}
 
 LoadedFile::LoadedFile(const std::string& path, const std::vector<std::string>& include_folders,
                        const std::vector<std::string>& defines)

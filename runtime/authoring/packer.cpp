@@ -14,9 +14,6 @@ namespace {
 
 using Code = kernels::ParameterCode;
 
-// The layout of shims/tensor_info.h, whose arrays have room for this many dimensions.
-constexpr int kTensorInfoRank = 25;
-
 std::string number_name(Code code) {
   constexpr std::array<std::string_view, 5> kNames{"", "int", "uint", "float", "bfloat"};
   return code.number == Code::boolean ? "bool" : concat(kNames[code.number], 8 * code.bytes);

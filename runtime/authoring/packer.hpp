@@ -5,6 +5,9 @@
 
 namespace jitops::authoring {
 
+// The layout of shims/tensor_info.h, whose arrays have room for this many dimensions.
+inline constexpr int kTensorInfoRank = 25;
+
 // The room that `pack` needs.
 size_t most_packed_bytes(uint32_t code);
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <new>
 
+#include "common/basics.cuh"
 #include "extension/gpu.hpp"
 
 namespace jitops::extension {
@@ -36,7 +37,7 @@ int device_attribute(int device, int attribute, int* value) {
 
 int allocate(int /*kind*/, size_t bytes, unsigned /*flags*/, void** memory) {
   return attempt([&] {
-    const size_t rounded = (bytes + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
+    const size_t rounded = kernels::next_multiple(bytes, kAllocationUnit);
     *memory = bytes <= kMemoryBytes ? operator new(rounded, kAlignment, std::nothrow) : nullptr;
     if (*memory == nullptr) fail(ErrorKind::memory, "the emulator cannot allocate ", bytes, " bytes");
   });

@@ -44,13 +44,13 @@ int launch(jitops_ext_kernel* handle, const jitops_ext_grid* given, const void* 
     if (std::ranges::min(three(given->blocks)) == 0 || std::ranges::min(three(given->threads)) == 0) return;
     const Grid grid =
         checked_grid(three(given->blocks), three(given->threads), static_cast<int64_t>(given->shared_bytes));
-    record::note_block(kernel, grid.threads * grid.threads_y * grid.threads_z);
+    const int threads = grid.threads_in_block();
+    record::note_block(kernel, threads);
     if (emulated_gpus() > 0) {
       cpu::EmulatorBackend().launch_with(kernel.variant(), grid, arguments);
     } else {
       const int device = current_device();
       cuda::GpuBackend backend(device, stream_on(device, given->stream));
-      const int threads = grid.threads_in_block();
       const Variant general = fits(kernel, backend, threads) ? kernel.variant() : kernel.variant_for(threads);
       backend.launch_with(is_deterministic() ? general : specialiser::choose(general, device, {grid, arguments}), grid,
                           arguments);

@@ -9,18 +9,6 @@ using frontend::DeviceSource;
 
 std::mutex guard;
 
-frontend::SourceTree tree_of(const jitops_ext_unit& unit) {
-  std::vector<frontend::SourceText> texts;
-  for (const jitops_ext_file& file : std::span(unit.files, unit.file_count)) {
-    texts.push_back({std::string(file.text, file.bytes), file.name});
-  }
-  frontend::SourceTree::Includes includes;
-  for (const jitops_ext_include& each : std::span(unit.includes, unit.include_count)) {
-    includes[{each.from, each.spelling}] = each.to;
-  }
-  return {std::move(texts), std::move(includes)};
-}
-
 // The place of the first `wanted` from `at` on that no brackets enclose.
 size_t find_outside_brackets(std::string_view text, char wanted, size_t at = 0) {
   for (int depth = 0; at < text.size(); ++at) {
@@ -61,9 +49,20 @@ std::string as_source(std::string_view spelling) {
 
 }  // namespace
 
+frontend::SourceFiles files_of(const jitops_ext_unit& unit) {
+  frontend::SourceFiles files{.top_files = {0, 1}};
+  for (const jitops_ext_file& file : std::span(unit.files, unit.file_count)) {
+    files.texts.push_back({std::string(file.text, file.bytes), file.name});
+  }
+  for (const jitops_ext_include& each : std::span(unit.includes, unit.include_count)) {
+    files.includes[{each.from, each.spelling}] = each.to;
+  }
+  return files;
+}
+
 struct ModuleKernel::Unit {
   explicit Unit(const jitops_ext_unit& unit)
-      : source(DeviceSource::Kind::extension, tree_of(unit), {0, 1}), options(unit.options) {}
+      : source(DeviceSource::Kind::extension, files_of(unit)), options(unit.options) {}
 
   static std::map<const jitops_ext_unit*, Unit>& all() {
     static auto& units = *new std::map<const jitops_ext_unit*, Unit>;

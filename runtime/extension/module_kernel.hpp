@@ -6,6 +6,8 @@
 
 namespace jitops::extension {
 
+frontend::SourceFiles files_of(const jitops_ext_unit& unit);
+
 class ModuleKernel final : public Author {
  public:
   // The arguments are as jitops_ext_gpu::find_kernel describes them. The result lasts for good.

@@ -32,6 +32,8 @@ class DeviceSource {
 
   // Throws a value error if the source is malformed. It shares its variables with any `sibling`.
   DeviceSource(Kind kind, SourceTree tree, std::vector<uint32_t> top_files, const DeviceSource* sibling = nullptr);
+  DeviceSource(Kind kind, SourceFiles files)
+      : DeviceSource(kind, {std::move(files.texts), std::move(files.includes)}, std::move(files.top_files)) {}
 
   [[nodiscard]] const SourceTree& tree() const { return tree_; }
   [[nodiscard]] bool depends_on_arch() const { return depends_on_arch_; }

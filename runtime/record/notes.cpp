@@ -8,16 +8,7 @@ namespace jitops::record {
 namespace {
 
 // From the module's own description, since a parsed tree gains entries as it is used.
-Source source_of(const jitops_ext_unit& unit) {
-  Source source{.files = {.top_files = {0, 1}}, .options = unit.options};
-  for (const jitops_ext_file& file : std::span(unit.files, unit.file_count)) {
-    source.files.texts.push_back({std::string(file.text, file.bytes), file.name});
-  }
-  for (const jitops_ext_include& each : std::span(unit.includes, unit.include_count)) {
-    source.files.includes[{each.from, each.spelling}] = each.to;
-  }
-  return source;
-}
+Source source_of(const jitops_ext_unit& unit) { return {.files = extension::files_of(unit), .options = unit.options}; }
 
 Source source_of(const frontend::DeviceSource& loaded) { return {loaded.files()}; }
 

@@ -1,5 +1,6 @@
 #include "specialiser/probe.hpp"
 
+#include "authoring/packer.hpp"
 #include "authoring/parameter_fields.hpp"
 #include "authoring/parameters.cuh"
 #include "core/error.hpp"
@@ -10,6 +11,7 @@ namespace jitops::specialiser {
 namespace {
 
 using authoring::Field;
+using authoring::kTensorInfoRank;
 using kernels::ParameterCode;
 
 // Each is compared at every launch.
@@ -49,7 +51,6 @@ Program probe_program(const KernelText& text, bool with_fields) {
 
 // docs/module-format.md has the layouts of accessors and TensorInfo.
 void add_slots(int argument, uint32_t encoded, uint32_t offset, uint32_t elements, std::vector<Slot>& slots) {
-  constexpr uint32_t kTensorInfoRank = 25;
   const auto add = [&](uint32_t start, uint32_t bytes, uint32_t count) {
     for (uint32_t index = 0; index < count && slots.size() < kMostSlots; ++index) {
       slots.push_back({argument, offset + start + (index * bytes), bytes});

@@ -12,7 +12,7 @@ int current_gpu();
 void* current_stream(int gpu);
 void set_current_gpu(int gpu);
 
-// Call after any Python that may have changed either.
+// Call before running any Python that may change either. Nothing more is remembered for the rest of the call.
 void forget_placement();
 
 // Lasts for one call from Python. Most extensions never set the device, and so would launch on the first GPU whichever
