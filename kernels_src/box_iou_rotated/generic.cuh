@@ -1,7 +1,7 @@
 // box_iou_rotated for any sizes and strides, on a GPU or the CPU. geometry.cuh has the formula.
 #pragma once
 
-#include "box_iou_rotated/geometry.cuh"
+#include "shared/rotated_boxes.cuh"
 
 namespace jitops::kernels::box_iou_rotated {
 

@@ -2,7 +2,7 @@
 // branch, which rules out most of the boxes that cannot suppress it.
 #pragma once
 
-#include "box_iou_rotated/geometry.cuh"
+#include "shared/rotated_boxes.cuh"
 
 namespace jitops::kernels::nms {
 

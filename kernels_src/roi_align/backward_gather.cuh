@@ -242,7 +242,7 @@ struct GatherBackward {
         for (int item = thread_index(); item < batch * (kRows + kColumns); item += kThreads) {
           int member = item;
           const int bin = peel(member, kRows + kColumns);
-          const Roi<Real> roi = Roi<Real>::read(pooling, first_roi + found[done + member]);
+          const Roi<Real> roi = read_roi<Real>(pooling, first_roi + found[done + member]);
           if (bin < kRows) {
             weigh_bin<kHeight>(roi, roi.rows, bin, tile.top, reinterpret_cast<Sum*>(weights[member].rows[bin]));
           } else {

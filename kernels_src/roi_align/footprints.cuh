@@ -11,7 +11,7 @@ struct FindFootprints {
   using Params = GatherParams;
 
   static void item(const Params& params, int64 index) {
-    const Box<Real> box = Box<Real>::read(params.pooling, index);
+    const PlacedBox<Real> box = PlacedBox<Real>::read(params.pooling, index);
     Footprint footprint{-1};
     const auto set_axis = [&](int axis, Interval<Real> interval, int tile) {
       const auto reach = Reach<Real>::of(interval.start, interval.start + interval.length);

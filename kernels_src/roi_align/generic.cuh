@@ -5,7 +5,7 @@
 // forward notes where that sample lies, and backward reads the note in place of `max_of`.
 #pragma once
 
-#include "roi_align/bins.cuh"
+#include "roi_align/maximum.cuh"
 
 namespace jitops::kernels::roi_align {
 
@@ -41,7 +41,7 @@ struct Forward {
   static void item(const Params& params, int64 index) {
     const View<4>& output = params.pooling.pooled;
     const BinItem bin = BinItem::at(output, index);
-    const Roi<Real> roi = Roi<Real>::read(params.pooling, bin.roi);
+    const Roi<Real> roi = read_roi<Real>(params.pooling, bin.roi);
     const View<4>& map = params.pooling.levels[roi.level].map;
     const int64 channels = smaller<int64>(kChannelGroup, output.size[1] - bin.first_channel);
     const auto store = [&](int offset, Wide<T> value) {
@@ -130,7 +130,7 @@ struct AtomicBackward {
 
   static void item(const Params& params, int64 index) {
     const BinItem bin = BinItem::at(params.pooling.pooled, index);
-    const Roi<Real> roi = Roi<Real>::read(params.pooling, bin.roi);
+    const Roi<Real> roi = read_roi<Real>(params.pooling, bin.roi);
     if (!roi.has_samples) return;
     scatter_bin<T, kMax>(params, roi, bin, [](int, Wide<T>* sum, Wide<T> amount) { atomic_add(sum, amount); });
   }
@@ -154,7 +154,7 @@ struct OrderedBackward {
     };
 
     for (int64 box = 0; box < grad.size[0]; ++box) {
-      const Roi<Real> roi = Roi<Real>::read(params.pooling, box);
+      const Roi<Real> roi = read_roi<Real>(params.pooling, box);
       if (!roi.has_samples || roi.image != image || roi.level != params.level) continue;
       for (int row = 0; row < grad.size[2]; ++row) {
         if (!Span{top, bottom}.is_near(roi.rows.bin_start(row), roi.rows.bin_start(row + 1))) continue;

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "roi_align/bins.cuh"
 #include "roi_align/params.cuh"
+#include "shared/pooling/slab.cuh"
 
 namespace jitops::kernels::roi_align {
 
@@ -81,21 +81,6 @@ struct AxisTaps {
   }
 };
 
-// A block owns one roi and a slab of channels. Slabs are outermost in the grid, so that the blocks
-// running together read the same few planes, and those stay in the L2 cache.
-struct Slab {
-  int roi;
-  int first_channel;
-  int channels;
-
-  static Slab of_block(const View<4>& output, int slab_channels) {
-    uint32 block = blockIdx.x;
-    const auto roi = static_cast<int>(peel(block, static_cast<uint32>(output.size[0])));
-    const int first_channel = static_cast<int>(block) * slab_channels;
-    return {roi, first_channel, smaller(slab_channels, static_cast<int>(output.size[1]) - first_channel)};
-  }
-};
-
 template <class Sum, int kRows, int kColumns, int kMaxTaps>
 struct RoiTaps {
   AxisTaps<Sum, kRows, kMaxTaps> rows;
@@ -115,7 +100,7 @@ struct RoiTaps {
   template <class Real>
   bool build(const Pooling& pooling, int index) {
     if (warp_index() < 2) {
-      const Roi<Real> roi = Roi<Real>::read(pooling, index);
+      const Roi<Real> roi = read_roi<Real>(pooling, index);
       if (roi.has_samples && warp_index() == 0) rows.build(roi.rows);
       if (roi.has_samples && warp_index() == 1) columns.build(roi.columns);
       if (thread_index() == 0) {
@@ -133,7 +118,7 @@ struct RoiTaps {
 template <class T, class Real>
 void pool_slab_directly(const Pooling& pooling, Slab slab) {
   const View<4>& output = pooling.pooled;
-  const Roi<Real> roi = Roi<Real>::read(pooling, slab.roi);
+  const Roi<Real> roi = read_roi<Real>(pooling, slab.roi);
   const auto rows = static_cast<int>(output.size[2]);
   const auto columns = static_cast<int>(output.size[3]);
   for (int item = thread_index(); item < slab.channels * rows * columns; item += static_cast<int>(blockDim.x)) {

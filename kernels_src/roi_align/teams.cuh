@@ -45,7 +45,7 @@ struct TeamMember {
             first_channel,
             static_cast<int>(pooled.size[1]) - first_channel,
             pooled.address<T>(rest, first_channel, row, column),
-            Roi<Real>::read(params.pooling, rest)};
+            read_roi<Real>(params.pooling, rest)};
   }
 
   // Calls visit(member, address, weight) for the neighbours of this lane's samples, in each channel.

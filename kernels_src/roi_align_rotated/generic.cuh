@@ -1,12 +1,11 @@
 // roi_align_rotated for any sizes and strides, on a GPU or the CPU. geometry.cuh has the formula.
 #pragma once
 
-#include "roi_align/bins.cuh"
 #include "roi_align_rotated/geometry.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
-using roi_align::kChannelGroup;
+using pooling::kChannelGroup;
 
 // A Bin has at most kChannelGroup channels.
 template <class T, class Real>
@@ -19,8 +18,7 @@ struct Method {
 
   void pool(const Problem& problem, const pooling::Bin& bin) const {
     if (!roi.has_samples()) return bin.fill<T>(problem, 0);
-    const auto means =
-        roi_align::average_bin<T, kChannelGroup>(roi, problem.map, bin.first_channel, bin.row, bin.column);
+    const auto means = pooling::average_bin<T, kChannelGroup>(roi, problem.map, bin.first_channel, bin.row, bin.column);
 #pragma unroll
     for (int member = 0; member < kChannelGroup; ++member) {
       if (bin.first_channel + member < bin.end_channel)

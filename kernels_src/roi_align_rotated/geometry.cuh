@@ -5,15 +5,15 @@
 #pragma once
 
 #include "common/rotation.cuh"
-#include "pooling/loops.cuh"
+#include "shared/pooling/loops.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
+using pooling::Axis;
+using pooling::for_each_neighbour;
 using pooling::Problem;
-using roi_align::Axis;
-using roi_align::for_each_neighbour;
-using roi_align::Sample;
-using roi_align::SampleRange;
+using pooling::Sample;
+using pooling::SampleRange;
 
 inline constexpr int kBoxColumns = 6;
 

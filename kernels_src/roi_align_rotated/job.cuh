@@ -2,12 +2,13 @@
 // bins in batches that have at most one sample for each thread.
 #pragma once
 
-#include "roi_align/taps.cuh"
+#include "common/warp.cuh"
 #include "roi_align_rotated/params.cuh"
+#include "shared/pooling/slab.cuh"
 
 namespace jitops::kernels::roi_align_rotated {
 
-using roi_align::Slab;
+using pooling::Slab;
 
 inline constexpr int kMaxBins = 64;  // in a batch
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/rotation.cuh"
-#include "pooling/loops.cuh"
+#include "shared/pooling/loops.cuh"
 
 namespace jitops::kernels::rroi_align {
 

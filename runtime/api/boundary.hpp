@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "core/json.hpp"
+#include "dispatch/operator.hpp"
 #include "jitops/jitops.h"
-#include "ops/operator.hpp"
 
 namespace jitops::api {
 

@@ -7,7 +7,7 @@
 #include "core/settings.hpp"
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"
-#include "ops/record.hpp"
+#include "dispatch/record.hpp"
 
 namespace jitops::api {
 namespace {

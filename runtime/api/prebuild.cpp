@@ -10,10 +10,10 @@
 #include "authoring/loaded_file.hpp"
 #include "core/error.hpp"
 #include "core/log.hpp"
+#include "dispatch/planner.hpp"
+#include "dispatch/record.hpp"
 #include "extension/module_kernel.hpp"
-#include "ops/gradient_sums.hpp"
-#include "ops/planner.hpp"
-#include "ops/record.hpp"
+#include "ops/shared/gradient_sums.hpp"
 #include "record/replay.hpp"
 
 using namespace jitops;

@@ -6,7 +6,7 @@
 #include "authoring/fault.cuh"
 #include "authoring/output_use.hpp"
 #include "authoring/pass_source.hpp"
-#include "ops/gradient_sums.hpp"
+#include "ops/shared/gradient_sums.hpp"
 
 namespace jitops::authoring {
 

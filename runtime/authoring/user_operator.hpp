@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "dispatch/operator.hpp"
 #include "frontend/source_file.hpp"
-#include "ops/operator.hpp"
 
 namespace jitops::authoring {
 

@@ -1,7 +1,7 @@
 #include "record/notes.hpp"
 
 #include "core/settings.hpp"
-#include "ops/record.hpp"
+#include "dispatch/record.hpp"
 #include "record/sources.hpp"
 
 namespace jitops::record {

@@ -1,8 +1,8 @@
 // Turns a record's lines about kernels back into variants, with neither the extension nor the loaded file at hand.
 #pragma once
 
+#include "dispatch/record.hpp"
 #include "frontend/device_source.hpp"
-#include "ops/record.hpp"
 
 namespace jitops::record {
 

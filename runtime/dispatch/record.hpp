@@ -1,0 +1,38 @@
+// JITOPS_RECORD: a text file of a run's distinct kinds of call and kernels. docs/deployment.md has the format.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dispatch/operator.hpp"
+
+namespace jitops {
+
+// Appends the call to the record, unless one of its kind is there. Trouble with the file is one warning.
+void record_call(const std::string& path, const Operator& op, const Values& values);
+
+// Likewise appends those that it lacks of these lines, which start with @. runtime/record gives them their meaning.
+void record_kernel_lines(const std::string& path, const std::vector<std::string>& lines);
+
+struct KernelLine {
+  int number;
+  std::string text;  // with one space between words
+};
+
+struct RecordedCall {
+  const Operator* op;
+  SampleCall call;
+};
+
+struct Record {
+  int format = 0;  // the highest of its headings
+  std::vector<RecordedCall> calls;
+  std::set<std::string> undefined;  // users' operators that this process has not defined
+  std::vector<KernelLine> kernel_lines;
+};
+
+// Throws a value error that names the file and the line.
+Record read_record(const std::string& path);
+
+}  // namespace jitops

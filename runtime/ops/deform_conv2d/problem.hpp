@@ -1,0 +1,35 @@
+#pragma once
+
+#include "dispatch/operator.hpp"
+#include "shared/deformable/convolution.cuh"
+
+namespace jitops::ops::deform_conv2d {
+
+// The sizes of a call to deform_conv2d, or to its backward operator.
+struct ConvolutionShape {
+  // Throws unless the arguments agree with each other.
+  explicit ConvolutionShape(const Arguments& arguments);
+
+  // For all of the images, or some, and their places from `first_place`.
+  [[nodiscard]] kernels::deformable::Points<kernels::deformable::convolution> points(const Tensor& offset,
+                                                                                     const Tensor* mask,
+                                                                                     int64_t first_place = 0) const;
+
+  kernels::deformable::Axis rows{};
+  kernels::deformable::Axis columns{};
+  int64_t images;
+  int64_t channels;
+  int64_t filters;
+  int64_t places;  // in an image of the output
+  int64_t taps;
+  int64_t groups;
+  int64_t offset_groups;
+};
+
+// Runs deform_conv2d as one kernel, if its groups are small and a GPU offers that.
+bool try_direct_forward(const Call& call);
+
+void run_lowered_forward(const Call& call);
+void run_lowered_backward(const Call& call);
+
+}  // namespace jitops::ops::deform_conv2d

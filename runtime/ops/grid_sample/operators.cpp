@@ -1,0 +1,150 @@
+// grid_sample's signatures and limits. The other files here launch the kernels.
+#include "core/error.hpp"
+#include "dispatch/operator.hpp"
+#include "dispatch/planner.hpp"
+#include "ops/grid_sample/problem.hpp"
+
+namespace jitops::ops::grid_sample {
+namespace {
+
+using kernels::grid_sample::Mode;
+using kernels::grid_sample::Padding;
+using kernels::grid_sample::Rules;
+
+constexpr int64_t kMaxMapSide = int64_t{1} << 30;
+
+Rules rules_of(const Arguments& arguments) {
+  return {static_cast<Mode>(arguments.integer("mode")), static_cast<Padding>(arguments.integer("padding_mode")),
+          arguments.flag("align_corners")};
+}
+
+void check_sampling(const Arguments& arguments, int64_t height, int64_t width) {
+  arguments.require_range("mode", 0, 2);
+  arguments.require_range("padding_mode", 0, 2);
+  if (std::max(height, width) > kMaxMapSide) {
+    fail(ErrorKind::value, "input's height and width may be at most ", kMaxMapSide, ", got ", height, " and ", width);
+  }
+  if (arguments.optional_tensor("direction") != nullptr && rules_of(arguments).mode == Mode::bicubic) {
+    fail(ErrorKind::value, "direction cannot be used with bicubic sampling");
+  }
+}
+
+void check_backward(const Arguments& arguments) {
+  check_sampling(arguments, arguments.integer("height"), arguments.integer("width"));
+  if (arguments.flag("want_grad_grid") && arguments.optional_tensor("input") == nullptr) {
+    fail(ErrorKind::value, "input must be given when grad_grid is wanted");
+  }
+}
+
+void run_forward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const GridSample problem{arguments.tensor("input"), arguments.tensor("grid"), call.outputs[0],
+                           arguments.optional_tensor("direction"), rules_of(arguments)};
+  if (!try_tiled_forward(call, problem)) run_generic_forward(call, problem);
+}
+
+void run_backward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const bool wants_input = arguments.flag("want_grad_input");
+  const bool wants_grid = arguments.flag("want_grad_grid");
+  const GridSample problem{wants_grid ? arguments.tensor("input") : call.outputs[0],
+                           arguments.tensor("grid"),
+                           arguments.tensor("grad_output"),
+                           arguments.optional_tensor("direction"),
+                           rules_of(arguments),
+                           wants_input ? call.outputs.data() : nullptr,
+                           wants_grid ? &call.outputs[1] : nullptr};
+  if (wants_input) call.refuse_if_deterministic("the input's gradient");
+  if (!try_gather_backward(call, problem) && !try_tiled_backward(call, problem)) run_generic_backward(call, problem);
+}
+
+// One bilinear call of each kind that is worth prebuilding, from which both directions take their samples.
+struct CommonCase {
+  Tensor input;
+  Tensor grid;
+  bool tuned;
+
+  [[nodiscard]] bool channels_last() const { return !input.is_dense(Layout::contiguous); }
+};
+
+std::vector<CommonCase> common_cases() {
+  std::vector<CommonCase> cases;
+  const auto add = [&](Dtype values, Dtype coordinates, int64_t channels, Layout layout, bool tuned) {
+    // A mask is sampled at a list of points.
+    const Tensor grid = sample_tensor(coordinates, {8, 64, channels == 1 ? 1 : 64, 2});
+    cases.push_back({sample_tensor(values, {8, channels, 64, 64}, layout), grid, tuned});
+  };
+  for (const Dtype dtype : kFloatDtypes) {
+    for (const Dtype coordinates : {Dtype::float32, Dtype::float64})
+      add(dtype, coordinates, 8, Layout::contiguous, false);
+  }
+  for (const Dtype dtype : {Dtype::float16, Dtype::bfloat16, Dtype::float32}) {
+    for (const Layout layout : {Layout::contiguous, Layout::channels_last})
+      add(dtype, Dtype::float32, 64, layout, true);
+  }
+  // Masks, flows and images.
+  for (const int64_t channels : {1, 2, 3, 4}) add(Dtype::float32, Dtype::float32, channels, Layout::contiguous, true);
+  cases.push_back(
+      {sample_tensor(Dtype::float32, {8, 1, 64, 64}), sample_tensor(Dtype::float32, {8, 12544, 1, 2}), true});
+  return cases;
+}
+
+}  // namespace
+
+void define(std::vector<Operator>& operators) {
+  operators.push_back({
+      .signature = parse_signature(
+          "grid_sample(input: T[N, C, H, W], grid: U[N, OH, OW, 2], mode: const int = 0, padding_mode: const int = 0,"
+          " align_corners: bool = false, channels_last: bool = false, direction: U[N, OH, OW, 2]?)"
+          " -> (output: T[N, C, OH, OW])"),
+      .remedies = {{"input", "only two-dimensional sampling is supported"}},
+      .check =
+          [](const Arguments& arguments) {
+            const Tensor& input = arguments.tensor("input");
+            check_sampling(arguments, input.sizes[2], input.sizes[3]);
+          },
+      .run = run_forward,
+      .common_calls =
+          [] {
+            std::vector<SampleCall> calls;
+            for (const CommonCase& common : common_cases()) {
+              calls.push_back(
+                  {{common.input, common.grid, Value(), Value(), false, common.channels_last()}, common.tuned});
+            }
+            return calls;
+          },
+  });
+
+  operators.push_back({
+      .signature = parse_signature(
+          "grid_sample_backward(grad_output: T[N, C, OH, OW], grid: U[N, OH, OW, 2], input: T[N, C, height, width]?,"
+          " height: int, width: int, want_grad_input: const bool, want_grad_grid: const bool, mode: const int = 0,"
+          " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false,"
+          " direction: U[N, OH, OW, 2]?)"
+          " -> (grad_input: T[N, C, height, width]?, grad_grid: U[N, OH, OW, 2]?)"),
+      .check = check_backward,
+      .run = run_backward,
+      .common_calls =
+          [] {
+            std::vector<SampleCall> calls;
+            for (const CommonCase& common : common_cases()) {
+              const Tensor& input = common.input;
+              const Tensor grad = sample_tensor(
+                  input.dtype, {input.sizes[0], input.sizes[1], common.grid.sizes[1], common.grid.sizes[2]},
+                  common.channels_last() ? Layout::channels_last : Layout::contiguous);
+              const auto add = [&](bool wants_input, bool wants_grid) {
+                calls.push_back({{grad, common.grid, input, input.sizes[2], input.sizes[3], wants_input, wants_grid,
+                                  Value(), Value(), false, common.channels_last()},
+                                 common.tuned});
+              };
+              add(true, true);
+              // Masks are sampled at fixed points, and fixed images are warped by a learned flow.
+              if (input.sizes[1] == 1) add(true, false);
+              if (input.sizes[1] == 3) add(false, true);
+            }
+            return calls;
+          },
+  });
+}
+
+}  // namespace jitops::ops::grid_sample

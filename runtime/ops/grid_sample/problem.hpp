@@ -1,0 +1,27 @@
+// Chooses and launches grid_sample's kernels.
+#pragma once
+
+#include "dispatch/call.hpp"
+#include "grid_sample/geometry.cuh"
+
+namespace jitops::ops::grid_sample {
+
+struct GridSample {
+  const Tensor& map;  // the input, or its gradient if the input was not given
+  const Tensor& grid;
+  const Tensor& sampled;  // the output, or its gradient
+  const Tensor* direction;
+  kernels::grid_sample::Rules rules;
+  const Tensor* grad_input = nullptr;  // null unless wanted
+  const Tensor* grad_grid = nullptr;   // likewise; shaped like the grid
+};
+
+// These return false, having done nothing, unless a tuned kernel suits the call.
+bool try_tiled_forward(const Call& call, const GridSample& problem);
+bool try_gather_backward(const Call& call, const GridSample& problem);
+bool try_tiled_backward(const Call& call, const GridSample& problem);
+
+void run_generic_forward(const Call& call, const GridSample& problem);
+void run_generic_backward(const Call& call, const GridSample& problem);
+
+}  // namespace jitops::ops::grid_sample

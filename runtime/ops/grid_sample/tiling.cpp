@@ -1,0 +1,97 @@
+#include "ops/grid_sample/tiling.hpp"
+
+#include <bit>
+#include <cstdlib>
+#include <limits>
+
+#include "dispatch/kernel_arguments.hpp"
+
+namespace jitops::ops::grid_sample {
+
+using namespace kernels::grid_sample;
+using kernels::ceil_div;
+using kernels::Divisor;
+
+namespace {
+
+// Offsets in an image must fit in 32 bits, including those of the taps just outside it.
+bool has_small_images(const Tensor& tensor) {
+  constexpr double kLimit = std::numeric_limits<int32_t>::max();
+  double span = 0;
+  for (int dimension = 1; dimension < 4; ++dimension) {
+    const double stride = std::max(std::abs(static_cast<double>(tensor.strides[dimension])), 1.0);
+    span += static_cast<double>(tensor.sizes[dimension] + 2) * stride;
+  }
+  return span < kLimit / 2;
+}
+
+}  // namespace
+
+bool suits_tiles(const Call& call, const GridSample& problem) {
+  const auto suits = [](const Tensor* tensor) {
+    return tensor == nullptr || (tensor->elements() > 0 && has_small_images(*tensor));
+  };
+  return !call.backend.is_cpu() && problem.direction == nullptr && suits(&problem.map) && suits(&problem.grid) &&
+         suits(&problem.sampled) && suits(problem.grad_input) && suits(problem.grad_grid) &&
+         (problem.grad_grid == nullptr || problem.grad_grid->has_vectors(3, 2));
+}
+
+int chunk_of(const Tensor& tensor, int limit) {
+  for (const int chunk : {8, 4, 3, 2}) {
+    if (chunk <= limit && tensor.sizes[1] % chunk == 0) return chunk;
+  }
+  return 1;
+}
+
+int floor_log2(int64_t value) { return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(value, 1))) - 1; }
+
+// The chunks in flight are limited by registers, of which bicubic taps and doubles take more.
+int largest_chunk(const GridSample& problem, int limit) {
+  return problem.rules.mode == Mode::bicubic ? std::min(limit, 2)
+                                             : limit / (problem.map.dtype == Dtype::float64 ? 2 : 1);
+}
+
+// With few channels, a second point is what keeps enough loads in flight.
+int points_per_thread(const GridSample& problem, int64_t most_channels) {
+  return problem.sampled.sizes[1] <= most_channels && problem.rules.mode != Mode::bicubic ? 2 : 1;
+}
+
+bool is_point_list(const GridSample& problem) {
+  return std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) == 1;
+}
+
+Reads planar_reads(const Tensor& map) { return map.strides[3] == 1 ? read_rows : read_singly; }
+
+Tiling Division::tile(const Tensor& images) const {
+  const int point_bits = kTileThreadBits - lane_bits - layer_bits;
+  Tiling best{};
+  int64_t least = std::numeric_limits<int64_t>::max();
+  for (int width_bits = 0; width_bits <= point_bits; ++width_bits) {
+    const int row_bits = point_bits - width_bits;
+    const auto across = static_cast<uint32_t>(((images.sizes[3] - 1) >> width_bits) + 1);
+    const auto down = ceil_div(static_cast<uint32_t>(((images.sizes[2] - 1) >> row_bits) + 1), points);
+    const int64_t cost = int64_t{across} * down * (6 + std::abs(width_bits - column_bits));
+    if (cost >= least) continue;
+    least = cost;
+    best = {lane_bits, width_bits, row_bits, static_cast<int>(slab_channels), {across}, {down}};
+  }
+  best.tiles_across = Divisor::of(best.tiles_across.value);
+  best.tiles_down = Divisor::of(best.tiles_down.value);
+  best.slabs = Divisor::of(ceil_div(images.sizes[1], slab_channels));
+  return best;
+}
+
+Grid grid_of(const Tensor& images, const Tiling& tiling) {
+  return {images.sizes[0] * tiling.slabs.value * tiling.tiles_down.value * tiling.tiles_across.value, kTileThreads};
+}
+
+TiledParams tiled_params(const GridSample& problem, const Tiling& tiling) {
+  return {.map = view_of<4>(problem.map),
+          .sampled = view_of<4>(problem.sampled),
+          .grid = view_of<4>(problem.grid),
+          .grad_grid = problem.grad_grid != nullptr ? view_of<4>(*problem.grad_grid) : kernels::View<4>{},
+          .rules = problem.rules,
+          .tiling = tiling};
+}
+
+}  // namespace jitops::ops::grid_sample

@@ -1,0 +1,90 @@
+// ps_roi_align and ps_roi_pool, in which each bin has channels of its own.
+#include "core/error.hpp"
+#include "dispatch/operator.hpp"
+#include "ops/shared/pooling.hpp"
+#include "position_sensitive/align.cuh"
+#include "position_sensitive/pool.cuh"
+
+namespace jitops::ops::position_sensitive {
+namespace {
+
+using namespace kernels::pooling;
+
+constinit Kernel align_forward{"position_sensitive/align.cuh", "pooling::PsRoiAlignForward"};
+constinit Kernel align_backward{"position_sensitive/align.cuh", "pooling::PsRoiAlignBackward"};
+constinit Kernel pool_forward{"position_sensitive/pool.cuh", "pooling::PsRoiPoolForward"};
+constinit Kernel pool_backward{"position_sensitive/pool.cuh", "pooling::PsRoiPoolBackward"};
+
+// Outputs have few channels, so items cannot afford to take several.
+constexpr Problem kOneChannelEach{.channel_group = 1};
+
+void check_forward(const Arguments& arguments) {
+  pooling::check_forward(arguments);
+  const int64_t bins = arguments.integer("output_height") * arguments.integer("output_width");
+  if (const int64_t channels = arguments.tensor("input").sizes[1]; channels % bins != 0) {
+    fail(ErrorKind::value, "input's channels must be a multiple of output_size's ", bins, " bins, got ", channels);
+  }
+}
+
+Problem with_sampling_ratio(const Call& call) {
+  Problem problem = kOneChannelEach;
+  problem.sampling_ratio = static_cast<int>(std::max<int64_t>(call.arguments.integer("sampling_ratio"), 0));
+  return problem;
+}
+
+std::vector<SampleCall> forward_calls() { return pooling::generic_calls(5, pooling::sample_forward); }
+std::vector<SampleCall> backward_calls() { return pooling::generic_calls(5, pooling::sample_backward); }
+
+}  // namespace
+
+void define(std::vector<Operator>& operators) {
+  operators.push_back({
+      .signature =
+          parse_signature("ps_roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                          " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
+                          " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
+      .remedies = {pooling::kBoxesRemedy},
+      .check = check_forward,
+      .run =
+          [](const Call& call) {
+            pooling::run_forward<PsRoiAlignForward>(call, align_forward, with_sampling_ratio(call));
+          },
+      .common_calls = forward_calls,
+  });
+
+  operators.push_back({
+      .signature = parse_signature(
+          "ps_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
+          " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
+          " -> (grad_input: T[batch, C * PH * PW, height, width])"),
+      .check = pooling::check_backward,
+      .run =
+          [](const Call& call) {
+            pooling::run_backward<PsRoiAlignBackward>(call, align_backward, with_sampling_ratio(call));
+          },
+      .common_calls = backward_calls,
+  });
+
+  operators.push_back({
+      .signature =
+          parse_signature("ps_roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                          " spatial_scale: float = 1, channels_last: bool = false)"
+                          " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
+      .remedies = {pooling::kBoxesRemedy},
+      .check = check_forward,
+      .run = [](const Call& call) { pooling::run_forward<PsRoiPoolForward>(call, pool_forward, kOneChannelEach); },
+      .common_calls = forward_calls,
+  });
+
+  operators.push_back({
+      .signature = parse_signature(
+          "ps_roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
+          " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[batch, C * PH * PW, height, "
+          "width])"),
+      .check = pooling::check_backward,
+      .run = [](const Call& call) { pooling::run_backward<PsRoiPoolBackward>(call, pool_backward, kOneChannelEach); },
+      .common_calls = backward_calls,
+  });
+}
+
+}  // namespace jitops::ops::position_sensitive

@@ -1,0 +1,176 @@
+#include "ops/shared/deformable_sampler.hpp"
+
+#include <bit>
+#include <limits>
+#include <numeric>
+
+#include "dispatch/kernel_arguments.hpp"
+#include "shared/deformable/generic.cuh"
+#include "shared/deformable/launch_shapes.cuh"
+
+namespace jitops {
+namespace {
+
+using namespace kernels::deformable;
+using kernels::ceil_div;
+using kernels::Divisor;
+using kernels::kQuad;
+using kernels::kWarpSize;
+
+constinit Kernel generic_gather{"shared/deformable/generic.cuh", "deformable::Gather"};
+constinit Kernel generic_scatter{"shared/deformable/generic.cuh", "deformable::Scatter"};
+constinit Kernel generic_point_gradient{"shared/deformable/generic.cuh", "deformable::PointGradient"};
+constinit Kernel team_gather{"shared/deformable/team_gather.cuh", "deformable::TeamGather"};
+constinit Kernel sorted_backward{"shared/deformable/sorted_backward.cuh", "deformable::SortedBackward"};
+
+// Beyond this many pixels, a Footprint has no room for a map's width, nor a PixelPair for an index.
+constexpr int64_t kMostPixels = int64_t{1} << (32 - kCorners);
+
+// From this many in an image, blocks are so plentiful that what each costs matters more than how evenly they spread.
+constexpr int64_t kManyPlaces = 4096;
+
+template <int kKind>
+Sampling<kKind> params_of(const DeformableSampler<kKind>& sampler, const Tensor& map) {
+  int run = kLongestRun;
+  const Tensor& vectors = sampler.vectors;
+  while (vectors.sizes[3] > 1 && std::gcd(vectors.sizes[4], map.sizes[3]) % run != 0) --run;
+  return {.map = view_of<4>(map),
+          .vectors = view_of<5>(vectors),
+          .points = sampler.points,
+          .heads = Extent::of(map.sizes[2]),
+          .places = Extent::of(vectors.sizes[1]),
+          .samples = sampler.samples,
+          .run = run};
+}
+
+template <template <int, class> class Body, int kKind>
+void run_generic(const Call& call, Kernel& kernel, Dtype dtype, const Sampling<kKind>& params, int64_t items_per_head) {
+  if (items_per_head == 0) return;
+  const int64_t cost = params.places.size * params.samples * (params.channels() + 8) * kCorners / items_per_head;
+  with_float_type(dtype, [&]<class T>() {
+    run_loop<Body<kKind, T>>(call, kernel(kKind, dtype), params, params.images() * params.heads.size * items_per_head,
+                             cost);
+  });
+}
+
+template <int kKind>
+bool suits_tuned(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& params, const Tensor& map) {
+  const Points<kKind>& points = params.points;
+  if (sampler.call.backend.is_cpu() || map.dtype == Dtype::float64 ||
+      points.positions.type == kernels::FloatType::float64)
+    return false;
+  if constexpr (kKind == attention) {
+    if (!are_small(points.levels.shapes, points.levels.starts)) return false;
+  } else {
+    if (points.first_place + params.places.size >= kLargestIndex) return false;
+  }
+  const int64_t samples = params.images() * params.places.size * params.heads.size * params.samples;
+  return samples > 0 && samples < kLargestIndex && map.elements() > 0 && map.sizes[1] < kMostPixels &&
+         are_small(params.map, params.sums, params.vectors, points.positions, points.scales, points.grad_positions,
+                   points.grad_scales);
+}
+
+// The most channels, up to `limit`, that move as one in both tensors; 0 if channels are not adjacent.
+int common_width(const Tensor& map, const Tensor& vectors, int limit) {
+  return std::min(map.vector_width(3, limit), vectors.vector_width(4, limit));
+}
+
+int lanes_for(int64_t pieces) {
+  constexpr int kFewestLanes = 4;
+  return std::clamp(static_cast<int>(std::bit_ceil(static_cast<uint32_t>(pieces))), kFewestLanes, kWarpSize);
+}
+
+// The stride of pixels if they are adjacent, or else 0: any other may depend on the batch, so must not select a kernel.
+int64_t constant_stride(const Tensor& map) {
+  return map.strides[1] == map.sizes[2] * map.sizes[3] ? map.strides[1] : 0;
+}
+
+template <int kKind>
+bool try_teams(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& params, const Tensor& map) {
+  if (!suits_tuned(sampler, params, map)) return false;
+  const int element = info(map.dtype).bytes;
+  const int width = common_width(map, sampler.vectors, kVectorBytes / element);
+  if (width == 0) return false;
+  const int64_t pieces = params.channels() / width;
+  const int lanes = lanes_for(pieces);
+  // A lane has registers for eight sums. More channels take more blocks.
+  const int64_t steps = std::min<int64_t>(ceil_div(pieces, lanes), 8 / width);
+  const int64_t slices = ceil_div(pieces, steps * lanes);
+  // A head of half a cache line would leave half of the cache's banks idle.
+  const int heads = params.channels() * element == kLineBytes / 2 && params.heads.size % 2 == 0 ? 2 : 1;
+  // Fewer pixels then miss the cache. A lane with more sums cannot spare the registers.
+  const bool large_patch = Points<kKind>::kSummed && params.places.size >= kManyPlaces && steps * width <= kQuad;
+  const int threads = gather_threads(large_patch);
+  const Variant variant = team_gather(kKind, map.dtype, params.samples, params.channels(), constant_stride(map), width,
+                                      lanes, steps, heads, large_patch);
+  if (slices > std::numeric_limits<uint16_t>::max() || !sampler.call.can_use(variant)) return false;
+  const int64_t patches = ceil_div(params.sites_per_head(), threads / lanes / heads);
+  sampler.call.backend.launch(variant, {patches * params.heads.size / heads, threads, slices}, &params);
+  return true;
+}
+
+template <int kKind>
+Portions portions_of(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& params, int own) {
+  const int64_t size = std::min<int64_t>(sampler.nearby, kWarpSize);
+  const int64_t count = ceil_div(params.samples, size);
+  // Smaller patches merge fewer requests, but a small problem needs them to occupy the GPU.
+  const int64_t fewest_patches =
+      ceil_div(int64_t{2} * sampler.call.backend.processors(), params.images() * params.heads.size * count);
+  const int64_t places = std::min(kBackwardSamples / own / size, ceil_div(params.places.size, fewest_patches * own));
+  return {static_cast<int>(places), Divisor::of(size), Divisor::of(count),
+          Divisor::of(ceil_div(params.places.size, places * own))};
+}
+
+template <int kKind>
+bool try_sorted(const DeformableSampler<kKind>& sampler, const Tensor* map, const Tensor* sums) {
+  // Where only one is given, it stands for both.
+  const Tensor& read = map != nullptr ? *map : *sums;
+  const Tensor& written = sums != nullptr ? *sums : *map;
+  Sampling<kKind> params = params_of(sampler, read);
+  params.sums = view_of<4>(written);
+  const int common = std::min(common_width(read, sampler.vectors, kQuad), written.vector_width(3, kQuad));
+  if (common == 0 || !suits_tuned(sampler, params, read)) return false;
+  const int width = common == kQuad ? kQuad : 1;
+  const int lanes = lanes_for(params.channels() / width);
+  // Two samples for each thread make the sort cheaper, but leave half as many threads for the channels.
+  const int own = lanes < kWarpSize && params.places.size >= kManyPlaces ? 2 : 1;
+  const Variant variant = sorted_backward(kKind, sampler.vectors.dtype, params.channels(),
+                                          std::min(constant_stride(read), constant_stride(written)), width, lanes, own,
+                                          sums != nullptr, map != nullptr);
+  if (!sampler.call.can_use(variant)) return false;
+  params.portions = portions_of(sampler, params, own);
+  const int64_t blocks =
+      params.images() * params.portions.patches.value * params.portions.count.value * params.heads.size;
+  sampler.call.backend.launch(variant, {blocks, kBackwardSamples / own}, &params);
+  return true;
+}
+
+}  // namespace
+
+template <int kKind>
+void DeformableSampler<kKind>::gather(const Tensor& map) const {
+  const Sampling<kKind> params = params_of(*this, map);
+  if (try_teams(*this, params, map)) return;
+  run_generic<Gather>(call, generic_gather, map.dtype, params,
+                      params.places.size * ceil_div(params.channels(), params.run));
+}
+
+template <int kKind>
+void DeformableSampler<kKind>::differentiate(const Tensor* map, const Tensor* sums) const {
+  if ((map == nullptr && sums == nullptr) || try_sorted(*this, map, sums)) return;
+  if (map != nullptr) {
+    const Sampling<kKind> params = params_of(*this, *map);
+    run_generic<PointGradient>(call, generic_point_gradient, map->dtype, params, params.places.size * samples);
+  }
+  if (sums != nullptr) {
+    Sampling<kKind> params = params_of(*this, *sums);
+    params.ordered = call.backend.is_cpu();
+    run_generic<Scatter>(call, generic_scatter, vectors.dtype, params,
+                         (params.ordered ? 1 : params.places.size) * ceil_div(params.channels(), params.run));
+  }
+}
+
+template struct DeformableSampler<attention>;
+template struct DeformableSampler<convolution>;
+
+}  // namespace jitops
