@@ -11,6 +11,12 @@ add_custom_command(
   DEPENDS ${kernel_sources} "${embedder}"
   VERBATIM)
 
+file(GLOB families CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/ops" ops/*/operators.cpp)
+list(TRANSFORM families REPLACE "(.+)/operators.cpp" "FAMILY(\\1)")
+list(JOIN families "\n" families)
+file(CONFIGURE OUTPUT families.inc CONTENT "${families}\n")
+set_source_files_properties(ops/families.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+
 add_library(jitops SHARED ${runtime_sources} "${embedded}")
 add_library(jitops::jitops ALIAS jitops)
 jitops_self_contained(jitops "jitops_*")

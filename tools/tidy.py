@@ -45,11 +45,12 @@ def commands(build: Path) -> list[list[str]]:
     # torch's headers are slow to parse, so all that uses them is one unit. The adapter must stay C++17.
     with_torch = _files("tests/cpp", "cpp") + _files("examples", "cpp")
     adapter = _unit(build / "all_with_torch.cpp", with_torch)
+    (build / "calls.inc").write_text("")  # the adapter's tests generate it
     public = f"-I{ROOT}/runtime/include"
     torch = [f"-isystem{packages}/torch/{folder}" for folder in ("include", "include/torch/csrc/api/include")]
 
     return [
-        [adapter, *standalone, "-Wpre-c++20-compat-pedantic", public, *torch],
+        [adapter, *standalone, "-Wpre-c++20-compat-pedantic", public, f"-I{build}", *torch],
         [shims, *standalone, "-std=c++17", *includes],
         [with_pybind11, *standalone, "-std=c++17", *with_real, *includes, *pybind11],
         *(

@@ -13,10 +13,8 @@ from support.environments import notices, write_files
 SUFFIX = EXTENSION_SUFFIXES[0]
 
 
-def test_the_doctor_offers_exactly_what_exists():
+def test_the_doctor_offers_every_stand_in_and_only_what_exists():
     assert offers.STAND_INS.keys() == STAND_INS.keys() - {"cpp_extension"}
-    # It suggests nms and roi_align for their variants.
-    assert set(ops.__all__) - offers.OPERATORS.keys() == {"batched_nms", "nms_padded", "multiscale_roi_align"}
     assert offers.OPERATORS.keys() <= set(ops.__all__)
     for name, modules in STAND_INS.items():
         for module, file in modules.items():

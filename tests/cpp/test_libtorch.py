@@ -12,21 +12,25 @@ import torchvision  # noqa: F401  (registers its operators)
 from elftools.elf.elffile import ELFFile
 from torch.autograd import forward_ad
 
-from jitops import ops
 from support import cmake
-from support.adapter_cases import cases
+from support.adapter_calls import write_calls
+from support.cases import all_cases
 from support.machine import ROOT
 
 pytestmark = [pytest.mark.compiler, pytest.mark.xdist_group("libtorch")]
 
-NAMES = list(cases("cpu"))
+
+def cases(device):
+    return {name: (case, case.tensors) for name, case in all_cases(device).items()}
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("libtorch")
+    write_calls(all_cases(), folder / "calls.inc")
     return cmake.build(
         ROOT / "tests/cpp/adapter",
-        tmp_path_factory.mktemp("libtorch"),
+        folder,
         LIBTORCH=Path(torch.__file__).parent,
         jitops_DIR=cmake.wheels_cmake_dir(),
         CMAKE_CXX_FLAGS="-Wall -Wextra",
@@ -95,10 +99,10 @@ def check_deterministic_mode(cpp, device):
 
 
 def test_autocast(cpp):
-    all_cases = cases("cpu")
-    pyramid, (fine, coarse, boxes) = all_cases["multiscale_roi_align"]
-    convolve, tensors = all_cases["deform_conv2d"]
-    pool, listed = all_cases["roi_align options"]
+    named = cases("cpu")
+    pyramid, (fine, coarse, boxes) = named["multiscale_roi_align"]
+    convolve, tensors = named["deform_conv2d"]
+    pool, listed = named["roi_align options"]
     mixed = [fine.bfloat16(), coarse.float(), boxes]
     floats, halves = [each.float() for each in tensors], [each.half() for each in listed]
     with pytest.raises(TypeError, match="features"):
@@ -117,11 +121,13 @@ def test_the_example_detects_what_python_does(built, tmp_path):
     assert not [name for name in needed if re.search("vision|cuda|python", name)]
 
 
-def test_every_operator_has_a_case():
-    assert {name.split()[0] for name in NAMES} == set(ops.__all__)
+def test_lazily_negated_and_zero_tensors(cpp):
+    pool, (maps, rois) = cases("cpu")["roi_align"]
+    compare(cpp, "negated input", lambda input, boxes: pool(-input, boxes), [maps, rois])
+    compare(cpp, "zero input", lambda input, boxes: pool(0 * input, boxes), [maps.detach(), rois])
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", all_cases())
 def test_results_and_derivatives_are_pythons(cpp, name):
     compare(cpp, name, *cases("cpu")[name])
 
@@ -224,12 +230,12 @@ def test_the_registered_operators_are_torchvisions(built, machine):
 def test_on_a_gpu(built, cpp, tmp_path):
     """One test, since each process that has one would repeat the build."""
     assert "compiled:" in run_example(built, tmp_path, "cuda")
-    all_cases = cases("cuda")
+    named = cases("cuda")
     for name in ("roi_align", "multiscale_roi_align", "grid_sample", "deform_conv2d options", "nms", "nms_padded"):
-        compare(cpp, name, *all_cases[name])
+        compare(cpp, name, *named[name])
 
     # On any other stream, the operator would read the input before it is filled.
-    pool, (input, rois) = all_cases["roi_align"]
+    pool, (input, rois) = named["roi_align"]
     with torch.no_grad():
         expected, late = pool(input, rois), torch.zeros_like(input)
         torch.cuda.synchronize()

@@ -42,7 +42,7 @@ def test_a_compile_error_shows_the_log_and_is_not_cached(machine):
 
 
 def test_kernels_are_clean_under_address_sanitizer_and_within_their_tensors(machine):
-    exercise = [ROOT / "tests" / "support" / "exercise.py", "emulator"]
+    exercise = [ROOT / "tests" / "exercise.py", "emulator"]
     log = machine.finish(machine.start(exercise, JITOPS_DEBUG=1, **under_sanitizer())).stderr
     sources = "".join(path.read_text() for path in (ROOT / "runtime" / "ops").rglob("*.cpp"))
     kernels = set(re.findall(r'constinit Kernel \w+\{"[^"]+",\s+"([\w:]+)"', sources))

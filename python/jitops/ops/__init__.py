@@ -2,43 +2,20 @@
 
 import typing as _typing
 
-from jitops.ops._box_iou_rotated import box_iou_rotated
-from jitops.ops._deform_conv2d import deform_conv2d
-from jitops.ops._grid_sample import grid_sample
-from jitops.ops._lane_interp import lane_interp
-from jitops.ops._ms_deform_attn import ms_deform_attn
-from jitops.ops._multiscale_roi_align import multiscale_roi_align
-from jitops.ops._nms import batched_nms, nms, nms_padded, nms_rotated
-from jitops.ops._position_sensitive import ps_roi_align, ps_roi_pool
-from jitops.ops._roi_align import roi_align
-from jitops.ops._roi_align_rotated import roi_align_rotated
-from jitops.ops._roi_pool import roi_pool
-from jitops.ops._rroi_align import rroi_align
+# The one list of families. Each module's __all__ names its public functions.
+from jitops.ops._box_iou_rotated import *  # noqa: F403
+from jitops.ops._deform_conv2d import *  # noqa: F403
+from jitops.ops._grid_sample import *  # noqa: F403
+from jitops.ops._lane_interp import *  # noqa: F403
+from jitops.ops._ms_deform_attn import *  # noqa: F403
+from jitops.ops._nms import *  # noqa: F403
+from jitops.ops._position_sensitive import *  # noqa: F403
+from jitops.ops._roi_align import *  # noqa: F403
+from jitops.ops._roi_align_rotated import *  # noqa: F403
+from jitops.ops._roi_pool import *  # noqa: F403
+from jitops.ops._rroi_align import *  # noqa: F403
 
-# Without the nn.Module forms, or `import *` would need torch.
-__all__ = [
-    "batched_nms",
-    "box_iou_rotated",
-    "deform_conv2d",
-    "grid_sample",
-    "lane_interp",
-    "ms_deform_attn",
-    "multiscale_roi_align",
-    "nms",
-    "nms_padded",
-    "nms_rotated",
-    "ps_roi_align",
-    "ps_roi_pool",
-    "roi_align",
-    "roi_align_rotated",
-    "roi_pool",
-    "rroi_align",
-]
 _MODULES = ("DeformConv2d", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool")
-
-# Saved models hold these paths, so they must be the public ones.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
 
 if _typing.TYPE_CHECKING:
     from jitops.ops._modules import DeformConv2d as DeformConv2d
@@ -47,6 +24,12 @@ if _typing.TYPE_CHECKING:
     from jitops.ops._modules import RoIAlign as RoIAlign
     from jitops.ops._modules import RoIPool as RoIPool
 else:
+    # Without the nn.Module forms, or `import *` would need torch.
+    __all__ = sorted(name for name in globals() if not name.startswith("_"))
+
+    # Saved models hold these paths, so they must be the public ones.
+    for _name in __all__:
+        globals()[_name].__module__ = __name__
 
     def __getattr__(name: str) -> type:
         if name not in _MODULES:

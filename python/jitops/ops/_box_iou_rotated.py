@@ -3,6 +3,8 @@ from typing import Any, Literal
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array
 
+__all__ = ["box_iou_rotated"]
+
 
 def box_iou_rotated(
     boxes1: Array, boxes2: Array, mode: Literal["iou", "iof"] = "iou", aligned: bool = False, clockwise: bool = True

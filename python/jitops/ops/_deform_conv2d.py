@@ -4,6 +4,8 @@ from typing import Any
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array, is_channels_last, pair
 
+__all__ = ["deform_conv2d"]
+
 _TENSORS = ("input", "offset", "weight", "bias", "mask")
 
 

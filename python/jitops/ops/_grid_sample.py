@@ -4,6 +4,8 @@ from typing import Any, Literal
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array, is_channels_last
 
+__all__ = ["grid_sample"]
+
 _MODES = {"bilinear": 0, "nearest": 1, "bicubic": 2}
 _PADDINGS = {"zeros": 0, "border": 1, "reflection": 2}
 

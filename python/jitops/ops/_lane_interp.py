@@ -3,6 +3,8 @@ from typing import Any
 from jitops._frameworks import Operator, library_of
 from jitops.ops._arguments import Array
 
+__all__ = ["lane_interp"]
+
 
 def lane_interp(points: Array, locations: Array, direction: int) -> Array:
     """Finds where polylines cross given rows or columns, as the `my_interp` extension of lane detectors does.

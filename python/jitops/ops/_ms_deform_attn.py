@@ -3,6 +3,8 @@ from typing import Any
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array
 
+__all__ = ["ms_deform_attn"]
+
 _INPUTS = ("value", "spatial_shapes", "level_start_index", "sampling_locations", "attention_weights")
 _DIFFERENTIABLE = ("value", "sampling_locations", "attention_weights")
 

@@ -1,6 +1,8 @@
 from jitops._frameworks import Operator, library_of
 from jitops.ops._arguments import Array
 
+__all__ = ["batched_nms", "nms", "nms_padded", "nms_rotated"]
+
 _NMS = Operator("nms")
 _BATCHED_NMS = Operator("batched_nms")
 _NMS_PADDED = Operator("nms_padded")

@@ -3,6 +3,8 @@ from collections.abc import Sequence
 from jitops.ops._arguments import Array, one_box_array, pair
 from jitops.ops._linear_pooling import linear_pooling
 
+__all__ = ["ps_roi_align", "ps_roi_pool"]
+
 
 def ps_roi_align(
     input: Array,

@@ -4,6 +4,8 @@ from typing import Any
 from jitops._frameworks import Derivative, Operator
 from jitops.ops._arguments import Array, is_channels_last, one_box_array, pair
 
+__all__ = ["roi_pool"]
+
 
 def roi_pool(
     input: Array, boxes: Array | Sequence[Array], output_size: int | Sequence[int], spatial_scale: float = 1.0

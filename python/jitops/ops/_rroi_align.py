@@ -3,6 +3,8 @@ from collections.abc import Sequence
 from jitops.ops._arguments import Array, one_box_array, pair
 from jitops.ops._linear_pooling import linear_pooling
 
+__all__ = ["rroi_align"]
+
 
 def rroi_align(
     input: Array,

@@ -2,12 +2,12 @@
 
 import pytest
 import torch
-from test_deform_conv2d import TENSORS
-from test_deform_conv2d import problem as convolution
-from test_ms_deform_attn import FLOATS
-from test_ms_deform_attn import problem as attention
 
 from jitops import ops
+from ops.deform_conv2d.test_deform_conv2d import TENSORS
+from ops.deform_conv2d.test_deform_conv2d import problem as convolution
+from ops.ms_deform_attn.test_ms_deform_attn import FLOATS
+from ops.ms_deform_attn.test_ms_deform_attn import problem as attention
 from support.gradients import with_gradients
 
 pytestmark = pytest.mark.gpu

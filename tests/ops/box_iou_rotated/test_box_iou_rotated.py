@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jitops import ops
-from jitops._frameworks import Operator
+from ops.box_iou_rotated.cases import SORT_VERTICES
 from support import reference
 from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid, without_generic
 from support.rotated import corners_of, cross, crowded_boxes, exact_overlap, hard_pairs, ratio
@@ -204,9 +204,6 @@ def test_over_2_to_the_31_pairs():
         ops.box_iou_rotated(first, second)[-40:].cpu(), ops.box_iou_rotated(first[-40:].cpu(), second.cpu())
     )
     torch.cuda.empty_cache()
-
-
-SORT_VERTICES = Operator("sort_vertices")
 
 
 def iou_by_sorting(first, second):

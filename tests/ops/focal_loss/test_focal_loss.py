@@ -4,11 +4,9 @@ import pytest
 import torch
 import torchvision
 
-from jitops._frameworks import Operator
+from ops.focal_loss.cases import DERIVATIVE, LOSS
 from support import reference
 from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid, without_generic
-
-LOSS, DERIVATIVE = Operator("sigmoid_focal_loss"), Operator("sigmoid_focal_loss_backward")
 
 
 @without_generic

@@ -9,13 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jitops import ops
-from jitops._frameworks import Operator
+from ops.nms.cases import NMS_LEGACY, SOFT_NMS
 from support import reference
 from support.backends import FLOAT_DTYPES, relaid, without_generic
 from support.rotated import crowded_boxes, hard_pairs
 
 NAN, INF = math.nan, math.inf
-NMS_LEGACY, SOFT_NMS = Operator("nms_legacy"), Operator("soft_nms")
 HARD, LINEAR, GAUSSIAN = range(3)
 
 
