@@ -28,8 +28,10 @@ def main() -> int:
         rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
         for row in rows.read_rows() + rows.edge_rows(contests)
     }
-    for module in (overheads, startup, stand_ins, endurance, extensions):
-        jobs |= {name: partial(measure, name) for name, measure in module.MEASUREMENTS.items()}
+    others = overheads.MEASUREMENTS | startup.first_calls()
+    for module in (startup, stand_ins, endurance, extensions):
+        others |= module.MEASUREMENTS
+    jobs |= {name: partial(measure, name) for name, measure in others.items()}
     has_gpu = torch.cuda.is_available()
     chosen = [name for name in jobs if re.search(options.pattern, name) and (has_gpu or name.startswith("cpu"))]
     if not chosen:

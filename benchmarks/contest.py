@@ -1,5 +1,12 @@
-"""What the benchmark must know about an operator. Each module in operators/ has a dict of these, CONTESTS."""
+"""What the benchmark must know about a family. Its module in operators/ has up to three dicts:
 
+CONTESTS   for each operator, a Contest
+WORKLOADS  for each "operator/name", a function that makes one call's keyword arguments, shaped like a model's, in
+           float32 and contiguous. The family's .csv file says in which dtypes, layouts and passes each is timed.
+EDGES      likewise, inputs far from the usual ones: a variant that wins elsewhere must not lose here
+"""
+
+import functools
 import importlib
 import pkgutil
 from collections.abc import Callable
@@ -9,6 +16,7 @@ from typing import Any
 import torch
 
 from benchmarks import operators
+from benchmarks.inputs import Arguments, Workload, on_device
 
 Implementation = Callable[..., torch.Tensor]
 
@@ -17,7 +25,7 @@ Implementation = Callable[..., torch.Tensor]
 class Contest:
     # Takes a workload's arguments, and `channels_last=True` in rows of that layout.
     ours: Implementation
-    # By the names in targets.csv. Unusual workloads take the first, or the generic kernel if there is none.
+    # By the names in the .csv file. Edges take the first, or the generic kernel if there is none.
     peers: dict[str, Implementation] = field(default_factory=dict)
     # Checks a row whose peer cannot run, in place of the generic kernel.
     reference: Implementation | None = None
@@ -34,8 +42,23 @@ def taking_rois(function: Implementation) -> Implementation:
     return lambda rois, **arguments: function(boxes=rois, **arguments)
 
 
+@functools.cache
+def _gathered(table: str) -> dict[str, Any]:
+    names = [f"{operators.__name__}.{module.name}" for module in pkgutil.iter_modules(operators.__path__)]
+    return {key: value for name in names for key, value in getattr(importlib.import_module(name), table, {}).items()}
+
+
 def all_contests() -> dict[str, Contest]:
-    contests: dict[str, Any] = {}
-    for module in pkgutil.iter_modules(operators.__path__):
-        contests |= importlib.import_module(f"{operators.__name__}.{module.name}").CONTESTS
-    return contests
+    return _gathered("CONTESTS")
+
+
+def usual_workloads() -> dict[str, Workload]:
+    return _gathered("WORKLOADS")
+
+
+def edge_workloads() -> dict[str, Workload]:
+    return _gathered("EDGES")
+
+
+def arguments_of(workload: str, device: str) -> Arguments:
+    return on_device((usual_workloads() | edge_workloads())[workload], device)

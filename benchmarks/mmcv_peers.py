@@ -16,7 +16,7 @@ from torch import Tensor
 
 import jitops
 
-NAME = "mmcv's kernel"  # not "mmcv", for which targets.csv has recorded figures
+NAME = "mmcv's kernel"  # not "mmcv", for which the .csv files have recorded figures
 
 
 def _sources() -> Path:

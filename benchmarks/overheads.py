@@ -8,10 +8,9 @@ import torch
 import torchvision
 
 from benchmarks import vector_add
-from benchmarks.contest import all_contests
+from benchmarks.contest import all_contests, arguments_of
 from benchmarks.report import Result
 from benchmarks.timing import host_time, wall_time
-from benchmarks.workloads import WORKLOADS
 from jitops import ops
 
 RECORDED_CUPY_CALL_US = 10.5
@@ -49,7 +48,7 @@ def own_op_call(name: str) -> Result:
 
 
 def nms_memory(workload: str, limit: float, name: str) -> Result:
-    arguments = WORKLOADS[workload]("cuda")
+    arguments = arguments_of(workload, "cuda")
 
     def extra_mebibytes(function: Callable[..., object]) -> float:
         torch.cuda.reset_peak_memory_stats()
@@ -62,7 +61,7 @@ def nms_memory(workload: str, limit: float, name: str) -> Result:
 
 
 def on_cpu(workload: str, name: str, threads: int | None = None) -> Result:
-    contest, arguments = all_contests()[workload.split("/")[0]], WORKLOADS[workload]("cpu")
+    contest, arguments = all_contests()[workload.split("/")[0]], arguments_of(workload, "cpu")
     source, peer = next(iter(contest.peers.items()))
     ours, theirs = partial(contest.ours, **arguments), partial(peer, **arguments)
     usual_threads = torch.get_num_threads()

@@ -1,4 +1,4 @@
-"""The rows of targets.csv and of the unusual workloads: each is checked against its peer, and then timed beside it."""
+"""The rows of operators/*.csv and of the edges: each is checked against its peer, and then timed beside it."""
 
 import csv
 import functools
@@ -9,11 +9,10 @@ from typing import Any
 
 import torch
 
-from benchmarks import edge_workloads
-from benchmarks.contest import Contest, Implementation
+from benchmarks.contest import Contest, Implementation, arguments_of, edge_workloads
+from benchmarks.inputs import Arguments
 from benchmarks.report import Result
 from benchmarks.timing import gpu_time, wall_time
-from benchmarks.workloads import WORKLOADS, Arguments
 from jitops import _native
 
 Row = dict[str, str]
@@ -25,14 +24,14 @@ TOLERANCES = {torch.float32: 5e-5, torch.float16: 1e-3}
 
 
 def read_rows() -> list[Row]:
-    with Path(__file__).with_name("targets.csv").open(newline="") as file:
-        return list(csv.DictReader(file))
+    paths = sorted(Path(__file__).parent.glob("operators/*.csv"))
+    return [row for path in paths for row in csv.DictReader(path.read_text().splitlines())]
 
 
 def edge_rows(contests: dict[str, Contest]) -> list[Row]:
     """Each unusual workload must be as fast as its peer, within noise."""
     rows = []
-    for name in edge_workloads.WORKLOADS:
+    for name in edge_workloads():
         row = {"workload": name, "dtype": "float32", "layout": "contiguous", "floor_us": "", "bar": "0.95"}
         contest = contests[operator_of(row)]
         passes = ["wall"] if "nms" in name else ["forward", "backward"] if contest.differentiable else ["forward"]
@@ -41,7 +40,7 @@ def edge_rows(contests: dict[str, Contest]) -> list[Row]:
 
 
 def is_edge(row: Row) -> bool:
-    return row["workload"] in edge_workloads.WORKLOADS
+    return row["workload"] in edge_workloads()
 
 
 def name_of(row: Row) -> str:
@@ -96,7 +95,7 @@ def checked_work(row: Row, contest: Contest) -> Work:
 
 @functools.lru_cache(maxsize=1)
 def _workload(name: str) -> Arguments:
-    return (WORKLOADS | edge_workloads.WORKLOADS)[name]("cuda")
+    return arguments_of(name, "cuda")
 
 
 def _arguments(row: Row, contest: Contest) -> Arguments:

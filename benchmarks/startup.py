@@ -14,8 +14,8 @@ from importlib.util import find_spec
 import torch
 
 from benchmarks import vector_add
+from benchmarks.contest import arguments_of, usual_workloads
 from benchmarks.report import Result
-from benchmarks.workloads import WORKLOADS
 
 RECORDED_CUPY_MS = {"import": 141, "empty": 93, "warm": 25}
 RUNS = 5
@@ -79,7 +79,7 @@ def _time_import(module: str) -> float:
 
 def _time_builtin(workload: str) -> float:
     function = getattr(importlib.import_module("jitops.ops"), workload.split("/")[0])
-    arguments = {"boxes" if name == "rois" else name: value for name, value in WORKLOADS[workload]("cuda").items()}
+    arguments = {"boxes" if name == "rois" else name: value for name, value in arguments_of(workload, "cuda").items()}
     return _milliseconds(partial(function, **arguments))
 
 
@@ -89,14 +89,14 @@ def _time_own_op(library: str) -> float:
     return _milliseconds(lambda: vector_add.DEFINE[library]()(a, b))
 
 
-# One workload for each operator.
-_SAMPLES = {workload.split("/")[0]: workload for workload in WORKLOADS} | {
-    "roi_align": "roi_align/box_head",
-    "grid_sample": "grid_sample/features",
-}
+def first_calls() -> dict[str, Callable[[str], Result]]:
+    """One workload for each operator. Listing them imports jitops, so a new process must not."""
+    samples = {workload.split("/")[0]: workload for workload in usual_workloads()}
+    samples |= {"roi_align": "roi_align/box_head", "grid_sample": "grid_sample/features"}
+    return {f"first-call {operator}": partial(first_call, workload) for operator, workload in samples.items()}
+
 
 MEASUREMENTS: dict[str, Callable[[str], Result]] = {
-    **{f"first-call {operator}": partial(first_call, workload) for operator, workload in _SAMPLES.items()},
     "first-call jitops.op, empty cache": partial(first_call_of_own_op, "empty", 1),
     "first-call jitops.op, warm cache": partial(first_call_of_own_op, "warm", 5),
     "import jitops.ops": import_time,

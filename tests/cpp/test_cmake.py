@@ -99,8 +99,9 @@ def signature_of(name):
 
 def test_the_manual_has_the_true_signatures():
     """C programs pass arguments by position, so a change here breaks them."""
-    block = (ROOT / "docs/cpp.md").read_text().partition("### Signatures")[2].split("```")[1]
-    documented = {each.partition("(")[0]: " ".join(each.split()) for each in re.split(r"\n(?=\w)", block.strip())}
+    pages = [page.read_text() for page in ROOT.glob("docs/operators/*.md")]
+    block = "\n".join(page.partition("## Signatures for C")[2].split("```")[1].strip() for page in pages)
+    documented = {each.partition("(")[0]: " ".join(each.split()) for each in re.split(r"\n(?=\w)", block)}
     assert [text for name, text in documented.items() if not keeps(signature_of(name), text)] == []
     assert set(ops.__all__) <= set(documented)
 

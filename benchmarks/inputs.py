@@ -1,0 +1,62 @@
+"""What the workloads of several families are made from."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+Arguments = dict[str, Any]
+Workload = Callable[[], Arguments]
+
+IMAGE_H, IMAGE_W = 800, 1344
+PYRAMID = [(200, 336), (100, 168), (50, 84), (25, 42)]
+
+
+def log_uniform(count: int, low: float, high: float) -> torch.Tensor:
+    return torch.empty(count).uniform_(math.log(low), math.log(high)).exp()
+
+
+def scattered(count: int, low: float, high: float) -> torch.Tensor:
+    """Boxes (cx, cy, w, h) anywhere in the image, with sides around `low` to `high`."""
+    side, aspect = log_uniform(count, low, high), log_uniform(count, 0.5, 2.0).sqrt()
+    centre = torch.rand(count, 2) * torch.tensor([IMAGE_W, IMAGE_H])
+    return torch.cat([centre, (side * aspect)[:, None], (side / aspect)[:, None]], 1)
+
+
+def corners(boxes: torch.Tensor) -> torch.Tensor:
+    return torch.cat([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2], 1)
+
+
+def inside_image(boxes: torch.Tensor) -> torch.Tensor:
+    return corners(boxes).clamp(min=0).minimum(torch.tensor([IMAGE_W, IMAGE_H] * 2))
+
+
+def with_batch_index(boxes: torch.Tensor, batch: int) -> torch.Tensor:
+    return torch.cat([(torch.arange(len(boxes)) * batch // len(boxes))[:, None], boxes], 1)
+
+
+def with_angle(boxes: torch.Tensor) -> torch.Tensor:
+    return torch.cat([boxes, (torch.rand(len(boxes), 1) - 0.5) * math.pi], 1)
+
+
+def piled(workload: Workload) -> Arguments:
+    """Every roi is the first, as when a batch is padded."""
+    arguments = workload()
+    return arguments | {"rois": arguments["rois"][:1].repeat(len(arguments["rois"]), 1)}
+
+
+def tenfold(workload: Workload, *batched: str) -> Arguments:
+    """A usual workload with ten times the batch."""
+    arguments = workload()
+    return arguments | {name: torch.cat([arguments[name]] * 10) for name in batched}
+
+
+def on_device(build: Workload, device: str, seed: int = 0) -> Arguments:
+    def move(value: Any) -> Any:
+        if isinstance(value, list):
+            return [move(item) for item in value]
+        return value.to(device) if isinstance(value, torch.Tensor) else value
+
+    torch.manual_seed(seed)
+    return {name: move(value) for name, value in build().items()}

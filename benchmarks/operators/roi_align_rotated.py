@@ -1,0 +1,32 @@
+from functools import partial
+
+from benchmarks import mmcv_peers
+from benchmarks.contest import Contest, taking_rois
+from benchmarks.inputs import Arguments, piled, scattered, with_angle, with_batch_index
+from benchmarks.operators.roi_align import UNUSUAL_SHAPES, roi_align
+from jitops import ops
+
+
+def roi_align_rotated(channels: int, level: int, count: int, size: int, ratio: int, side: float) -> Arguments:
+    rois = with_batch_index(with_angle(scattered(count, side / 7, side)), 2)
+    return roi_align(channels, level, count, size, ratio, side) | {"rois": rois, "clockwise": True}
+
+
+CONTESTS = {
+    "roi_align_rotated": Contest(
+        ours=taking_rois(ops.roi_align_rotated),
+        peers={mmcv_peers.NAME: mmcv_peers.roi_align_rotated},
+        features=("input",),
+        differentiable=("input",),
+    ),
+}
+
+WORKLOADS = {
+    "roi_align_rotated/box_head": partial(roi_align_rotated, 256, 0, 1024, 7, 2, 112),
+}
+
+EDGES = {
+    **{f"roi_align_rotated/{name}": partial(roi_align_rotated, *shape) for name, shape in UNUSUAL_SHAPES.items()},
+    "roi_align_rotated/adaptive": partial(roi_align_rotated, 256, 0, 256, 7, 0, 300),
+    "roi_align_rotated/piled": partial(piled, WORKLOADS["roi_align_rotated/box_head"]),
+}
