@@ -38,11 +38,11 @@ def test_it_is_turned_on_only_by_name(machine):
     states = dict(line.split(None, 1) for line in machine.jitops("compat", "enable").stdout.splitlines() if line)
     assert (states["cpp_extension"], states["mmcv"].split()[0]) == ("off", "stands")
     machine.python("""
-        from jitops import compat
+        from jitops import _imports, compat
         compat.install()
-        assert "torch.utils.cpp_extension" not in compat._finder._plans
+        assert "torch.utils.cpp_extension" not in _imports._plans
         compat.install("cpp_extension")
-        assert "torch.utils.cpp_extension" in compat._finder._plans
+        assert "torch.utils.cpp_extension" in _imports._plans
     """)
 
 

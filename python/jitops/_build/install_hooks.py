@@ -5,13 +5,12 @@ from types import ModuleType
 from typing import Any
 
 from jitops import compat
-from jitops.compat import _finder
+from jitops._imports import Plan, follow
 
 
 def install() -> None:
     compat.install("cpp_extension", replace=True)
-    plans = {"torch": _finder.Plan(_show_gpu), "setuptools": _finder.Plan(_amend_setuptools)}
-    _finder.watch("install", plans, replace=True)
+    follow({"torch": Plan(_show_gpu), "setuptools": Plan(_amend_setuptools)})
 
 
 def _show_gpu(torch: ModuleType) -> None:

@@ -4,7 +4,7 @@ from types import ModuleType
 
 from jitops import compat
 from jitops._emulate import state
-from jitops._frameworks.import_hook import when_imported
+from jitops._imports import when_imported
 
 
 def start(gpus: int = 1, launches_on_driver: bool = False) -> None:

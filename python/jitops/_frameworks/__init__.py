@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jitops import _native
 from jitops._frameworks import arrays
-from jitops._frameworks.import_hook import when_imported
+from jitops._imports import when_imported
 
 Description = dict[str, Any]  # of a signature or one of its parameters, as runtime/core/signature.cpp writes it
 

@@ -1,8 +1,11 @@
 """Stand-ins for compiled extensions, so that existing code runs unchanged. Importing this changes nothing."""
 
-from jitops.compat import _finder, _table
+from jitops import _imports
+from jitops.compat import _table
 
 __all__ = ["install"]
+
+_replacing: dict[str, bool] = {}  # for each stand-in that is installed
 
 
 def install(*names: str, replace: bool = False) -> None:
@@ -18,4 +21,6 @@ def install(*names: str, replace: bool = False) -> None:
             It lasts until the process ends.
     """
     for name in _table.checked(names):
-        _finder.watch(name, _table.plans_for(name, replace), replace)
+        if name not in _replacing or replace > _replacing[name]:
+            _replacing[name] = replace
+            _imports.follow(_table.plans_for(name, replace))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from types import ModuleType
 
+from jitops._imports import Plan
 from jitops.compat import _extensions, _mmcv, _torchvision
-from jitops.compat._finder import Plan
 
 # A stand-in is named after the top-level module that it mends. Each extension module maps to a file of `_modules`.
 STAND_INS: dict[str, dict[str, str]] = {

@@ -8,7 +8,7 @@ import sys
 from functools import partial
 from types import ModuleType
 
-from jitops.compat._finder import Plan
+from jitops._imports import Plan
 from jitops.compat._notice import tell
 
 

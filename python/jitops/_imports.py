@@ -1,4 +1,4 @@
-"""Watches imports, and carries out a plan when a module loads or fails to."""
+"""Watches imports, and calls back or carries out a plan when a module loads or fails to."""
 
 import contextlib
 import sys
@@ -15,19 +15,31 @@ class Plan(NamedTuple):
     failed: Callable[[ModuleType, Exception], None] | None = None
 
 
-def watch(package: str, plans: dict[str, Plan], replace: bool) -> None:
-    if package in _replacing and _replacing[package] >= replace:
-        return
-    _replacing[package] = replace
+def when_imported(name: str, callback: Callable[[ModuleType], None]) -> None:
+    """Calls back once, as soon as the module has been imported. It never imports the module."""
+    module = sys.modules.get(name)
+    if module is not None:
+        callback(module)
+    else:
+        _callbacks.setdefault(name, []).append(callback)
+        _start_watching()
+
+
+def follow(plans: dict[str, Plan]) -> None:
+    """Each plan takes the place of its module's earlier one, and applies whenever that module is imported."""
     _plans.update(plans)
-    if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)
+    _start_watching()
     for name, plan in plans.items():
         top_level = name.partition(".")[0]
         if name in sys.modules and top_level not in sys.modules:
             _forget(top_level)
         elif plan.loaded and sys.modules.get(name):
             plan.loaded(sys.modules[name])
+
+
+def _start_watching() -> None:
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)
 
 
 def _forget(package: str) -> None:
@@ -39,9 +51,9 @@ def _forget(package: str) -> None:
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in _plans:
+        if name not in _plans and name not in _callbacks:
             return None
-        plan = _plans[name]
+        plan = _plans.get(name, Plan())
         later = sys.meta_path[sys.meta_path.index(_Finder) + 1 :]
         found = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
         spec = next(filter(None, found), None)
@@ -61,6 +73,7 @@ class _Loader:
 
     def __init__(self, spec: ModuleSpec, plan: Plan) -> None:
         self._real: Any = spec.loader
+        self._name = spec.name
         self._plan = plan
         self._error: Exception | None = None if spec.loader else ModuleNotFoundError(spec.name, name=spec.name)
 
@@ -90,8 +103,8 @@ class _Loader:
             except (ImportError, OSError, RuntimeError) as error:
                 self._error = error
         if self._error is None:
-            if self._plan.loaded:
-                self._plan.loaded(sys.modules.get(module.__name__, module))
+            for call in filter(None, [self._plan.loaded, *_callbacks.pop(self._name, ())]):
+                call(sys.modules.get(self._name, module))
         elif self._plan.failed:
             self._plan.failed(module, self._error)
         else:
@@ -99,4 +112,4 @@ class _Loader:
 
 
 _plans: dict[str, Plan] = {}
-_replacing: dict[str, bool] = {}  # by package
+_callbacks: dict[str, list[Callable[[ModuleType], None]]] = {}
