@@ -1,4 +1,3 @@
-import html
 import json
 import os
 import random
@@ -6,18 +5,20 @@ import re
 import string
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import torch
 
 from jitops._cli import main
 from jitops._doctor import log, offers, paste
+from jitops._doctor.findings import Cause
 from jitops._doctor.installed import Torch
 from jitops._doctor.symbols import Symbol
 from jitops._doctor.wordings import CANNOT_OPEN, UNDEFINED_REFERENCE
 from support.machine import ROOT
+from support.pastes import PASTES, cut
 
 LOGS = Path(__file__).parent / "logs"
 NMS = "nms_cuda(at::Tensor const&, at::Tensor const&, double)"
@@ -34,34 +35,6 @@ REPORTS = {
     "changed": (ZEROS, "torch-version", "jitops compat enable mmcv"),
     "cpu_only": ("implementation for device cuda:0 not found", "cpu-only-build", "jitops compat enable mmcv"),
     "old_cuda": ("libcudart.so.9.2", "cuda-runtime" if torch.version.cuda else "cpu-only-build", "enable my_interp"),
-}
-
-
-def each_line(text, change):
-    return "".join(change(line) + "\n" for line in text.splitlines())
-
-
-def cut(text, width):
-    return each_line(text, lambda line: "\n".join(line[at : at + width] for at in range(0, len(line), width)))
-
-
-PASTES = {
-    "as it is": lambda text: text,
-    "crlf": lambda text: cut(text, 80).replace("\n", "\r\n"),
-    "colours": lambda text: re.sub(r"(\w+Error|undefined|'|\n)", "\x1b[01;31m\x1b[K\\1\x1b[0m", text),
-    "colours without escapes": lambda text: re.sub(r"(\w+Error|undefined)", r"[0;31m\1[0m", text),
-    "curly quotes": lambda text: text.replace("`", "\u2018").replace("'", "\u2019").replace('"', "\u201d"),
-    "hard spaces": lambda text: text.replace(" ", "\xa0"),
-    "mail": lambda text: each_line(each_line(text, lambda line: textwrap.fill(line, 70)), lambda line: f"> {line}"),
-    "torchrun": lambda text: "".join(each_line(text, f"[rank{rank}]: {{}}".format) for rank in range(8)),
-    "docker": lambda text: each_line(text, lambda line: f"#14 3.071 {line}"),
-    "ci": lambda text: each_line(cut(text, 100), lambda line: f"2025-03-01T10:00:00.1234567Z {line}"),
-    "box": lambda text: each_line(cut(text, 76), lambda line: f"│ {line:<76} │"),
-    "notebook": lambda text: json.dumps({"traceback": text}, ensure_ascii=False),
-    "web page": html.escape,
-    "powershell": lambda text: text.encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
-    "gbk": lambda text: text.encode("gbk"),
 }
 
 
@@ -93,6 +66,14 @@ def test_it_shows_what_torch_has_instead(doctor):
 @pytest.mark.parametrize("wording", UNDEFINED_REFERENCE)
 def test_linkers_in_other_languages(doctor, wording):
     check(doctor("a.o:(.text+0x1): " + wording.format(f"«\xa0{NMS}\xa0»") + "\n"), "linker")
+
+
+def test_words_in_an_old_encoding_get_a_note(tmp_path, capsys):
+    (tmp_path / "log").write_bytes(f"a.o:(.text+0x1): неопределённая ссылка на `{NMS}'".encode("cp1251"))
+    assert main(["doctor", "--json", str(tmp_path / "log")]) == 0
+    report = json.loads(capsys.readouterr().out)
+    check(report["findings"], "linker")
+    assert "iconv" in report["notes"][0]
 
 
 @pytest.mark.parametrize("wording", CANNOT_OPEN)
@@ -167,6 +148,7 @@ def test_causes(doctor, text, cause):
         ('File "/e/mmcv/ops/nms.py", line 2\nno kernel image is available', "`jitops compat enable --replace mmcv`"),
         (LOADING + "PSROIPoolForwardLauncher", "`jitops.ops.ps_roi_pool`"),
         (LOADING + "voxelize_kernel", "`jitops.load`"),
+        ("error in ms_deformable_im2col_cuda: no kernel image is available", "--replace MultiScaleDeformableAttention"),
         ("/e/torchvision/image.so: undefined symbol: _ZN2at15UndefinedTensor10_singletonE", None),
         ("/e/libtorch_cuda.so: undefined symbol: ncclCommRegister", None),
         (LOADING + "_ZN2at6native12grid_samplerEv", None),
@@ -174,7 +156,7 @@ def test_causes(doctor, text, cause):
 )
 def test_it_offers_only_what_would_help(doctor, text, offer):
     (finding,) = doctor(text)
-    assert offer in finding["remedy"] if offer else not re.search(r"jitops\.ops|compat", finding["remedy"])
+    assert offer in finding["remedy"] if offer else not re.search(r"jitops\.ops|enable (?!cpp_)", finding["remedy"])
 
 
 def test_torchs_exports_are_recognised_as_a_linker_spells_them(doctor):
@@ -184,9 +166,9 @@ def test_torchs_exports_are_recognised_as_a_linker_spells_them(doctor):
     assert {each["symbol"] for each in findings if "exports it" in each["explanation"]} == names
 
 
-def test_the_manual_lists_every_stand_in():
+def test_the_manual_lists_every_stand_in_and_cause():
     manual = (ROOT / "docs" / "troubleshooting.md").read_text()
-    assert [name for name in offers.STAND_INS if f"`{name}`" not in manual] == []
+    assert [name for name in (*offers.STAND_INS, *get_args(Cause)) if f"`{name}`" not in manual] == []
 
 
 @pytest.mark.parametrize("text", ["hello", "No module named 'yaml'", "I get an undefined reference to something."])

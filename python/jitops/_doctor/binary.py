@@ -9,9 +9,10 @@ from pathlib import Path
 from jitops import _native
 from jitops._doctor import library_causes, loader, symbol_causes
 from jitops._doctor.elf import Library, UnreadableError
-from jitops._doctor.findings import Finding, Report, Verdict, conclude
+from jitops._doctor.findings import Finding, Report, Verdict
 from jitops._doctor.installed import Torch
 from jitops._doctor.offers import is_torchs_own
+from jitops._doctor.remedies import conclude
 from jitops._doctor.symbols import Definitions, Symbol
 
 _MACHINE, _PROCESSOR = ("EM_AARCH64", "aarch64") if platform.machine() == "aarch64" else ("EM_X86_64", "x86-64")

@@ -1,9 +1,8 @@
 """What the doctor concludes."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal, NamedTuple
-
-from jitops._doctor.offers import offer
 
 Cause = Literal[
     "own-code",
@@ -15,6 +14,14 @@ Cause = Literal[
     "cpu-only-build",
     "gpu-arch",
     "system-library",
+    "no-toolkit",
+    "compiler",
+    "build-tool",
+    "build-isolation",
+    "out-of-resources",
+    "stale-lock",
+    "not-built",
+    "package-version",
     "unknown",
 ]
 
@@ -25,10 +32,22 @@ REBUILD = (
 )
 
 
+class Cure(Enum):
+    """What jitops can do about a cause. Each from `STAND_IN` on allows a stand-in too, where there is one."""
+
+    NONE = auto()
+    STAND_IN = auto()  # jitops' build would fail as well
+    BUILD = auto()
+    BUILD_IF_EXTENSION = auto()  # the code at fault may be torch's, or have nothing to do with torch
+    BUILD_WITH_PACKAGED_COMPILER = auto()
+    BUILD_WITHOUT_TORCHS_BUILDER = auto()  # which would hang, so it must not go first
+
+
 class Verdict(NamedTuple):
     cause: Cause
     explanation: str
-    remedy: str
+    remedy: str  # the one that does not involve jitops
+    cure: Cure = Cure.STAND_IN
 
 
 @dataclass(frozen=True)
@@ -45,12 +64,3 @@ class Finding:
 class Report:
     findings: list[Finding]
     notes: list[str] = field(default_factory=list)
-
-
-def conclude(
-    symbol: str, verdict: Verdict, library: str = "", *, demangled: str = "", context: str = "", linking: bool = False
-) -> Finding:
-    """`context` is any other text that may tell which extension or operator failed."""
-    name = (demangled or symbol).partition("(")[0]
-    remedy = f"{verdict.remedy} {offer(verdict.cause, name, library or context, linking=linking)}".strip()
-    return Finding(symbol, demangled or symbol, library, verdict.cause, verdict.explanation, remedy)

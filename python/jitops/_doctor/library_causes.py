@@ -3,7 +3,7 @@
 import re
 import sys
 
-from jitops._doctor.findings import REBUILD, Verdict
+from jitops._doctor.findings import REBUILD, Cure, Verdict
 from jitops._doctor.installed import Torch
 from jitops._doctor.offers import is_torchs_own
 
@@ -30,6 +30,7 @@ EXTENSION_LACKS_CUDA = Verdict(
     "cpu-only-build",
     "The extension was built without its CUDA kernels, as happens when the build sees no GPU or no nvcc.",
     f"Install a CUDA build of it, or set CUDA_HOME and FORCE_CUDA=1. {REBUILD}",
+    Cure.BUILD,
 )
 
 
@@ -62,6 +63,7 @@ def other_cuda(evidence: str, library: str, torch: Torch | None) -> Verdict:
         "cuda-runtime",
         f"{evidence}: the code was built with another version of CUDA.",
         f"Point CUDA_HOME at a toolkit of {toolkit}. {REBUILD}",
+        Cure.BUILD_IF_EXTENSION,
     )
 
 
@@ -70,6 +72,7 @@ def other_python(evidence: str) -> Verdict:
         "system-library",
         f"{evidence}: it was built for another version of Python. This one is {sys.version.split()[0]}.",
         f"Use the Python that it was built for, or build it with the one that you run. {REBUILD}",
+        Cure.BUILD_IF_EXTENSION,
     )
 
 
@@ -79,6 +82,7 @@ def old_runtime(needed: str) -> Verdict:
             "system-library",
             "The code was built on a system with a newer C library (glibc) than the one that runs it.",
             "Build it from source on this system, or use a newer system or container. Do not replace glibc by hand.",
+            Cure.BUILD_IF_EXTENSION,
         )
     return Verdict(
         "system-library",
@@ -110,12 +114,14 @@ def explain_library(name: str, library: str, torch: Torch | None) -> Verdict:
             return NEEDS_TORCH_FIRST
         if "cuda" in name and not torch.cuda:
             return torch_lacks_cuda(torch)
-        return Verdict("torch-version", f"It is part of another build of torch: {torch} has no such library.", REBUILD)
+        explanation = f"It is part of another build of torch: {torch} has no such library."
+        return Verdict("torch-version", explanation, REBUILD, Cure.BUILD)
     if name.startswith(("libcuda.so", "libnvidia-")):
         return Verdict(
             "cuda-runtime",
             "It is part of NVIDIA's driver, which is not installed or not visible here.",
             "Install the driver, or start the container with --gpus all.",
+            Cure.NONE,
         )
     if CUDA_LIBRARY.match(name):
         if torch and not torch.cuda:
@@ -138,4 +144,5 @@ def other_gpu(evidence: str, architecture: str = "") -> Verdict:
         evidence,
         f'Set TORCH_CUDA_ARCH_LIST to "{architecture or "X.Y"}+PTX", for the GPU that `jitops doctor` shows, and use '
         f"a CUDA toolkit that knows it. {REBUILD} If torch's own operators fail too, install a torch for this GPU.",
+        Cure.BUILD_IF_EXTENSION,
     )

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 
+from jitops._doctor.phrases import squeeze
 from jitops._doctor.symbol_causes import MissingSymbol
 from jitops._doctor.symbols import Symbol
 from jitops._doctor.wordings import UNDEFINED_REFERENCE
@@ -22,15 +23,15 @@ _VERSION = re.compile(r",version([\w.]+)")
 _PATH_LETTERS = string.ascii_letters + string.digits + "_./+~@-"
 _LIBRARY_END = re.compile(r"(\.so(?:\.\d+)*)'? ?: ?(?:error:)?$")
 _LINKER = re.compile(r"(lld|mold|ld):(error|warning):$")
+# Where the linker's own words are in an old encoding, what is left is the place and the name.
+_UNREADABLE_REFERENCE = re.compile(r"(?:\+0x[\da-f]+\)|\.so)[: ]*\ufffd[^!-&(-~\n]{3,80}([A-Za-z_][ -&(-~]*)")
+_UNRESOLVED_ON_WINDOWS = re.compile(r"LNK20(?:01|19): ?[^'\n]{0,40}?(?:'(?:.{0,200}?__cdecl )?([^'\n]+)'|symbol (\w+))")
+_WINDOWS_ORNAMENT = re.compile(r"\b(class |struct |enum |__imp_)")
 _NAME = re.compile(r"[A-Za-z_][\w$:<>()\[\]{}*&,~+=!#/|^%. -]*", re.ASCII)
 
 
 def _loosely(phrase: str) -> str:
     return r"\s*".join(re.escape(letter) for letter in phrase if letter != " ")
-
-
-def squeeze(text: str) -> str:
-    return "".join(text.split())
 
 
 def find_symbols(text: str, squeezed: str) -> Iterator[MissingSymbol]:
@@ -42,6 +43,12 @@ def find_symbols(text: str, squeezed: str) -> Iterator[MissingSymbol]:
         before, after = wording.split("{}")
         if squeeze(after or before).lower() in lowered:
             yield from _from_linker(text, before, after)
+    if "\ufffd" in text:
+        for match in _UNREADABLE_REFERENCE.finditer(text):
+            yield from _linked(match[1], "")
+    if "lnk20" in lowered:
+        for match in _UNRESOLVED_ON_WINDOWS.finditer(text):
+            yield from _linked(_WINDOWS_ORNAMENT.sub("", match[1] or match[2]), "")
     for match in re.finditer(r":symbol(\w{1,1024}?),?version([\w.]{1,64})notdefinedinfile", squeezed):
         yield MissingSymbol(Symbol(match[1]), library_before(squeezed, match.start() + 1), match[2])
 

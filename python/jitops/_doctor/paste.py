@@ -2,12 +2,12 @@
 
 import codecs
 import html
+import json
 import re
 import unicodedata
 from collections import deque
+from collections.abc import Iterator
 from typing import IO, NamedTuple
-
-from jitops._doctor.wordings import UNDEFINED_REFERENCE
 
 CHUNK_BYTES = 1 << 20
 _CHUNKS_KEPT = 32
@@ -19,15 +19,15 @@ _OTHER_FORMATS = {
     (b"\x89PNG", b"\xff\xd8\xff", b"%PDF"): "a picture or a PDF; pass the error as text",
     (b"version https://git-lfs",): "a Git LFS pointer, not the file itself; run git lfs pull",
 }
-_LEGACY_ENCODINGS = ("gb18030", "big5", "shift_jis", "euc_jp", "cp1251", "koi8_r", "cp1254")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_WINDOWS_PATH = re.compile(r':(?<=\b[A-Za-z]:)\\[^\\n"]')  # its `\nvcc` is no line end
 
 # Colours and links, also where copying has spelled the escape character out or dropped it.
 _ESCAPE = re.compile(
     r"(?:\x1b|\\x1b|\\u001b|\\033|\\e|\^\[|[␛←\ufffd])\[[\d;?]*[A-Za-z]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|\[[\d;]+m"
 )
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u2060\ufeff]")
-_QUOTE = re.compile('[`"\xb4\u2018-\u201f«»\u2039\u203a「」『』]')
+# The first two are curly quotes as a terminal shows them that takes UTF-8 for Windows-1252.
+_QUOTE = re.compile('\xe2\u20ac[\u02dc\u2122]|[`"\xb4\u2018-\u201f«»\u2039\u203a「」『』]')
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{1,6}|#x[\da-fA-F]{1,5});")
 # What mail, pytest, torchrun, Docker, CI services and boxed tracebacks put around every line, wrapped ones too.
 _MARGIN = re.compile(
@@ -47,49 +47,33 @@ def read(head: bytes, stream: IO[bytes], label: str) -> Paste:
     for magics, description in _OTHER_FORMATS.items():
         if head.startswith(magics):
             raise ValueError(f"{label} is {description}")
-    encoding = _wide_encoding(head)
-    sample = head[:4096].decode(encoding or "latin-1", "replace")
-    if len(re.findall("[\0-\x06\x0e-\x1a\ufffd]", sample)) > 1 + len(sample) // 50:
+    # UTF-8, UTF-16 or UTF-32, with or without a mark. Every English message survives in any other encoding too.
+    pieces = codecs.iterdecode(_chunks(head, stream), json.detect_encoding(head), "replace")
+    kept = deque(enumerate(pieces), _CHUNKS_KEPT)
+    text = "".join(piece for _, piece in kept)
+    if len(re.findall("[\0-\x06\x0e-\x1a]", text[:4096])) > 1 + len(text[:4096]) // 50:
         raise ValueError(f"{label} is neither a Linux library (ELF) nor text")
-
-    chunks, count = deque([head], _CHUNKS_KEPT), 1
-    # After a short read the input has ended, and a terminal would wait for a second Ctrl-D.
-    while len(chunks[-1]) == CHUNK_BYTES:
-        chunks.append(stream.read(CHUNK_BYTES))
-        count += 1
-    data = b"".join(chunks)
-    text = _clean(data.decode(encoding, "replace") if encoding else _decode(data))
+    text = _clean(text)
     if not text.strip():
         raise ValueError(f"{label} is empty; errors go to standard error, so capture them with 2>&1")
-    return Paste(text, [f"Only the log's last {_CHUNKS_KEPT} MiB were examined."] if count > _CHUNKS_KEPT else [])
+    notes = [f"Only the log's last {_CHUNKS_KEPT} MiB were examined."] if kept[0][0] > 0 else []
+    if "\ufffd" * 4 in text:
+        notes.append("Some words are not in UTF-8, and were not read. `iconv -f ENCODING -t UTF-8` converts them.")
+    return Paste(text, notes)
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        starts_in_ascii = re.match("[\t-~]{8}", head[:32].decode(encoding, "replace"))
-        if starts_in_ascii or head.startswith("\ufeff".encode(encoding)):
-            return encoding
-    return None
-
-
-def _decode(data: bytes) -> str:
-    text = data.decode("utf-8", "surrogateescape")
-    if not _STRAY_BYTE.search(text):
-        return text
-    # An older encoding can be told by a linker's words in it.
-    for wording in UNDEFINED_REFERENCE:
-        words = max(wording.split("{}"), key=len).strip()
-        for encoding in _LEGACY_ENCODINGS:
-            encoded = words.encode(encoding, "ignore")
-            if not words.isascii() and encoded.decode(encoding) == words and encoded in data:
-                return data.decode(encoding, "replace")
-    return _STRAY_BYTE.sub(lambda byte: codecs.decode(bytes([ord(byte[0]) & 0xFF]), "cp1252", "replace"), text)
+def _chunks(head: bytes, stream: IO[bytes]) -> Iterator[bytes]:
+    yield (chunk := head)
+    # After a short read the input has ended, and a terminal would wait for a second Ctrl-D.
+    while len(chunk) == CHUNK_BYTES:
+        yield (chunk := stream.read(CHUNK_BYTES))
 
 
 def _clean(text: str) -> str:
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _ESCAPE.sub("", text))
     # Notebooks and JSON logs keep their line ends and quotes escaped.
-    text = text.replace("\\r\\n", "\n").replace("\\n", "\n").replace('\\"', '"').replace("\\_", "_")
+    if not _WINDOWS_PATH.search(text):
+        text = text.replace("\\r\\n", "\n").replace("\\n", "\n").replace('\\"', '"').replace("\\_", "_")
     text = "\n".join(text.replace("\r\r\n", "\n").splitlines())
     text = unicodedata.normalize("NFKC", _QUOTE.sub("'", _INVISIBLE.sub("", text)))
     return _RIGHT_BORDER.sub("", _MARGIN.sub("", text))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from jitops._doctor import library_causes
-from jitops._doctor.findings import REBUILD, Finding, Verdict, conclude
+from jitops._doctor.findings import REBUILD, Cure, Finding, Verdict
 from jitops._doctor.installed import Torch
 from jitops._doctor.offers import is_torchs_own, stand_in_for
+from jitops._doctor.remedies import conclude
 from jitops._doctor.symbols import Definitions, Symbol
 
 _TORCH = re.compile(
@@ -69,6 +70,7 @@ def _abi_verdict(symbol: Symbol, provider: str) -> Verdict:
         f"It exists in {provider}, but for the other layout of std::string. The code that asks for it was compiled "
         f"with _GLIBCXX_USE_CXX11_ABI={ours}, and the code that defines it with {1 - ours}.",
         f"Compile every file with -D_GLIBCXX_USE_CXX11_ABI={1 - ours}, or install a build that was made so.",
+        Cure.BUILD_IF_EXTENSION,
     )
 
 
@@ -110,6 +112,9 @@ def _from_torch(missing: MissingSymbol, torch: Torch | None) -> Verdict | None:
     symbol = missing.symbol
     if not _TORCH.match(symbol.name):
         return None
+    if missing.linking and re.search(r"::data(_ptr)?<long>\(void\)", symbol.readable):
+        explanation = "On Windows `long` has 32 bits, and torch has no tensors of that type."
+        return Verdict("own-code", explanation, "Write int64_t for long in the extension's sources, and rebuild.")
     if torch is None:
         return library_causes.NO_TORCH
     if home := torch.exports.home_of(symbol):
@@ -131,7 +136,7 @@ def _from_torch(missing: MissingSymbol, torch: Torch | None) -> Verdict | None:
         explanation += " Its C++ ABI differs too, but changing that flag alone will not help."
     if missing.linking:
         return Verdict("torch-version", explanation, "Take headers and libraries from one torch, and build afresh.")
-    return Verdict("torch-version", explanation, f"{REBUILD} Or install the torch that it was built for.")
+    return Verdict("torch-version", explanation, f"{REBUILD} Or install the torch that it was built for.", Cure.BUILD)
 
 
 def _exported_verdict(missing: MissingSymbol, torch: Torch, home: str) -> Verdict:
