@@ -1,8 +1,10 @@
 // The tensors in the body of a user's operator: x(i, j) reads, y(i, j) = v stores, and y.add(i, j, v) adds atomically.
+// y.max and y.min are atomic too.
 //
 // A plain read or store passes through few functions and no loop, since each adds to the time of every compile.
 #pragma once
 
+#include "authoring/extremes.cuh"
 #include "authoring/fault.cuh"
 #include "authoring/parameters.cuh"
 #include "common/divisor.cuh"
@@ -119,7 +121,7 @@ struct Input : Accessor<const T, kRank, Offset> {
 };
 
 // A gradient that is not wanted ignores stores, and the compiler drops the work that led to them.
-template <class T, int kRank, class Offset>
+template <class T, int kRank, class Offset, bool kHasInitialValue = false>
 class Output : public Accessor<T, kRank, Offset> {
   using Value = Arithmetic<T>;
   using Element = typename Accessor<T, kRank, Offset>::Element;
@@ -155,28 +157,46 @@ class Output : public Accessor<T, kRank, Offset> {
 
   template <class... Arguments>
   void add(Arguments... arguments) const {
-    static_assert(sizeof...(arguments) == kRank + 1, "add takes one index for each dimension, and then a value");
-    static_assert(sizeof(T) >= 4, "add needs a float, int32 or int64 tensor");
-    add_rotated<kRank>(arguments...);
+    update<Update::add, kRank>(arguments...);
+  }
+
+  template <class... Arguments>
+  void max(Arguments... arguments) const {
+    static_assert(kHasInitialValue, "max needs an initial value in the signature, as in (y: T[N] = -inf)");
+    update<Update::max, kRank>(arguments...);
+  }
+
+  template <class... Arguments>
+  void min(Arguments... arguments) const {
+    static_assert(kHasInitialValue, "min needs an initial value in the signature, as in (y: T[N] = inf)");
+    update<Update::min, kRank>(arguments...);
   }
 
  private:
-  // Moves the indices to the back, one at a time, which leaves the amount in front.
-  template <int kTurns, class First, class... Rest>
-  void add_rotated(First first, Rest... rest) const {
+  enum class Update : uint8 { add, max, min };
+
+  // Moves the indices to the back, one at a time, which leaves the value in front.
+  template <Update kUpdate, int kTurns, class First, class... Rest>
+  void update(First first, Rest... rest) const {
+    static_assert(sizeof...(rest) == kRank, "add, max and min take one index for each dimension, and then a value");
+    static_assert(sizeof(T) >= 4, "add, max and min need a float, int32 or int64 tensor");
     if constexpr (kTurns > 0) {
-      add_rotated<kTurns - 1>(rest..., first);
+      update<kUpdate, kTurns - 1>(rest..., first);
     } else if (const Element element = this->find(rest...); element.exists) {
-      using Atom = Choose<Integer<T> && sizeof(T) == 8, unsigned long long, T>;
-      atomicAdd(reinterpret_cast<Atom*>(element.address), static_cast<Atom>(static_cast<T>(first)));
+      if constexpr (kUpdate == Update::add) {
+        using Atom = Choose<Integer<T> && sizeof(T) == 8, unsigned long long, T>;
+        atomicAdd(reinterpret_cast<Atom*>(element.address), static_cast<Atom>(static_cast<T>(first)));
+      } else {
+        keep_extreme<kUpdate == Update::max>(element.address, static_cast<T>(first));
+      }
     }
   }
 };
 
 // The float32 sums that stand for an output of halves.
-template <class T, int kRank, class Offset>
-struct Sums : Output<T, kRank, Offset> {
-  using Output<T, kRank, Offset>::Output;
+template <class T, int kRank, class Offset, bool kHasInitialValue = false>
+struct Sums : Output<T, kRank, Offset, kHasInitialValue> {
+  using Output<T, kRank, Offset, kHasInitialValue>::Output;
 
   [[nodiscard]] T* data() const {  // NOLINT(*-shadowing-base-method): that is its purpose
     static_assert(kRank < 0,

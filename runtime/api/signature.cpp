@@ -27,7 +27,8 @@ std::string signature_text(const Signature& signature) {
         parameter.kind == Parameter::Kind::tensor ? tensor_type(signature, parameter) : concat(parameter.kind);
     return concat(parameter.name, ": ", parameter.constant ? "const " : "",
                   parameter.is_list ? concat("list[", type, "]") : type, parameter.optional ? "?" : "",
-                  parameter.default_value ? " = " + scalar_text(*parameter.default_value) : "");
+                  parameter.default_value ? " = " + scalar_text(*parameter.default_value) : "",
+                  parameter.initial ? " = " + parameter.initial->text : "");
   };
   return concat(signature.label, "(", join(signature.inputs, ", ", declaration), ") -> (",
                 join(signature.outputs, ", ", declaration), ")");

@@ -14,6 +14,7 @@ class Mention {
 
   [[nodiscard]] bool takes_address() const { return near(1) == "." && near(2) == "data"; }
   [[nodiscard]] bool adds() const { return near(1) == "." && near(2) == "add"; }
+  [[nodiscard]] bool keeps_extremes() const { return near(1) == "." && (near(2) == "max" || near(2) == "min"); }
 
   // To a function, say, rather than indexed or tested.
   [[nodiscard]] bool is_passed_on() const {
@@ -66,7 +67,8 @@ OutputUse OutputUse::of(std::string_view output, std::span<const Token> body, co
     if (token != output || is_qualified(body, at)) continue;
     ++mentions;
     use.is_atomic |= mention.adds() || (mention.is_passed_on() && names.contains("add"));
-    use.accumulates |= mention.adds() || mention.is_passed_on() || mention.reads();
+    use.keeps_extremes |= mention.keeps_extremes();
+    use.accumulates |= mention.adds() || mention.keeps_extremes() || mention.is_passed_on() || mention.reads();
     use.is_raw |= mention.takes_address() || (mention.is_passed_on() && names.contains("data"));
     use.is_stored_by_every_thread = mentions == 1 && depth == 0 && !may_skip && mention.assigns(indices);
   }

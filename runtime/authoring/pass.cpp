@@ -4,7 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "authoring/initial_value.hpp"
 #include "authoring/launch_limits.hpp"
+#include "authoring/leading_dimensions.hpp"
 #include "common/divisor.cuh"
 #include "common/loop.cuh"
 #include "core/error.hpp"
@@ -118,21 +120,19 @@ size_t Pass::constant_count() const {
   return signature_.dtype_names.size() + std::ranges::count(signature_.inputs, true, &Parameter::constant);
 }
 
-bool Pass::needs_zeros(size_t output) const {
+bool Pass::needs_filling(size_t output) const {
   const auto same_size = [](const Size& size, const NamedSize& index) { return size.terms == index.size.terms; };
   return threads_.is_explicit() || !uses_[output].is_stored_by_every_thread ||
          !std::ranges::equal(signature_.outputs[output].sizes, threads_.over, same_size);
 }
 
-Variant Pass::choose_variant(const Call& call, int64_t items) {
+Variant Pass::choose_variant(const Call& call, bool fits) {
   Variant variant{&kernel_};
   Constant* constant = variant.constants.data();
   for (size_t index = 0; index < signature_.dtype_names.size(); ++index) *constant++ = call.arguments.dtype_at(index);
-  bool fits = items <= std::numeric_limits<int32_t>::max() && std::ranges::all_of(call.outputs, is_small);
+  fits &= std::ranges::all_of(call.outputs, is_small);
   for (size_t index = 0; index < signature_.inputs.size(); ++index) {
-    const Value& value = call.arguments.value_at(index);
-    if (signature_.inputs[index].constant) *constant++ = constant_of(value);
-    fits &= std::ranges::all_of(tensors_in(value), is_small);
+    if (signature_.inputs[index].constant) *constant++ = constant_of(call.arguments.value_at(index));
   }
   int wanted = 0;
   for (size_t index = 0; index < call.outputs.size(); ++index) {
@@ -145,7 +145,43 @@ Variant Pass::choose_variant(const Call& call, int64_t items) {
   return variant;
 }
 
-// Zeroes what needs it, and returns the sums that must be rounded afterwards.
+// Returns whether every offset into them fits in 32 bits.
+bool Pass::prepare_inputs(const Call& call, int64_t* words) const {
+  bool fits = true;
+  for (size_t index = 0; index < signature_.inputs.size(); ++index) {
+    const Parameter& input = signature_.inputs[index];
+    const Value& value = call.arguments.value_at(index);
+    if (input.kind != Parameter::Kind::tensor) {
+      words[words_.inputs[index]] = constant_of(value).value;
+      continue;
+    }
+    const Tensor* tensor = std::get_if<Tensor>(&value);
+    std::optional<Tensor> merged;
+    if (tensor != nullptr && input.has_ellipsis) tensor = &merged.emplace(merged_input(call, input, *tensor));
+    put_tensor(words + words_.inputs[index], tensor, input.sizes.size());
+    fits &= tensor == nullptr || is_small(*tensor);
+  }
+  return fits;
+}
+
+// Gives the output its initial value. A half that accumulates moves to float32 memory, which joins `sums`.
+void Pass::start_output(const Call& call, size_t index, Tensor& output, std::vector<GradientSums>& sums) const {
+  const Parameter& parameter = signature_.outputs[index];
+  if (!output.is_dense(Layout::contiguous) && !output.is_dense(Layout::channels_last)) {
+    fail(ErrorKind::value, parameter.name, " must be contiguous, since it starts at ",
+         parameter.initial ? parameter.initial->text : "zero");
+  }
+  Tensor memory = flattened(output);
+  if (uses_[index].accumulates && is_float(output.dtype) && widened(output.dtype) != output.dtype) {
+    memory = sums.emplace_back(call, memory).tensor();
+    output.data = memory.data;
+  } else if (!parameter.initial) {
+    call.backend.zero(memory.data, memory.bytes());
+  }
+  if (parameter.initial) fill_with_initial_value(call, parameter, memory, uses_[index].keeps_extremes);
+}
+
+// Returns the sums that must be rounded afterwards.
 std::vector<GradientSums> Pass::prepare_outputs(const Call& call, int64_t* words) const {
   std::vector<GradientSums> sums;
   for (size_t index = 0; index < call.outputs.size(); ++index) {
@@ -153,17 +189,9 @@ std::vector<GradientSums> Pass::prepare_outputs(const Call& call, int64_t* words
     const bool wanted = is_wanted(parameter, call.arguments);
     const bool is_scratch = !wanted && uses_[index].is_raw;
     Tensor output = is_scratch ? scratch_for(call, parameter, call.outputs[index]) : call.outputs[index];
+    if (wanted && parameter.has_ellipsis) output = merged_output(parameter, output);
     if (wanted && uses_[index].is_atomic && is_float(output.dtype)) call.refuse_if_deterministic(parameter.name);
-    if (output.elements() > 0 && needs_zeros(index)) {
-      if (!output.is_dense(Layout::contiguous) && !output.is_dense(Layout::channels_last)) {
-        fail(ErrorKind::value, parameter.name, " must be contiguous, since it starts at zero");
-      }
-      if (uses_[index].accumulates && is_float(output.dtype)) {
-        output.data = sums.emplace_back(call, flattened(output)).tensor().data;
-      } else {
-        call.backend.zero(output.data, output.bytes());
-      }
-    }
+    if (output.elements() > 0 && needs_filling(index)) start_output(call, index, output, sums);
     put_tensor(words + words_.outputs[index], wanted || is_scratch ? &output : nullptr, parameter.sizes.size());
   }
   return sums;
@@ -186,14 +214,7 @@ void Pass::run(const Call& call) {
   const Grid grid = threads_.is_explicit() ? explicit_grid(threads_, arguments) : call.backend.grid_for(items);
   for (size_t index = 0; index < signature_.size_names.size(); ++index)
     words[words_.sizes + index] = arguments.size_at(index);
-  for (size_t index = 0; index < signature_.inputs.size(); ++index) {
-    const Parameter& input = signature_.inputs[index];
-    if (input.kind == Parameter::Kind::tensor) {
-      put_tensor(&words[words_.inputs[index]], std::get_if<Tensor>(&arguments.value_at(index)), input.sizes.size());
-    } else {
-      words[words_.inputs[index]] = constant_of(arguments.value_at(index)).value;
-    }
-  }
+  const bool fits = prepare_inputs(call, words.data()) && items <= std::numeric_limits<int32_t>::max();
   const std::vector<GradientSums> sums = prepare_outputs(call, words.data());
 
   const bool checks = !arguments.device().is_cuda || (settings().debug && call.backend.can_read());
@@ -201,7 +222,7 @@ void Pass::run(const Call& call) {
   if (checks) call.backend.zero(fault, sizeof(kernels::Fault));
   words[kFaultWord] = reinterpret_cast<int64_t>(fault);
   try {
-    if (!grid.is_empty()) call.backend.launch(choose_variant(call, items), grid, words.data());
+    if (!grid.is_empty()) call.backend.launch(choose_variant(call, fits), grid, words.data());
   } catch (const Error&) {
     // The emulator stops at a fault.
     if (!arguments.device().is_cuda) report_fault(call, static_cast<const kernels::Fault*>(fault));
@@ -227,6 +248,10 @@ std::vector<Variant> Pass::common_variants() {
     *constant++ = std::visit([](auto value) { return Constant(value); }, *input.default_value);
   }
   std::vector<Variant> variants;
+  if (std::ranges::any_of(signature_.inputs, &Parameter::has_ellipsis)) variants.push_back(copy_variant());
+  if (std::ranges::any_of(signature_.outputs, [](const Parameter& each) { return each.initial.has_value(); })) {
+    variants.push_back(fill_variant());
+  }
   const size_t varied = std::min(variables, kVaried);
   for (size_t choice = 0; choice < size_t{1} << (2 * varied); ++choice) {
     for (size_t index = 0; index < varied; ++index)

@@ -54,8 +54,10 @@ class Pass final : public Author {
   [[nodiscard]] int64_t mode_of(const Constants& constants) const { return constants[constant_count()].value; }
   [[nodiscard]] std::string declarations(const Constants& constants) const;
   [[nodiscard]] std::string entry_point(const std::string& name, bool is_small) const;
-  [[nodiscard]] Variant choose_variant(const Call& call, int64_t items);
-  [[nodiscard]] bool needs_zeros(size_t output) const;
+  [[nodiscard]] Variant choose_variant(const Call& call, bool fits);
+  [[nodiscard]] bool needs_filling(size_t output) const;
+  [[nodiscard]] bool prepare_inputs(const Call& call, int64_t* words) const;
+  void start_output(const Call& call, size_t index, Tensor& output, std::vector<GradientSums>& sums) const;
   [[nodiscard]] std::vector<GradientSums> prepare_outputs(const Call& call, int64_t* words) const;
   void report_fault(const Call& call, const kernels::Fault* fault) const;
 

@@ -61,8 +61,9 @@ std::string Pass::declarations(const Constants& constants) const {
   const auto accessor = [&](std::string_view kind, const Parameter& tensor, Dtype dtype, size_t at,
                             const std::string& present) {
     return concat("const jitops::kernels::", kind, "<", type_name(dtype), ", ", tensor.sizes.size(),
-                  mode == kAnyCall ? ", long> " : ", int> ", tensor.name, "(&", word(at + 1), ", ", present, ", ",
-                  number, ", reinterpret_cast<jitops::kernels::Fault*>(", word(kFaultWord), "));\n");
+                  mode == kAnyCall ? ", long" : ", int", tensor.initial ? ", true> " : "> ", tensor.name, "(&",
+                  word(at + 1), ", ", present, ", ", number, ", reinterpret_cast<jitops::kernels::Fault*>(",
+                  word(kFaultWord), "));\n");
   };
 
   std::string text;
@@ -72,7 +73,8 @@ std::string Pass::declarations(const Constants& constants) const {
   }
   for (size_t index = 0; index < signature_.size_names.size(); ++index) {
     const std::string& name = signature_.size_names[index];
-    if (!signature_.find_input(name)) text += concat("const long ", name, " = ", word(words_.sizes + index), ";\n");
+    if (name == kEllipsis || signature_.find_input(name)) continue;
+    text += concat("const long ", name, " = ", word(words_.sizes + index), ";\n");
   }
   for (size_t index = 0; index < signature_.inputs.size(); ++index) {
     const Parameter& input = signature_.inputs[index];

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "authoring/initial_value.hpp"
 #include "authoring/pass.hpp"
 #include "core/error.hpp"
 #include "jit/hash.hpp"
@@ -35,6 +36,10 @@ void check_signature(const Signature& signature) {
     }
   }
   std::ranges::for_each(signature.size_names, check_name);
+  std::ranges::for_each(signature.outputs, check_initial_value);
+  if (signature.outputs[0].has_ellipsis && signature.find_input("channels_last")) {
+    fail(ErrorKind::value, "channels_last needs a first output of four dimensions, and not one with ...");
+  }
   if (std::ranges::none_of(signature.inputs, [](const Parameter& each) {
         return each.kind == Parameter::Kind::tensor && !each.optional;
       })) {
@@ -42,10 +47,10 @@ void check_signature(const Signature& signature) {
   }
 }
 
-// T[N, C] gives "n, c".
+// T[N, C] gives "n, c", and T[..., C] gives "i, c".
 std::string default_indices(const Signature& signature) {
-  const std::string over =
-      join(signature.outputs[0].sizes, ", ", [](const Size& size) { return lowercase(size.text); });
+  const std::string over = join(signature.outputs[0].sizes, ", ",
+                                [](const Size& size) { return size.text == kEllipsis ? "i" : lowercase(size.text); });
   frontend::Names seen;
   for (const std::string_view name : split(over, ", ")) {
     if (!frontend::is_identifier(name) || signature.declares(name) || !seen.insert(name).second) {
@@ -135,6 +140,7 @@ Signature backward_signature(const Signature& forward, const PassSource& source)
     gradient.wanted_by = backward.inputs.size();
     backward.inputs.push_back(renamed({.name = gradient.name, .kind = Parameter::Kind::boolean}, "want_"));
   }
+  for (Parameter& input : backward.inputs) input.initial.reset();
   if (backward.inputs.size() > kMaxParameters || backward.outputs.size() > kMaxOutputs ||
       backward.size_names.size() > kMaxSizeNames) {
     fail(ErrorKind::value, "the backward pass may have ", kMaxOutputs, " gradients, and ", kMaxParameters,

@@ -1,6 +1,9 @@
 #include "core/arguments.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <limits>
+#include <numeric>
 
 #include "core/error.hpp"
 
@@ -28,6 +31,13 @@ bool apply(Size::Step step, int64_t& left, int64_t right) {
   left = (left / right) - (left % right != 0 && (left < 0) != (right < 0) ? 1 : 0);
   return true;
 }
+
+// The tensor's size for one of the parameter's. They are matched from the last, since ... is any number of them.
+int64_t size_for(const Parameter& parameter, const Tensor& tensor, size_t index) {
+  return tensor.sizes[tensor.rank + index - parameter.sizes.size()];
+}
+
+size_t first_plain_size(const Parameter& parameter) { return parameter.has_ellipsis ? 1 : 0; }
 
 }  // namespace
 
@@ -89,14 +99,26 @@ void Arguments::bind_tensor(const Parameter& parameter, const Tensor& tensor) {
     fail(ErrorKind::value, parameter.name, " must be on the same device as ", device_.source->name, " (", device_.value,
          "), got ", tensor.device);
   }
-  if (static_cast<size_t>(tensor.rank) != parameter.sizes.size()) refuse_shape(parameter, tensor, nullptr, 0);
+  const int64_t spare = tensor.rank - std::ssize(parameter.sizes);
+  if (parameter.has_ellipsis ? spare < -1 : spare != 0) refuse_shape(parameter, tensor, nullptr, 0);
   if (!tensor.has_possible_size()) {
     fail(ErrorKind::value, parameter.name, " has an impossible shape, ", shape_text(tensor.shape()));
   }
-  for (int dimension = 0; dimension < tensor.rank; ++dimension) {
-    const std::optional<size_t> name = parameter.sizes[dimension].lone_name();
-    if (name && sizes_[*name].source == nullptr) sizes_[*name] = {tensor.sizes[dimension], &parameter};
+  if (parameter.has_ellipsis) bind_leading(parameter, tensor);
+  for (size_t index = first_plain_size(parameter); index < parameter.sizes.size(); ++index) {
+    const std::optional<size_t> name = parameter.sizes[index].lone_name();
+    if (name && sizes_[*name].source == nullptr) sizes_[*name] = {size_for(parameter, tensor, index), &parameter};
   }
+}
+
+void Arguments::bind_leading(const Parameter& parameter, const Tensor& tensor) {
+  const std::span<const int64_t> leading = tensor.shape().first(tensor.rank + 1 - parameter.sizes.size());
+  if (leading_.source == nullptr) {
+    leading_ = {leading, &parameter};
+    const int64_t product = std::accumulate(leading.begin(), leading.end(), int64_t{1}, std::multiplies());
+    sizes_[parameter.sizes[0].terms[0].value] = {product, &parameter};
+  }
+  if (!std::ranges::equal(leading, leading_.value)) refuse_shape(parameter, tensor, parameter.sizes.data(), 0);
 }
 
 void Arguments::bind_dtype(const Parameter& parameter, Dtype dtype) {
@@ -117,9 +139,9 @@ void Arguments::bind_dtype(const Parameter& parameter, Dtype dtype) {
 }
 
 void Arguments::check_sizes(const Parameter& parameter, const Tensor& tensor, size_t item) const {
-  for (int dimension = 0; dimension < tensor.rank; ++dimension) {
-    const Size& size = parameter.sizes[dimension];
-    if (!size.terms.empty() && evaluate(size, item) != tensor.sizes[dimension])
+  for (size_t index = first_plain_size(parameter); index < parameter.sizes.size(); ++index) {
+    const Size& size = parameter.sizes[index];
+    if (!size.terms.empty() && evaluate(size, item) != size_for(parameter, tensor, index))
       refuse_shape(parameter, tensor, &size, item);
   }
 }
@@ -128,7 +150,8 @@ void Arguments::refuse_shape(const Parameter& parameter, const Tensor& tensor, c
   std::string message = concat(parameter.is_list ? "each of " : "", parameter.name, " must have shape [",
                                join(parameter.sizes, ", ", [](const Size& size) { return size.text; }), "]");
   if (culprit != nullptr && !parse_number<int64_t>(culprit->text)) {
-    message += concat(" with ", culprit->text, " = ", evaluate(*culprit, item));
+    message += concat(" with ", culprit->text, " = ",
+                      culprit->text == kEllipsis ? shape_text(leading_.value) : to_text(evaluate(*culprit, item)));
     const std::optional<size_t> name = culprit->lone_name();
     if (name && sizes_[*name].source->kind == Parameter::Kind::tensor)
       message += " as in " + sizes_[*name].source->name;
@@ -169,7 +192,15 @@ Tensor Arguments::describe_output(size_t index) const {
     output.rank = std::max(static_cast<int>(parameter.sizes.size()), 1);
     return output;
   }
-  for (const Size& size : parameter.sizes) output.sizes[output.rank++] = evaluate(size, index);
+  if (parameter.has_ellipsis) {
+    if (leading_.value.size() + parameter.sizes.size() - 1 > kMaxRank) {
+      fail(ErrorKind::value, parameter.name, " would have more than ", kMaxRank, " dimensions");
+    }
+    for (const int64_t size : leading_.value) output.sizes[output.rank++] = size;
+  }
+  for (const Size& size : std::span(parameter.sizes).subspan(first_plain_size(parameter))) {
+    output.sizes[output.rank++] = evaluate(size, index);
+  }
   if (!output.has_possible_size()) {
     fail(ErrorKind::value, parameter.name, " would have an impossible shape, ", shape_text(output.shape()));
   }

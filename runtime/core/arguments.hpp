@@ -71,6 +71,7 @@ class Arguments {
   void bind_kind(const Parameter& parameter, Value& value);
   void bind_length(const Parameter& parameter, size_t length);
   void bind_tensor(const Parameter& parameter, const Tensor& tensor);
+  void bind_leading(const Parameter& parameter, const Tensor& tensor);
   void bind_dtype(const Parameter& parameter, Dtype dtype);
   void check_sizes(const Parameter& parameter, const Tensor& tensor, size_t item) const;
   [[noreturn]] void refuse_shape(const Parameter& parameter, const Tensor& tensor, const Size* culprit,
@@ -88,6 +89,7 @@ class Arguments {
   std::span<const ShapeRemedy> remedies_;
   Binding<Device> device_;
   Binding<size_t> length_;
+  Binding<std::span<const int64_t>> leading_;  // the dimensions that ... stands for
   std::array<Binding<int64_t>, kMaxSizeNames> sizes_;
   std::array<Binding<Dtype>, kMaxParameters> dtypes_;
 };

@@ -1,6 +1,7 @@
 // An operator's signature: the one source of its validation, output shapes, schema and fake kernel.
 //
 //   name(x: T[N, C], ids: int64[N]?, gain: float = 1, size: const int = 7) -> (y: T[N, size, C // 2])
+//   name(x: T[..., C]) -> (largest: T[...] = -inf)
 #pragma once
 
 #include <cstdint>
@@ -21,6 +22,9 @@ inline constexpr size_t kMaxOutputs = 8;
 inline constexpr size_t kMaxListLength = kMaxOutputs;  // each item of a list is an output
 inline constexpr size_t kMaxSizeNames = 48;
 inline constexpr size_t kMaxSizeTerms = 32;
+
+// Any number of leading dimensions. As a size, it is their product.
+inline constexpr std::string_view kEllipsis = "...";
 
 using Scalar = std::variant<int64_t, double, bool>;
 
@@ -44,6 +48,13 @@ struct Size {
   }
 };
 
+// What an output holds before the kernel runs, if not zero.
+struct InitialValue {
+  Scalar literal;
+  std::optional<size_t> input;  // the scalar input that gives it instead
+  std::string text;
+};
+
 struct Parameter {
   enum class Kind : uint8_t { tensor, integer, real, boolean };
 
@@ -54,9 +65,11 @@ struct Parameter {
   std::optional<Dtype> dtype;  // empty for a variable
   size_t dtype_variable = 0;   // an index into Signature::dtype_names
   std::vector<Size> sizes;
+  bool has_ellipsis = false;  // then sizes[0] is the ellipsis
   bool optional = false;
   size_t wanted_by = 0;  // for an optional output, the index of the bool input `want_NAME`
   bool shrinks = false;  // an output written `[<=N]`: the operator says how many rows it filled
+  std::optional<InitialValue> initial;
 
   bool constant = false;
   std::optional<Scalar> default_value;

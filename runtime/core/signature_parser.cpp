@@ -20,6 +20,10 @@ bool is_name_letter(char letter) {
   return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
+bool is_literal_letter(char letter) {
+  return is_name_letter(letter) || letter == '.' || letter == '-' || letter == '+';
+}
+
 class Parser {
  public:
   Parser(std::string_view text, std::string_view subject, Signature& signature)
@@ -116,7 +120,7 @@ class Parser {
     if (result.is_list) {
       expect("]");
       has_input_list_ |= !in_outputs_;
-      if (result.optional || result.shrinks || result.constant || result.default_value ||
+      if (result.optional || result.shrinks || result.constant || result.default_value || result.has_ellipsis ||
           result.kind == Parameter::Kind::boolean) {
         refuse(type_start, "a list holds plain tensors, ints or floats");
       }
@@ -134,6 +138,7 @@ class Parser {
     if (accept("[")) {
       tensor_dtype(result, word, start);
       tensor_sizes(result);
+      if (in_outputs_ && accept("=")) result.initial = initial_value(result);
       return;
     }
     if (in_outputs_) refuse(start, "an output must be a tensor, such as T[N]");
@@ -150,10 +155,31 @@ class Parser {
     refuse(start, "expected int, float, bool or a tensor such as T[N]");
   }
 
+  InitialValue initial_value(const Parameter& output) {
+    const size_t start = position();
+    InitialValue initial{.text = std::string(take_while(is_literal_letter))};
+    const std::string word = lowercase(initial.text);
+    initial.input = signature_.find_input(initial.text);
+    if (initial.input) {
+      const Parameter& input = signature_.inputs[*initial.input];
+      if (input.kind == Parameter::Kind::tensor || input.is_list) {
+        refuse(start, concat(input.name, " is not a scalar, so ", output.name, " cannot start at it"));
+      }
+    } else if (word == "true" || word == "false") {
+      initial.literal = word == "true";
+    } else if (const auto whole = parse_number<int64_t>(word)) {
+      initial.literal = *whole;
+    } else if (const auto real = parse_number<double>(word)) {
+      initial.literal = *real;
+    } else {
+      refuse(start, "expected an initial value: a number, inf, -inf, nan or a scalar input");
+    }
+    return initial;
+  }
+
   Scalar literal(Parameter::Kind kind) {
     const size_t start = position();
-    const std::string word = lowercase(take_while(
-        [](char letter) { return is_name_letter(letter) || letter == '.' || letter == '-' || letter == '+'; }));
+    const std::string word = lowercase(take_while(is_literal_letter));
     if (kind == Parameter::Kind::boolean && (word == "true" || word == "false")) return word == "true";
     if (const auto value = parse_number<int64_t>(word); value && kind == Parameter::Kind::integer) return *value;
     if (const auto value = parse_number<double>(word); value && kind == Parameter::Kind::real) {
@@ -180,7 +206,13 @@ class Parser {
       const size_t start = position();
       if (tensor.sizes.size() == kMaxRank) refuse(start, concat("more than ", kMaxRank, " dimensions"));
       Size& size = tensor.sizes.emplace_back(Size{.text = "_"});
-      if (in_outputs_ || !accept_wildcard()) whole_size(size);
+      if (tensor.sizes.size() == 1 && !tensor.shrinks && accept(kEllipsis)) {
+        tensor.has_ellipsis = true;
+        size.text = kEllipsis;
+        size.terms = {{Size::Step::name, static_cast<int64_t>(index_of(signature_.size_names, size.text, start))}};
+      } else if (in_outputs_ || !accept_wildcard()) {
+        whole_size(size);
+      }
     }
     if (tensor.shrinks && tensor.sizes.empty()) refuse(cursor_ - 1, "expected a size");
     tensor.optional = accept("?");
@@ -255,6 +287,9 @@ class Parser {
       const auto number = parse_number<int64_t>(digits);
       if (!number) refuse(start, "the number is too large");
       size.terms.push_back({Size::Step::number, *number});
+    } else if (accept(kEllipsis)) {
+      if (!in_extents_) refuse(start, "... may stand only alone, as a tensor's first dimension");
+      size.terms.push_back(known_term(std::string(kEllipsis), start));
     } else if (in_extents_) {
       size.terms.push_back(known_term(name("a size"), start));
     } else {

@@ -169,7 +169,9 @@ void DeviceSource::refuse_at(const Token& place, std::string_view problem) const
 void DeviceSource::refuse_errors(const Preprocessed& preprocessed, const Reached& reached) const {
   for (const Token& header : preprocessed.missing_headers) {
     if (kind_ == Kind::extension || !header.text.starts_with('"') || is_in_dropped_code(header, reached)) continue;
-    refuse_at(header, concat("cannot find ", header_name(header.text), "; name its folder in include_dirs"));
+    refuse_at(header, concat("cannot find ", header_name(header.text),
+                             kind_ == Kind::op ? "; give its path from the including file's folder, or its full path"
+                                               : "; name its folder in include_dirs"));
   }
   for (const Token& error : preprocessed.errors) {
     refuse_at(error, concat("#error ", error.text));

@@ -158,6 +158,8 @@ def _launch(name: str, kernel: _native.LoadedKernel, sizes: tuple[int, ...], /, 
         fields = {(at, path): value for at, each in enumerate(arguments) for path, value in _fields(name, each, b"")}
         places, arguments = tuple(fields), tuple(fields.values())
     first = next((each for each in arguments if hasattr(each, "__dlpack__")), None)
+    if first is None:
+        raise TypeError(f"{name}: expected a tensor among the arguments, whose device says where to run")
     kernel.launch(library_of(name, first).framework, sizes, arguments, places)
 
 

@@ -26,10 +26,8 @@ def fake_outputs(signature: Description, arguments: tuple[Any, ...]) -> Any:
         subject = f"{signature['label']}: {parameter['name']}"
         if tensor.device != device:
             raise ValueError(f"{subject} must be on the same device as {first} ({device}), got {tensor.device}")
-        if tensor.ndim != len(parameter["sizes"]):
-            raise ValueError(f"{subject} must have {len(parameter['sizes'])} dimensions, got {list(tensor.shape)}")
         names.setdefault(parameter["dtype"], tensor.dtype)
-        for size, actual in zip(parameter["sizes"], tensor.shape, strict=True):
+        for size, actual in zip(parameter["sizes"], _sizes_of(tensor, parameter, subject), strict=True):
             if len(size) == 1 and isinstance(size[0], str):
                 names.setdefault(size[0], actual)
 
@@ -43,9 +41,21 @@ def fake_outputs(signature: Description, arguments: tuple[Any, ...]) -> Any:
     )
 
 
+def _sizes_of(tensor: torch.Tensor, parameter: Description, subject: str) -> list[Any]:
+    """One item for each of the parameter's sizes. That of `...` is the list of the leading dimensions."""
+    shape, has_ellipsis = list(tensor.shape), parameter["sizes"][:1] == [["..."]]
+    rank = len(parameter["sizes"]) - has_ellipsis
+    spare = len(shape) - rank
+    if spare < 0 or (spare > 0 and not has_ellipsis):
+        raise ValueError(f"{subject} must have {'at least ' * has_ellipsis}{rank} dimensions, got {shape}")
+    return [shape[:spare], *shape[spare:]] if has_ellipsis else shape
+
+
 def _fake_output(output: Description, names: dict[str, Any], device: torch.device) -> torch.Tensor:
     wanted = not output["optional"] or names[f"want_{output['name']}"]
     shape = [_evaluate(size, names) for size in output["sizes"]] if wanted else [0] * max(len(output["sizes"]), 1)
+    if shape and isinstance(shape[0], list):
+        shape = shape[0] + shape[1:]
     if output["shrinks"]:
         shape[0] = torch.library.get_ctx().new_dynamic_size()
     dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"], torch.float32)

@@ -88,6 +88,8 @@ Uninterrupted::~Uninterrupted() {
   gate->changed.notify_all();
 }
 
+bool Uninterrupted::is_held() { return depth > 0; }
+
 bool Uninterrupted::delays_exit() {
   const std::scoped_lock lock(gate->mutex);
   return gate->exiting_thread != std::thread::id();

@@ -13,6 +13,9 @@ class Uninterrupted {
   Uninterrupted(const Uninterrupted&) = delete;
   Uninterrupted& operator=(const Uninterrupted&) = delete;
 
+  // Whether this thread has one.
+  static bool is_held();
+
   // Whether exit() is waiting.
   static bool delays_exit();
 
