@@ -68,7 +68,20 @@ struct BFloat16Format {
   static constexpr int kFractionBits = 7;
   using ForIntegers = double;
 
-  static float widen(uint16_t bits) { return reinterpret<float>(uint32_t{bits} << 16); }
+  // A shift would do, but the optimiser merges it with other code, and kernels then need more registers than with nvcc.
+  static float widen(uint16_t bits) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    float wide;
+    asm("cvt.f32.bf16 %0, %1;" : "=f"(wide) : "h"(bits));
+    return wide;
+#elif defined(__CUDA_ARCH__)
+    float wide;
+    asm("mov.b32 %0, {0, %1};" : "=f"(wide) : "h"(bits));
+    return wide;
+#else
+    return reinterpret<float>(uint32_t{bits} << 16);
+#endif
+  }
 
   static uint16_t narrow(float value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
