@@ -16,4 +16,16 @@ void assume_bits([[maybe_unused]] const Parameter& parameter) {
 #endif
 }
 
+// The compiler can then merge neighbouring loads, and drop tests for null. An alignment of 0 stands for null.
+template <int kOffset, int kAlignment, class Parameter>
+void assume_aligned([[maybe_unused]] const Parameter& parameter) {
+#ifdef __CUDA_ARCH__
+  if constexpr (kOffset + sizeof(void*) <= sizeof(Parameter)) {
+    const void* const pointer = *(const void* const*)((const char*)__builtin_addressof(parameter) + kOffset);
+    __builtin_assume((pointer == nullptr) == (kAlignment == 0));
+    if constexpr (kAlignment > 1) (void)__builtin_assume_aligned(pointer, kAlignment);
+  }
+#endif
+}
+
 }  // namespace jitops::kernels

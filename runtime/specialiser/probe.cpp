@@ -60,6 +60,10 @@ void add_slots(int argument, uint32_t encoded, uint32_t offset, uint32_t element
   const bool is_float = code.number == ParameterCode::floating || code.number == ParameterCode::bfloat;
   const uint32_t index_bytes =
       code.kind == ParameterCode::accessor32 || code.kind == ParameterCode::tensor_info32 ? 4 : 8;
+  // An accessor or a TensorInfo starts with its pointer.
+  if (code.kind != ParameterCode::unsupported && code.kind != ParameterCode::scalar && slots.size() < kMostSlots) {
+    slots.push_back({.argument = argument, .offset = offset, .bytes = sizeof(void*), .is_pointer = true});
+  }
   if (code.kind == ParameterCode::scalar && !is_float && code.bytes <= 8) {
     add(0, code.bytes, elements);
   } else if (code.kind == ParameterCode::accessor32 || code.kind == ParameterCode::accessor64) {

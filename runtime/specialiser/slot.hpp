@@ -1,4 +1,4 @@
-// The integers of a launch that a kernel can be specialised for.
+// The parts of a launch that a kernel can be specialised for.
 #pragma once
 
 #include <cstring>
@@ -14,15 +14,24 @@ struct Launch {
   const void* const* arguments;
 };
 
-// An integer or bool among the arguments, or one dimension of the grid or of the block.
+// An integer, bool or pointer among the arguments, or one dimension of the grid or of the block.
 struct Slot {
   static constexpr int kOfGrid = -1;
 
   int argument;
   uint32_t offset;  // within the argument, or within Grid
   uint32_t bytes;
+  bool is_pointer = false;
 
+  // Of a pointer, only its alignment: 16 if it suits the widest loads, 0 if it is null, and otherwise 1.
   [[nodiscard]] uint64_t read(const Launch& launch) const {
+    constexpr uint64_t kWidestLoad = 16;
+    const uint64_t value = bits_in(launch);
+    if (!is_pointer || value == 0) return value;
+    return value % kWidestLoad == 0 ? kWidestLoad : 1;
+  }
+
+  [[nodiscard]] uint64_t bits_in(const Launch& launch) const {
     const void* const start = argument == kOfGrid ? &launch.grid : launch.arguments[argument];
     const auto as = [&]<class Bits>(Bits bits) -> uint64_t {
       std::memcpy(&bits, static_cast<const char*>(start) + offset, sizeof bits);

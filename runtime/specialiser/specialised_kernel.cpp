@@ -19,8 +19,11 @@ std::string statement_for(const Assumption& each, std::span<const frontend::Decl
       std::ranges::any_of(parameters.first(index + 1), &frontend::Declarator::is_pack)) {
     return {};
   }
+  const std::string_view name = parameters[index].name->text;
+  if (slot.is_pointer)
+    return concat("::jitops::kernels::assume_aligned<", slot.offset, ", ", each.value, ">(", name, "); ");
   return concat("::jitops::kernels::assume_bits<::jitops::kernels::uint", 8 * slot.bytes, ", ", slot.offset, ", ",
-                each.value, "U>(", parameters[index].name->text, "); ");
+                each.value, "U>(", name, "); ");
 }
 
 Program specialised_program(const KernelText& text, const Assumptions& assumptions) {
@@ -38,7 +41,7 @@ Program specialised_program(const KernelText& text, const Assumptions& assumptio
 SpecialisedKernel::SpecialisedKernel(cuda::GpuBackend& backend, const Variant& general, Assumptions assumptions,
                                      const Grid& usual)
     : assumptions_(std::move(assumptions)),
-      kernel_(general, concat("(", assumptions_.size(), " integers fixed)"),
+      kernel_(general, concat("(", assumptions_.size(), " values fixed)"),
               [this](const KernelText& text) { return specialised_program(text, assumptions_); }) {
   const auto both = [&](int attribute) {
     return std::pair(backend.attribute(variant(), attribute), backend.attribute(general, attribute));

@@ -64,6 +64,7 @@ def test_results_are_right_whichever_integer_changes(module):
     for name, value in zip(USUAL, (3, False, 4, -1, False, 2, 1, 64), strict=True):
         assert not is_specialised(lambda: check_mix(module, y, **{name: value}))  # noqa: B023
     assert not is_specialised(lambda: check_mix(module, y.t()))
+    assert not is_specialised(lambda: check_mix(module, y.new_zeros(100)[1:].view(9, 11)))
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda index: check_mix(module, y.clone(), divisor=1 + index % 5), range(400)))
     settle(lambda index: check_mix(module, y, divisor=1 + index), 80)
@@ -114,6 +115,7 @@ def test_a_variant_serves_only_launches_with_its_integers(mock):
         settle(lambda _: module.mix(wide, *usual))
         assert is_specialised(lambda: module.mix(wide.clone(), *usual))
         assert not is_specialised(lambda: module.mix(wide.t(), *usual))
+        assert not is_specialised(lambda: module.mix(wide.new_zeros(100)[1:].view(9, 11), *usual))
         for place, value in enumerate((3, False, 4, -1, False, 2, 1, 64)):
             assert not is_specialised(lambda: module.mix(wide, *usual[:place], value, *usual[place + 1 :])), place
         torch.use_deterministic_algorithms(True)
