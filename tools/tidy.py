@@ -50,7 +50,7 @@ def commands(build: Path) -> list[list[str]]:
     torch = [f"-isystem{packages}/torch/{folder}" for folder in ("include", "include/torch/csrc/api/include")]
 
     return [
-        [adapter, *standalone, "-Wpre-c++20-compat-pedantic", public, f"-I{build}", *torch],
+        [adapter, *standalone, "-Wpre-c++20-compat-pedantic", public, f"-I{build}", f"-I{build}/include", *torch],
         [shims, *standalone, "-std=c++17", *includes],
         [with_pybind11, *standalone, "-std=c++17", *with_real, *includes, *pybind11],
         *(

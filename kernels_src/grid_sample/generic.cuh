@@ -41,7 +41,9 @@ struct Weights : Stencil<Sum, kTaps> {
 
   [[nodiscard]] Pair<Sum> slope(int tap) const {
     if (!directed) return Plain::slope(tap);
-    return {direction.y * this->twist(tap), direction.x * this->twist(tap)};
+    const Pair<Sum> bend = this->bend(tap);
+    return {(direction.x * bend.x) + (direction.y * this->twist(tap)),
+            (direction.x * this->twist(tap)) + (direction.y * bend.y)};
   }
 };
 
@@ -69,7 +71,7 @@ void with_weights(const GenericParams& params, const Point& point, const Visit& 
   } else if (rules.mode == Mode::nearest) {
     visit(Weights<Sum, 1>{Stencil<Sum, 1>::of(place, params.map, rules), directed, direction});
   } else {
-    visit(Weights<Sum, 4>{Stencil<Sum, 4>::of(place, params.map, rules), false, direction});
+    visit(Weights<Sum, 4>{Stencil<Sum, 4>::of(place, params.map, rules), directed, direction});
   }
 }
 

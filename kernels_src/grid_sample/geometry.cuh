@@ -79,6 +79,7 @@ struct Axis {
   bool inside[kTaps];
   Sum weight[kTaps];
   Sum slope[kTaps];  // the weight's derivative with respect to the grid's coordinate
+  Sum bend[kTaps];   // its second derivative
 
   template <class Real>
   static Axis of(Real coordinate, int size, Rules rules) {
@@ -114,13 +115,14 @@ struct Axis {
     if constexpr (kTaps == 1) {
       if (2 * fraction > 1 || (2 * fraction == 1 && (first & 1) != 0)) ++first;
       weight[0] = 1;
-      slope[0] = 0;
+      slope[0] = bend[0] = 0;
     } else {
       step[1] = 1;
       weight[0] = static_cast<Sum>(1 - fraction);
       weight[1] = static_cast<Sum>(fraction);
       slope[0] = static_cast<Sum>(-position.rate);
       slope[1] = static_cast<Sum>(position.rate);
+      bend[0] = bend[1] = 0;
     }
   }
 
@@ -139,9 +141,11 @@ struct Axis {
       if (tap == 1 || tap == 2) {
         weight[tap] = ((((kA + 2) * distance) - (kA + 3)) * distance * distance) + 1;
         slope[tap] = ((3 * (kA + 2) * distance) - (2 * (kA + 3))) * distance * rate;
+        bend[tap] = ((6 * (kA + 2) * distance) - (2 * (kA + 3))) * rate * rate;
       } else {
         weight[tap] = kA * (distance - 1) * (distance - 2) * (distance - 2);
         slope[tap] = kA * (distance - 2) * ((3 * distance) - 4) * rate;
+        bend[tap] = kA * ((6 * distance) - 10) * rate * rate;
       }
     }
   }
@@ -176,7 +180,10 @@ struct Stencil {
             rows.slope[tap / kTaps] * columns.weight[tap % kTaps]};
   }
 
-  // The mixed second derivative, which is the only one that a bilinear weight has.
+  // The second derivatives: along each axis twice, and along both.
+  [[nodiscard]] Pair<Sum> bend(int tap) const {
+    return {rows.weight[tap / kTaps] * columns.bend[tap % kTaps], rows.bend[tap / kTaps] * columns.weight[tap % kTaps]};
+  }
   [[nodiscard]] Sum twist(int tap) const { return rows.slope[tap / kTaps] * columns.slope[tap % kTaps]; }
 };
 

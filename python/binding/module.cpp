@@ -41,6 +41,7 @@ void bind_all(py::module_& module) {
   py::class_<Operator>(module, "Operator")
       .def(py::init<const std::string&>())
       .def_property_readonly("description", &Operator::description)
+      .def_property_readonly("rules", &Operator::rules)
       .def("call", &Operator::call)
       .def("fill", &Operator::fill);
   bind_authoring(module);

@@ -2,7 +2,9 @@
 
 #include <exception>
 #include <forward_list>
+#include <span>
 
+#include "jitops/derivative.h"
 #include "private.h"
 #include "runtime.hpp"
 
@@ -169,6 +171,23 @@ Operator::Operator(const jitops_op* op) : op_(op), description_(ask_runtime(jito
   const py::list outputs = description_["outputs"];
   output_count_ = outputs.size();
   returns_list_ = outputs[0]["list"].cast<bool>();
+}
+
+py::list Operator::rules() const {
+  const jitops_rule* rules = nullptr;
+  size_t count = 0;
+  check(jitops_derivative(op_, &rules, &count));
+  py::list described;
+  for (const jitops_rule& rule : std::span(rules, count)) {
+    py::list terms;
+    py::list targets;
+    for (const jitops_term& term : std::span(rule.arguments, rule.argument_count)) {
+      terms.append(py::make_tuple(term.kind, term.index, term.detail));
+    }
+    for (const int32_t target : std::span(rule.targets, rule.target_count)) targets.append(target);
+    described.append(py::make_tuple(rule.name, terms, targets, rule.unless));
+  }
+  return described;
 }
 
 py::object Operator::run(const Framework& framework, const py::tuple& arguments, bool dispatched,

@@ -15,6 +15,9 @@ class Operator {
 
   [[nodiscard]] const py::dict& description() const { return description_; }
 
+  // Of its derivative: for each, the operator's name, the arguments as (kind, index, detail), the targets and `unless`.
+  [[nodiscard]] py::list rules() const;
+
   // Returns the output, or a tuple or list of several; or NotImplemented if the framework's dispatcher must go first.
   [[nodiscard]] py::object call(const Framework& framework, const py::tuple& arguments, bool dispatched) const {
     return run(framework, arguments, dispatched, {});

@@ -26,7 +26,8 @@ class Torch final : public Framework {
         parameter_type_(torch.attr("nn").attr("Parameter")),
         strided_(torch.attr("strided")),
         is_grad_enabled_(torch.attr("is_grad_enabled")),
-        is_deterministic_(torch.attr("_C").attr("_get_deterministic_algorithms")),
+        is_deterministic_(py::getattr(torch.attr("_C"), "_get_deterministic_algorithms",
+                                      torch.attr("are_deterministic_algorithms_enabled"))),
         thread_count_(torch.attr("get_num_threads")),
         raw_stream_(find(torch, {"_C", "_cuda_getCurrentRawStream"})),
         current_device_(find(torch, {"_C", "_cuda_getDevice"})),
@@ -34,12 +35,15 @@ class Torch final : public Framework {
         exchange_(dlpack::exchange_api_of(tensor_type_)) {
     for (const char* name : {"_len_torch_dispatch_stack", "_is_torch_function_mode_enabled",
                              "_are_functorch_transforms_active", "_is_tracing"}) {
-      watchers_.emplace_back(torch.attr("_C").attr(name));
+      watchers_.push_back(find(torch, {"_C", name}));
     }
   }
 
+  // These names are private. If a torch lacks one, its calls go through the dispatcher.
   [[nodiscard]] bool is_watched() const override {
-    return std::ranges::any_of(watchers_, [](const py::object& is_on) { return PyObject_IsTrue(answer(is_on).ptr()); });
+    return std::ranges::any_of(watchers_, [](const py::object& is_on) {
+      return is_on.is_none() || PyObject_IsTrue(answer(is_on).ptr()) != 0;
+    });
   }
 
   bool view(py::handle array, bool dispatched, TensorView& view) const override {
@@ -139,7 +143,12 @@ class Torch final : public Framework {
     }
     view.tensor.dtype = import_dtype(dtype_.of(array));
     view.set_layout(shape_.of(array), stride_.call(array), 1);
-    view.tensor.data = address_of(array);
+    try {
+      view.tensor.data = address_of(array);
+    } catch (const py::error_already_set&) {
+      if (dispatched) throw;
+      return false;  // a wrapper with no storage, such as a batch of gradients, which the dispatcher opens
+    }
     // Autograd's tensors of known zeros have no memory, until the dispatcher gives them some.
     return dispatched || view.tensor.data != nullptr || !is_true(array.attr("_is_zerotensor")());
   }

@@ -1,7 +1,8 @@
-// An operator's signature, as text for C and as JSON for Python.
+// What an operator declares: its signature, as text for C and as JSON for Python, and its derivative.
 #include "api/boundary.hpp"
 #include "api/private.h"
 #include "core/error.hpp"
+#include "dispatch/derivative.hpp"
 
 namespace jitops::api {
 namespace {
@@ -45,6 +46,15 @@ jitops_status jitops_signature(const jitops_op* op, const char** text) {
     thread_local std::string kept;
     kept = api::signature_text(api::operator_of(op).signature);
     *text = kept.c_str();
+  });
+}
+
+jitops_status jitops_derivative(const jitops_op* op, const jitops_rule** rules, size_t* count) {
+  return api::guarded("jitops_derivative", [&] {
+    if (op == nullptr || rules == nullptr || count == nullptr) fail(ErrorKind::value, "an argument is NULL");
+    const std::span<const jitops_rule> found = rules_of(api::operator_of(op));
+    *rules = found.data();
+    *count = found.size();
   });
 }
 

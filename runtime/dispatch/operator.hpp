@@ -20,6 +20,7 @@ inline constexpr size_t kNameHashDigits = 16;
 
 struct Operator {
   Signature signature;
+  std::vector<std::string_view> derivative;  // its rules, which derivative.hpp reads
   std::vector<ShapeRemedy> remedies;
 
   // Refuses what the signature cannot. It runs before any allocation, and must not read tensors.

@@ -116,9 +116,6 @@ def test_unusual_tensors():
 
 
 def test_forward_mode_is_refused_not_zero():
-    input, boxes, _ = inputs()
-    with pytest.raises(NotImplementedError, match="roi_align: forward-mode"):
-        torch.func.jvp(lambda x: ops.roi_align(x, [boxes], 2), (input,), (input,))
     rotated = torch.rand(3, 5)
     with pytest.raises(NotImplementedError, match="box_iou_rotated: forward-mode"):
         torch.func.jvp(ops.box_iou_rotated, (rotated, rotated), (rotated, rotated))

@@ -128,7 +128,9 @@ def _c():
     with (PACKAGE / "lib/libjitops.so").open("rb") as file:
         symbols = ELFFile(file).get_section_by_name(".dynsym").iter_symbols()
         exported = sorted(each.name for each in symbols if each.name and each["st_shndx"] != "SHN_UNDEF")
-    header = re.sub(r"(?s)/\*.*?\*/", "", (PACKAGE / "include/jitops/jitops.h").read_text())
+    header = re.sub(
+        r"(?s)/\*.*?\*/", "", "".join(each.read_text() for each in sorted(PACKAGE.glob("include/jitops/*.h")))
+    )
     header = " ".join(header.split())
     for name in exported:
         if not name.startswith("jitops_private_"):

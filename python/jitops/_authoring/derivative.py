@@ -1,45 +1,40 @@
 """Connects an operator's backward pass to autograd. jitops.h describes the arguments of that pass."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from jitops._frameworks import Derivative, Description, Operator
+from jitops._frameworks import Description, Operator, Wanted
 
 
-def derivative_of(forward: Description, backward: Operator) -> Derivative:
-    inputs = [each["name"] for each in forward["inputs"]]
-    outputs = [each["name"] for each in forward["outputs"]]
-    description = backward.native.description
-    takes = [each["name"] for each in description["inputs"]]
-    gives = [each["name"].removeprefix("grad_") for each in description["outputs"]]
+class BackwardPass:
+    """What it saves is the pass's arguments, but only the shape and dtype of a tensor that the pass never reads."""
 
-    # Keys are positions among the backward pass's arguments, since the user's names could be any.
-    def save(*arguments: Any, output: Any) -> dict[str, Any]:
-        known = dict(zip(inputs + outputs, arguments + (output if len(outputs) > 1 else (output,)), strict=True))
-        saved = {}
-        for place, name in enumerate(takes):
-            if name in description["unread"] and known.get(name) is not None:
-                saved[f"like{place}"] = (known[name].shape, known[name].dtype)
-            elif name in known:
-                saved[f"at{place}"] = known[name]
-        return saved
+    def __init__(self, forward: Description, backward: Operator) -> None:
+        description = backward.native.description
+        self._run, self._unread = backward, description["unread"]
+        self._inputs, self._outputs = ([each["name"] for each in forward[side]] for side in ("inputs", "outputs"))
+        self._takes = [each["name"] for each in description["inputs"]]
+        self._gives = [self._inputs.index(each["name"].removeprefix("grad_")) for each in description["outputs"]]
 
-    def run(*grads: Any, wanted: set[str], **saved: Any) -> dict[str, Any]:
-        needed = wanted.intersection(gives)
-        if not needed:
+    def save(self, arguments: Sequence[Any], outputs: Sequence[Any], _wanted: Wanted, /) -> list[Any]:
+        known = dict(zip(self._inputs + self._outputs, [*arguments, *outputs], strict=True))
+        for name in self._unread:
+            if known.get(name) is not None:
+                known[name] = (known[name].shape, known[name].dtype)
+        return [known.get(name) for name in self._takes]
+
+    def backward(self, saved: list[Any], grads: Sequence[Any], wanted: Wanted, /) -> dict[int, Any]:
+        if not any(wanted[place] for place in self._gives):
             return {}
-        given = {f"grad_{name}": grad for name, grad in zip(outputs, grads, strict=True)}
-        given |= {f"want_grad_{name}": name in needed for name in gives}
-        like = next(given[name] for name in takes if name in given)
+        given = {f"grad_{name}": grad for name, grad in zip(self._outputs, grads, strict=True)}
+        given |= {f"want_grad_{self._inputs[place]}": wanted[place] for place in self._gives}
+        like = next(given[name] for name in self._takes if name in given)
         arguments = []
-        for place, name in enumerate(takes):
-            if f"like{place}" in saved:
-                shape, dtype = saved[f"like{place}"]
-                arguments.append(like.new_empty((), dtype=dtype).expand(shape))
+        for name, value in zip(self._takes, saved, strict=True):
+            if isinstance(value, tuple):
+                arguments.append(like.new_empty((), dtype=value[1]).expand(value[0]))
             else:
-                arguments.append(saved[f"at{place}"] if f"at{place}" in saved else given[name])
-        found = backward(*arguments)
-        return {
-            name: grad for name, grad in zip(gives, found if len(gives) > 1 else [found], strict=True) if name in needed
-        }
-
-    return Derivative(save, run)
+                arguments.append(value if name in self._inputs + self._outputs else given[name])
+        found = self._run(*arguments)
+        gradients = zip(self._gives, found if len(self._gives) > 1 else [found], strict=True)
+        return {place: gradient for place, gradient in gradients if wanted[place]}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jitops import _native
-from jitops._authoring.derivative import derivative_of
+from jitops._authoring.derivative import BackwardPass
 from jitops._authoring.sources import Source, encoded, native_source
 from jitops._frameworks import Operator
 
@@ -69,9 +69,9 @@ class UserOperator:
         inputs = self._operator.native.description["inputs"]
         self._names = tuple(each["name"] for each in inputs)
         self._defaults = {
-            each["name"]: _default_of(each)
-            for each in inputs
-            if each.get("optional") or each.get("default") is not None
+            each["name"]: default
+            for each, default in zip(inputs, self._operator.defaults, strict=True)
+            if each.get("optional") or default is not None
         }
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
@@ -108,10 +108,6 @@ class UserOperator:
         return (*arguments, *[named[name] if name in named else self._defaults[name] for name in rest])
 
 
-def _default_of(parameter: dict[str, Any]) -> Any:
-    return float(parameter["default"]) if parameter["kind"] == "float" else parameter.get("default")
-
-
 def _sizes_text(sizes: Sizes | None) -> bytes | None:
     if sizes is None:
         return None
@@ -129,7 +125,7 @@ def _connect(forward: _native.Operator, backward: _native.Operator | None) -> Op
         return _connected[name]
 
     with _connecting:
-        return connected(forward, backward and derivative_of(forward.description, connected(backward)))
+        return connected(forward, backward and BackwardPass(forward.description, connected(backward)))
 
 
 _connected: dict[str, Operator] = {}

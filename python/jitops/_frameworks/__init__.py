@@ -1,27 +1,26 @@
 """Connects the runtime's operators to whichever array library a call uses."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Sequence
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 from jitops import _native
 from jitops._frameworks import arrays
 from jitops._imports import when_imported
 
 Description = dict[str, Any]  # of a signature or one of its parameters, as runtime/core/signature.cpp writes it
+Wanted = tuple[bool, ...]  # for each input, whether it needs a gradient
 
 
-class Derivative(NamedTuple):
-    """An operator's backward pass, for libraries with autograd.
+class Derivative(Protocol):
+    """An operator's backward pass. A built-in operator has rules, which serve as one; a user's brings its own."""
 
-    `save` takes the operator's arguments, and its result if it has a parameter `output`; it returns what `backward`
-    needs, by name. `backward` takes the outputs' gradients, then those names, and returns the inputs' gradients by
-    name. If it has a parameter `wanted`, that gets the names of the inputs whose gradients are needed.
-    """
+    def save(self, arguments: Sequence[Any], outputs: Sequence[Any], wanted: Wanted, /) -> list[Any]:
+        """What `backward` will need. Tensors must be items of this list, so that autograd can watch and free them."""
 
-    save: Callable[..., dict[str, Any]]
-    backward: Callable[..., dict[str, Any]]
+    def backward(self, saved: list[Any], grads: Sequence[Any], wanted: Wanted, /) -> dict[int, Any]:
+        """From the outputs' gradients, those of the inputs, by their places."""
 
 
 class Operator:
@@ -37,17 +36,30 @@ class Operator:
         self.starts_with_list: bool = signature["inputs"][0]["list"]
         inputs = enumerate(signature["inputs"])
         self.leading = next(index for index, each in inputs if each["kind"] == "tensor" and not each["optional"])
-        _operators.append(self)
+        self.defaults = tuple(map(_default_of, signature["inputs"]))
+        _operators[self.torch_name] = self
         if _torch is not None:
             _torch.register(self)
         else:
             _await_torch()
+        # Exported programs name backward passes too, so torch must know them before any has run.
+        for name, *_ in self.native.rules:
+            builtin(name)
 
     def __call__(self, *arguments: Any) -> Any:
         first = arguments[0][0] if self.starts_with_list else arguments[self.leading]
         if _torch is not None and isinstance(first, _torch.TENSOR_TYPES):
             return _torch.call(self, arguments)
         return self.native.call(arrays.library_of(self.name, first).framework, arguments, False)
+
+
+def builtin(name: str) -> Operator:
+    return _operators.get(name) or Operator(name)
+
+
+def _default_of(parameter: Description) -> Any:
+    default = parameter.get("default")
+    return float(default) if parameter["kind"] == "float" and default is not None else default
 
 
 def library_of(operator: str, array: object) -> Any:
@@ -69,10 +81,10 @@ def _connect_torch(_module: ModuleType) -> None:
     global _torch
     from jitops._frameworks import torch
 
-    for operator in _operators:
+    for operator in _operators.values():
         torch.register(operator)
     _torch = torch
 
 
-_operators: list[Operator] = []
+_operators: dict[str, Operator] = {}
 _torch: Any = None

@@ -26,12 +26,8 @@ def register(operator: Operator) -> None:
 
 def call(operator: Operator, arguments: tuple[Any, ...]) -> Any:
     # The dispatcher would double the cost of a small call, so it is skipped unless something is watching.
-    if is_dynamo_compiling():
+    if is_dynamo_compiling() or forward_ad._current_level >= 0:
         return torch_op(operator)(*arguments)
-    if forward_ad._current_level >= 0:
-        from jitops._frameworks.torch_autograd import refuse_tangents
-
-        refuse_tangents(operator, arguments)
     try:
         result = operator.native.call(framework, arguments, False)
     except TypeError:

@@ -28,7 +28,17 @@ def define(operator: Operator, kernel: Callable[..., Any]) -> None:
     def autograd(*arguments: Any) -> Any:
         from jitops._frameworks.torch_autograd import call_with_autograd
 
-        return call_with_autograd(operator, arguments)
+        return call_with_autograd(operator, torch_op(operator), arguments)
+
+    def batched(*arguments: Any) -> Any:
+        from jitops._frameworks.torch_vmap import call_batched
+
+        return call_batched(operator, torch_op(operator), arguments)
+
+    def legacy_batched(*arguments: Any) -> Any:
+        from jitops._frameworks.torch_vmap import call_legacy_batched
+
+        return call_legacy_batched(operator, torch_op(operator), arguments)
 
     def autocast(*arguments: Any) -> Any:
         from jitops._frameworks.torch_autocast import call_widened
@@ -46,6 +56,8 @@ def define(operator: Operator, kernel: Callable[..., Any]) -> None:
         # It serves fake tensors too, and is much quicker to register.
         _LIBRARY.impl(name, fake, "Meta")
     _LIBRARY.impl(name, autograd if operator.has_floats else torch.library.fallthrough_kernel, "Autograd")
+    _LIBRARY.impl(name, batched, "FuncTorchBatched")
+    _LIBRARY.impl(name, legacy_batched, "Batched")
     if _shares_a_dtype(signature):
         for key in ("AutocastCPU", "AutocastCUDA"):
             _LIBRARY.impl(name, autocast, key)

@@ -29,8 +29,3 @@ def one_box_array(operator: str, boxes: Any, like: Any, columns: int = 4) -> Any
         if library.device_of(own) != library.device_of(like):
             raise ValueError(f"{operator}: boxes[{image}] must be on {like.device}, got {own.device}")
     return library.with_batch_column(boxes, like, columns)
-
-
-def is_channels_last(tensor: Any) -> bool:
-    """Whether a gradient should be laid out that way, to match this tensor."""
-    return bool(tensor.stride(1) == 1 and tensor.shape[1] > 1)

@@ -1,6 +1,6 @@
-from typing import Any, Literal
+from typing import Literal
 
-from jitops._frameworks import Derivative, Operator
+from jitops._frameworks import Operator
 from jitops.ops._arguments import Array
 
 __all__ = ["box_iou_rotated"]
@@ -27,14 +27,5 @@ def box_iou_rotated(
     return output
 
 
-def _save(boxes1: Any, boxes2: Any, *settings: bool) -> dict[str, Any]:
-    return {"boxes1": boxes1, "boxes2": boxes2, "settings": settings}
-
-
-def _backward(grad: Any, boxes1: Any, boxes2: Any, settings: tuple[bool, ...]) -> dict[str, Any]:
-    return dict(zip(("boxes1", "boxes2"), _ALIGNED_BACKWARD(grad, boxes1, boxes2, *settings), strict=True))
-
-
 _ALL_PAIRS = Operator("box_iou_rotated")
-_ALIGNED = Operator("box_iou_rotated_aligned", Derivative(_save, _backward))
-_ALIGNED_BACKWARD = Operator("box_iou_rotated_aligned_backward")
+_ALIGNED = Operator("box_iou_rotated_aligned")

@@ -1,12 +1,9 @@
 from collections.abc import Sequence
-from typing import Any
 
-from jitops._frameworks import Derivative, Operator
-from jitops.ops._arguments import Array, is_channels_last, pair
+from jitops._frameworks import Operator
+from jitops.ops._arguments import Array, pair
 
 __all__ = ["deform_conv2d"]
-
-_TENSORS = ("input", "offset", "weight", "bias", "mask")
 
 
 def deform_conv2d(
@@ -48,16 +45,4 @@ def deform_conv2d(
     return output
 
 
-def _save(*arguments: Any) -> dict[str, Any]:
-    return dict(zip(_TENSORS, arguments, strict=False), geometry=arguments[len(_TENSORS) :])
-
-
-def _backward(grad: Any, wanted: set[str], geometry: Sequence[int], **tensors: Any) -> dict[str, Any]:
-    wants = [name in wanted for name in _TENSORS]
-    given = [tensors[name] for name in _TENSORS]
-    found = _SPREAD(grad, *given, *geometry, *wants, is_channels_last(tensors["input"]))
-    return {name: gradient for name, gradient in zip(_TENSORS, found, strict=True) if name in wanted}
-
-
-_CONVOLVE = Operator("deform_conv2d", Derivative(_save, _backward))
-_SPREAD = Operator("deform_conv2d_backward")
+_CONVOLVE = Operator("deform_conv2d")

@@ -1,12 +1,7 @@
-from typing import Any
-
-from jitops._frameworks import Derivative, Operator
+from jitops._frameworks import Operator
 from jitops.ops._arguments import Array
 
 __all__ = ["ms_deform_attn"]
-
-_INPUTS = ("value", "spatial_shapes", "level_start_index", "sampling_locations", "attention_weights")
-_DIFFERENTIABLE = ("value", "sampling_locations", "attention_weights")
 
 
 def ms_deform_attn(
@@ -30,14 +25,4 @@ def ms_deform_attn(
     return output
 
 
-def _save(*inputs: Any) -> dict[str, Any]:
-    return dict(zip(_INPUTS, inputs, strict=True))
-
-
-def _backward(grad: Any, wanted: set[str], **inputs: Any) -> dict[str, Any]:
-    found = _SPREAD(grad, *(inputs[name] for name in _INPUTS), *(name in wanted for name in _DIFFERENTIABLE))
-    return {name: gradient for name, gradient in zip(_DIFFERENTIABLE, found, strict=True) if name in wanted}
-
-
-_ATTEND = Operator("ms_deform_attn", Derivative(_save, _backward))
-_SPREAD = Operator("ms_deform_attn_backward")
+_ATTEND = Operator("ms_deform_attn")

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
+from jitops._frameworks import Operator
 from jitops.ops._arguments import Array, one_box_array, pair
-from jitops.ops._linear_pooling import linear_pooling
 
 __all__ = ["ps_roi_align", "ps_roi_pool"]
 
@@ -52,5 +52,5 @@ def ps_roi_pool(
     return output
 
 
-_ALIGN = linear_pooling("ps_roi_align")
-_POOL = linear_pooling("ps_roi_pool")
+_ALIGN = Operator("ps_roi_align")
+_POOL = Operator("ps_roi_pool")

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
-from jitops._frameworks import Derivative, Operator
-from jitops.ops._arguments import Array, is_channels_last, one_box_array, pair
+from jitops._frameworks import Operator
+from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["multiscale_roi_align", "roi_align"]
 
@@ -79,41 +79,5 @@ def multiscale_roi_align(
     return output
 
 
-# Pooling and its backward pass are linear, and each is the other's derivative.
-
-
-def _save(tensor: Any, boxes: Any, *rest: Any) -> dict[str, Any]:
-    *_, spatial_scale, sampling_ratio, aligned, _, max_of = rest
-    settings = (spatial_scale, sampling_ratio, aligned, is_channels_last(tensor))
-    return {"boxes": boxes, "shape": tensor.shape, "settings": settings, "max_of": max_of}
-
-
-def _spread(grad: Any, boxes: Any, shape: Sequence[int], settings: Sequence[Any], max_of: Any) -> dict[str, Any]:
-    return {"input": _SPREAD(grad, boxes, shape[0], *shape[2:], *settings, max_of)}
-
-
-def _pool(grad: Any, boxes: Any, shape: Sequence[int], settings: Sequence[Any], max_of: Any) -> dict[str, Any]:
-    return {"grad_output": _POOL(grad, boxes, *shape[2:], *settings, max_of)}
-
-
-def _save_pool(features: list[Any], boxes: Any, _height: int, _width: int, *settings: Any) -> dict[str, Any]:
-    sizes = [features[0].shape[0], *([level.shape[axis] for level in features] for axis in (2, 3))]
-    return {"boxes": boxes, "rest": (*sizes, *settings[:-1], is_channels_last(features[0]))}
-
-
-def _save_spread(grad: Any, boxes: Any, _batch: int, _heights: Any, _widths: Any, *settings: Any) -> dict[str, Any]:
-    return {"boxes": boxes, "rest": (*grad.shape[2:], *settings[:-1], is_channels_last(grad))}
-
-
-def _spread_levels(grad: Any, boxes: Any, rest: Sequence[Any]) -> dict[str, Any]:
-    return {"features": _SPREAD_LEVELS(grad, boxes, *rest)}
-
-
-def _pool_levels(grads: list[Any], boxes: Any, rest: Sequence[Any]) -> dict[str, Any]:
-    return {"grad_output": _POOL_LEVELS(grads, boxes, *rest)}
-
-
-_POOL = Operator("roi_align", Derivative(_save, _spread))
-_SPREAD = Operator("roi_align_backward", Derivative(_save, _pool))
-_POOL_LEVELS = Operator("multiscale_roi_align", Derivative(_save_pool, _spread_levels))
-_SPREAD_LEVELS = Operator("multiscale_roi_align_backward", Derivative(_save_spread, _pool_levels))
+_POOL = Operator("roi_align")
+_POOL_LEVELS = Operator("multiscale_roi_align")

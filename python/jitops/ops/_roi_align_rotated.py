@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
+from jitops._frameworks import Operator
 from jitops.ops._arguments import Array, one_box_array, pair
-from jitops.ops._linear_pooling import linear_pooling
 
 __all__ = ["roi_align_rotated"]
 
@@ -39,4 +39,4 @@ def roi_align_rotated(
     return output
 
 
-_POOL = linear_pooling("roi_align_rotated")
+_POOL = Operator("roi_align_rotated")

@@ -1,8 +1,7 @@
 from collections.abc import Sequence
-from typing import Any
 
-from jitops._frameworks import Derivative, Operator
-from jitops.ops._arguments import Array, is_channels_last, one_box_array, pair
+from jitops._frameworks import Operator
+from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["roi_pool"]
 
@@ -28,13 +27,4 @@ def roi_pool(
     return output
 
 
-def _save(input: Any, boxes: Any, _height: int, _width: int, spatial_scale: float) -> dict[str, Any]:
-    return {"input": input, "boxes": boxes, "spatial_scale": spatial_scale}
-
-
-def _spread(grad: Any, input: Any, boxes: Any, spatial_scale: float) -> dict[str, Any]:
-    return {"input": _SPREAD(grad, boxes, input, spatial_scale, is_channels_last(input))}
-
-
-_POOL = Operator("roi_pool", Derivative(_save, _spread))
-_SPREAD = Operator("roi_pool_backward")
+_POOL = Operator("roi_pool")

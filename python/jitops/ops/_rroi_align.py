@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
+from jitops._frameworks import Operator
 from jitops.ops._arguments import Array, one_box_array, pair
-from jitops.ops._linear_pooling import linear_pooling
 
 __all__ = ["rroi_align"]
 
@@ -36,4 +36,4 @@ def rroi_align(
     return output
 
 
-_POOL = linear_pooling("rroi_align")
+_POOL = Operator("rroi_align")

@@ -4,8 +4,5 @@
 // C++17 and libtorch 2.4, and no CUDA header. Include this file, not its parts; `jitops::detail` is private.
 #pragma once
 
-#include "jitops/torch/boxes.hpp"
-#include "jitops/torch/deformable.hpp"
-#include "jitops/torch/grid_sample.hpp"
-#include "jitops/torch/pooling.hpp"
+#include "jitops/torch/ops.hpp"  // generated: it includes each file of torch/ops
 #include "jitops/torch/torchvision.hpp"

@@ -93,6 +93,7 @@ void define(std::vector<Operator>& operators) {
   operators.push_back({
       .signature = parse_signature("box_iou_rotated_aligned(boxes1: T[M, 5], boxes2: U[M, 5], iof: bool = false,"
                                    " clockwise: bool = true) -> (output: T[M])"),
+      .derivative = {"boxes1, boxes2 = box_iou_rotated_aligned_backward(grad_output, ...)"},
       .run = run_aligned,
       .common_calls = common_calls,
   });

@@ -110,6 +110,8 @@ Points<convolution> ConvolutionShape::points(const Tensor& offset, const Tensor*
 void define(std::vector<Operator>& operators) {
   operators.push_back({
       .signature = parse_signature(concat("deform_conv2d(", kInputs, ") -> (output: T[N, O, OH, OW])")),
+      .derivative = {"input, offset, weight, bias, mask = deform_conv2d_backward(grad_output, "
+                     "channels_last=input.is_channels_last, ...)"},
       .check = check,
       .run =
           [](const Call& call) {

@@ -24,9 +24,6 @@ void check_sampling(const Arguments& arguments, int64_t height, int64_t width) {
   if (std::max(height, width) > kMaxMapSide) {
     fail(ErrorKind::value, "input's height and width may be at most ", kMaxMapSide, ", got ", height, " and ", width);
   }
-  if (arguments.optional_tensor("direction") != nullptr && rules_of(arguments).mode == Mode::bicubic) {
-    fail(ErrorKind::value, "direction cannot be used with bicubic sampling");
-  }
 }
 
 void check_backward(const Arguments& arguments) {
@@ -97,6 +94,12 @@ void define(std::vector<Operator>& operators) {
           "grid_sample(input: T[N, C, H, W], grid: U[N, OH, OW, 2], mode: const int = 0, padding_mode: const int = 0,"
           " align_corners: bool = false, channels_last: bool = false, direction: U[N, OH, OW, 2]?)"
           " -> (output: T[N, C, OH, OW])"),
+      .derivative =
+          {
+              "input, grid = grid_sample_backward(grad_output, grid, input if grid, H, W, "
+              "channels_last=input.is_channels_last, ...)",
+              "_, direction = grid_sample_backward(grad_output, grid, input, H, W, direction=none, ...)",
+          },
       .remedies = {{"input", "only two-dimensional sampling is supported"}},
       .check =
           [](const Arguments& arguments) {
@@ -122,6 +125,18 @@ void define(std::vector<Operator>& operators) {
           " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false,"
           " direction: U[N, OH, OW, 2]?)"
           " -> (grad_input: T[N, C, height, width]?, grad_grid: U[N, OH, OW, 2]?)"),
+      .derivative =
+          {
+              // grad_input is linear in grad_output, so its derivatives are those of a sampling of its own gradient.
+              "grad_output = grid_sample(grad_grad_input, channels_last=grad_output.is_channels_last, ...)",
+              "_, grid = grid_sample_backward(input=grad_grad_input, ...)",
+              "_, direction = grid_sample_backward(input=grad_grad_input, direction=none, ...)",
+              // Those of grad_grid are the derivatives of the input's sampling, along grad_grid's own gradient.
+              "grad_output = grid_sample(direction=grad_grad_grid, channels_last=grad_output.is_channels_last, ...) "
+              "unless direction",
+              "input, grid = grid_sample_backward(direction=grad_grad_grid, ...) unless direction",
+              "_, direction = grid_sample_backward(direction=grad_grad_grid, ...)",
+          },
       .check = check_backward,
       .run = run_backward,
       .common_calls =

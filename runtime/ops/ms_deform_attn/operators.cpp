@@ -95,6 +95,7 @@ std::vector<SampleCall> common_calls() {
 void define(std::vector<Operator>& operators) {
   operators.push_back({
       .signature = parse_signature(concat("ms_deform_attn(", kInputs, ") -> (output: T[N, Q, M * D])")),
+      .derivative = {"value, sampling_locations, attention_weights = ms_deform_attn_backward(grad_output, ...)"},
       .run = run_forward,
       .common_calls = common_calls<false>,
   });

@@ -43,6 +43,8 @@ void define(std::vector<Operator>& operators) {
           parse_signature("ps_roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
                           " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
                           " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
+      .derivative =
+          {"input = ps_roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
       .run =
@@ -57,6 +59,8 @@ void define(std::vector<Operator>& operators) {
           "ps_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
           " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
           " -> (grad_input: T[batch, C * PH * PW, height, width])"),
+      .derivative = {"grad_output = ps_roi_align(grad_grad_input, boxes, PH, PW, "
+                     "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
       .run =
           [](const Call& call) {
@@ -70,6 +74,8 @@ void define(std::vector<Operator>& operators) {
           parse_signature("ps_roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
                           " spatial_scale: float = 1, channels_last: bool = false)"
                           " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
+      .derivative =
+          {"input = ps_roi_pool_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
       .run = [](const Call& call) { pooling::run_forward<PsRoiPoolForward>(call, pool_forward, kOneChannelEach); },
@@ -81,6 +87,8 @@ void define(std::vector<Operator>& operators) {
           "ps_roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
           " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[batch, C * PH * PW, height, "
           "width])"),
+      .derivative = {"grad_output = ps_roi_pool(grad_grad_input, boxes, PH, PW, "
+                     "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
       .run = [](const Call& call) { pooling::run_backward<PsRoiPoolBackward>(call, pool_backward, kOneChannelEach); },
       .common_calls = backward_calls,

@@ -149,6 +149,8 @@ void define(std::vector<Operator>& operators) {
           "roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
           " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
           " channels_last: bool = false, max_of: T[N, C, H, W]?) -> (output: T[K, C, output_height, output_width])"),
+      .derivative =
+          {"input = roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {kBatchColumn},
       .check = check_forward,
       .run =
@@ -173,6 +175,8 @@ void define(std::vector<Operator>& operators) {
           " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
           " channels_last: bool = false, max_of: T[batch, C, height, width]?)"
           " -> (grad_input: T[batch, C, height, width])"),
+      .derivative =
+          {"grad_output = roi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
       .check = check_backward,
       .run =
           [](const Call& call) {
@@ -259,6 +263,8 @@ void define(std::vector<Operator>& operators) {
           " output_width: const int, spatial_scales: list[float], sampling_ratio: const int = -1,"
           " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
           " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .derivative = {"features = multiscale_roi_align_backward(grad_output, boxes, N, features.sizes[2], "
+                     "features.sizes[3], channels_last=features.is_channels_last, ...)"},
       .remedies = {kBatchColumn},
       .check =
           [](const Arguments& arguments) {
@@ -280,6 +286,8 @@ void define(std::vector<Operator>& operators) {
           " heights: list[int], widths: list[int], spatial_scales: list[float], sampling_ratio: const int = -1,"
           " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
           " channels_last: bool = false) -> (grad_features: list[T[batch, C, heights, widths]])"),
+      .derivative = {"grad_output = multiscale_roi_align(grad_grad_features, boxes, PH, PW, "
+                     "channels_last=grad_output.is_channels_last, ...)"},
       .check =
           [](const Arguments& arguments) {
             check_pyramid(arguments);

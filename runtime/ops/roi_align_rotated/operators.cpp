@@ -161,6 +161,8 @@ void define(std::vector<Operator>& operators) {
           "roi_align_rotated(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
           " spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true, clockwise: bool = false,"
           " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .derivative = {"input = roi_align_rotated_backward(grad_output, boxes, N, H, W, "
+                     "channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
       .run =
@@ -175,6 +177,8 @@ void define(std::vector<Operator>& operators) {
           "roi_align_rotated_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int,"
           " width: int, spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true,"
           " clockwise: bool = false, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .derivative = {"grad_output = roi_align_rotated(grad_grad_input, boxes, PH, PW, "
+                     "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
       .run =
           [](const Call& call) {

@@ -31,6 +31,7 @@ void define(std::vector<Operator>& operators) {
       .signature =
           parse_signature("roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
                           " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width])"),
+      .derivative = {"input = roi_pool_backward(grad_output, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
       .run =

@@ -68,6 +68,8 @@ void define(std::vector<Operator>& operators) {
       .signature = parse_signature(
           "rroi_align(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
           " spatial_scale: float = 1, channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .derivative =
+          {"input = rroi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
       .run =
@@ -81,6 +83,8 @@ void define(std::vector<Operator>& operators) {
       .signature = parse_signature(
           "rroi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int, width: int,"
           " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .derivative =
+          {"grad_output = rroi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
       .run =
           [](const Call& call) {

@@ -250,11 +250,7 @@ def test_first_and_second_derivatives(device, mode, padding):
         return ops.grid_sample(input, grid, mode, padding)
 
     input, grid = leaves(device)
-    assert torch.autograd.gradcheck(sample, (input, grid), nondet_tol=1e-12)
-    if mode == "bicubic":
-        with pytest.raises(NotImplementedError, match="bicubic sampling has no second derivative"):
-            torch.autograd.gradgradcheck(sample, (input, grid))
-        return
+    assert torch.autograd.gradcheck(sample, (input, grid), nondet_tol=1e-12, check_forward_ad=True)
     for arguments in ((input, grid), (input.detach(), grid), (input, grid.detach())):
         assert torch.autograd.gradgradcheck(sample, arguments, nondet_tol=1e-12, fast_mode=device != "cpu")
 

@@ -73,8 +73,5 @@ inline int64_t choice(const char* name, const char* argument, std::string_view g
 
 inline at::Tensor or_absent(const std::optional<at::Tensor>& tensor) { return tensor.value_or(at::Tensor()); }
 
-// Whether a gradient should be laid out that way, to match this tensor.
-inline bool is_channels_last(const at::Tensor& tensor) { return tensor.stride(1) == 1 && tensor.size(1) > 1; }
-
 }  // namespace detail
 }  // namespace jitops

@@ -1,4 +1,4 @@
-// Calls any operator by name, with no autograd: torch's values go in, and tensors or a c10::Error come out.
+// Calls any operator, with no autograd: torch's values go in, and tensors or a c10::Error come out.
 #pragma once
 
 #include <ATen/TracerMode.h>
@@ -7,6 +7,7 @@
 
 #include <forward_list>
 
+#include "jitops/derivative.h"
 #include "jitops/torch/host.hpp"
 
 namespace jitops::detail {
@@ -21,6 +22,22 @@ inline void check(jitops_status status) {
   TORCH_CHECK_WITH(OutOfMemoryError, status != JITOPS_MEMORY_ERROR, jitops_last_error());
   TORCH_CHECK(status == JITOPS_OK, jitops_last_error());
 }
+
+// Finding one takes a search and a lock, so each function keeps its own in a static variable.
+struct Operator {
+  explicit Operator(const char* given) : name(given) { check(jitops_find(name, &handle)); }
+  explicit Operator(const jitops_rule& rule) : name(rule.name), handle(rule.op) {}
+
+  [[nodiscard]] c10::ArrayRef<jitops_rule> rules() const {
+    const jitops_rule* first = nullptr;
+    size_t count = 0;
+    check(jitops_derivative(handle, &first, &count));
+    return {first, count};
+  }
+
+  const char* name;
+  const jitops_op* handle = nullptr;
+};
 
 // Turns arguments into the C API's, and owns what those point to.
 class Importer {
@@ -42,6 +59,7 @@ class Importer {
  private:
   jitops_value value(const c10::IValue& argument) {
     jitops_value imported{};
+    if (argument.isNone()) return imported;
     if (argument.isTensor()) {
       if (!argument.toTensor().defined()) return imported;
       imported.kind = JITOPS_VALUE_TENSOR;
@@ -91,21 +109,19 @@ class Importer {
   std::forward_list<std::vector<jitops_value>> lists_;
 };
 
-inline Tensors call(const char* name, const Arguments& arguments) {
+inline Tensors call(const Operator& op, const Arguments& arguments) {
   // A trace would record the allocation of the outputs, and not what fills them.
-  TORCH_CHECK(!at::tracer::impl::is_dispatch_enabled(), name, ": the C++ adapter cannot be traced");
+  TORCH_CHECK(!at::tracer::impl::is_dispatch_enabled(), op.name, ": the C++ adapter cannot be traced");
   const c10::NoGradGuard no_grad;
-  const jitops_op* op = nullptr;
-  check(jitops_find(name, &op));
-  Importer importer(name);
+  Importer importer(op.name);
   const std::vector<jitops_value> values = importer.values(arguments);
   Host host(importer.device());
-  jitops_status status = host.call(op, values, at::globalContext().deterministicAlgorithms());
+  jitops_status status = host.call(op.handle, values, at::globalContext().deterministicAlgorithms());
   if (status == JITOPS_NONDETERMINISTIC_ERROR) {
     TORCH_CHECK(at::globalContext().deterministicAlgorithmsWarnOnly(), jitops_last_error(),
                 "; pass warn_only to setDeterministicAlgorithms to allow it");
     TORCH_WARN(jitops_last_error());
-    status = host.call(op, values, false);
+    status = host.call(op.handle, values, false);
   }
   check(status);
   return host.take_outputs();

@@ -4,8 +4,9 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/library.h>
 
-#include "jitops/torch/boxes.hpp"
-#include "jitops/torch/pooling.hpp"
+#include "jitops/torch/ops/box_iou_rotated.hpp"
+#include "jitops/torch/ops/nms.hpp"
+#include "jitops/torch/ops/roi_align.hpp"
 
 namespace jitops {
 namespace detail {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "jitops/torch/arguments.hpp"
+#include "jitops/torch/autograd.hpp"
+
+namespace jitops {
+
+inline at::Tensor grid_sample(const at::Tensor& input, const at::Tensor& grid, std::string_view mode = "bilinear",
+                              std::string_view padding_mode = "zeros", bool align_corners = false,
+                              bool channels_last = false) {
+  static const detail::Operator op("grid_sample");
+  const int64_t interpolation = detail::choice(op.name, "mode", mode, {"bilinear", "nearest", "bicubic"});
+  const int64_t padding = detail::choice(op.name, "padding_mode", padding_mode, {"zeros", "border", "reflection"});
+  return detail::differentiable(op, {input, grid, interpolation, padding, align_corners, channels_last})[0];
+}
+
+}  // namespace jitops

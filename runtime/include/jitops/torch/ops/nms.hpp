@@ -1,0 +1,45 @@
+#pragma once
+
+#include <tuple>
+
+#include "jitops/torch/arguments.hpp"
+#include "jitops/torch/autograd.hpp"
+
+namespace jitops {
+namespace detail {
+
+// Floats are left for the runtime to refuse.
+inline at::Tensor as_int64(const std::optional<at::Tensor>& given) {
+  const at::Tensor labels = or_absent(given);
+  return labels.defined() && at::isIntegralType(labels.scalar_type(), true) ? labels.to(at::kLong) : labels;
+}
+
+}  // namespace detail
+
+inline at::Tensor nms(const at::Tensor& boxes, const at::Tensor& scores, double iou_threshold, int64_t offset = 0) {
+  static const detail::Operator op("nms");
+  return detail::call(op, {boxes, scores, iou_threshold, offset})[0];
+}
+
+inline at::Tensor batched_nms(const at::Tensor& boxes, const at::Tensor& scores, const at::Tensor& idxs,
+                              double iou_threshold) {
+  static const detail::Operator op("batched_nms");
+  return detail::call(op, {boxes, scores, detail::as_int64(idxs), iou_threshold})[0];
+}
+
+// Returns the indices, padded with -1, and how many are real.
+inline std::tuple<at::Tensor, at::Tensor> nms_padded(const at::Tensor& boxes, const at::Tensor& scores,
+                                                     double iou_threshold, int64_t max_output,
+                                                     const std::optional<at::Tensor>& idxs = std::nullopt) {
+  static const detail::Operator op("nms_padded");
+  const auto outputs = detail::call(op, {boxes, scores, iou_threshold, max_output, detail::as_int64(idxs)});
+  return {outputs[0], outputs[1]};
+}
+
+inline at::Tensor nms_rotated(const at::Tensor& boxes, const at::Tensor& scores, double iou_threshold,
+                              const std::optional<at::Tensor>& labels = std::nullopt, bool clockwise = true) {
+  static const detail::Operator op("nms_rotated");
+  return detail::call(op, {boxes, scores, iou_threshold, detail::as_int64(labels), clockwise})[0];
+}
+
+}  // namespace jitops

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "jitops/torch/arguments.hpp"
+#include "jitops/torch/autograd.hpp"
+
+namespace jitops {
+
+inline at::Tensor ps_roi_align(const at::Tensor& input, const Boxes& boxes, HeightWidth output_size,
+                               double spatial_scale = 1.0, int64_t sampling_ratio = -1) {
+  static const detail::Operator op("ps_roi_align");
+  return detail::differentiable(op, {input, boxes.joined(op.name, input, 4), output_size.height, output_size.width,
+                                     spatial_scale, sampling_ratio})[0];
+}
+
+inline at::Tensor ps_roi_pool(const at::Tensor& input, const Boxes& boxes, HeightWidth output_size,
+                              double spatial_scale = 1.0) {
+  static const detail::Operator op("ps_roi_pool");
+  return detail::differentiable(
+      op, {input, boxes.joined(op.name, input, 4), output_size.height, output_size.width, spatial_scale})[0];
+}
+
+}  // namespace jitops
