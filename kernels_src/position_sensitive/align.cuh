@@ -5,14 +5,19 @@
 
 namespace jitops::kernels::pooling {
 
+struct PsRoiAlignProblem : Problem {
+  int sampling_ratio;
+};
+
 template <class T, class Real>
 struct PsRoiAlign {
+  using Params = PsRoiAlignProblem;
   using Sum = Wide<T>;
   static constexpr int kBoxColumns = 5;
   static constexpr bool kPositionSensitive = true;
   Roi<Real> roi{};
 
-  PsRoiAlign(const Problem& problem, const Real* box) {
+  PsRoiAlign(const Params& problem, const Real* box) {
     const auto axis = [&](Real low, Real high, int dimension) {
       const auto interval = Interval<Real>::on_map(low, high, static_cast<Real>(problem.scale), true);
       return Axis<Real>::make(interval, problem.pooled.size[dimension], problem.map.size[dimension],

@@ -7,11 +7,13 @@ namespace jitops::kernels::pooling {
 
 template <class T, class Real>
 struct PsRoiPool {
+  using Params = Problem;
   static constexpr int kBoxColumns = 5;
   static constexpr bool kPositionSensitive = true;
   SnappedBox<Real> snapped;
 
-  PsRoiPool(const Problem& problem, const Real* box) : snapped(problem, box, false) {}
+  PsRoiPool(const Problem& problem, const Real* box)
+      : snapped(problem, box, /*includes_last=*/false, /*unrounded=*/false) {}
 
   void pool(const Problem& problem, const Bin& bin) const {
     const Window window = snapped.window(problem, bin);

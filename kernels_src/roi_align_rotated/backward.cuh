@@ -9,7 +9,7 @@
 
 namespace jitops::kernels::roi_align_rotated {
 
-template <class T, class Real, bool kPackedMap, bool kPackedGrad>
+template <class T, class Real, bool kPackedMap, bool kPackedPooled>
 struct ChainedBackward {
   using Params = Problem;
   using Sum = Wide<T>;
@@ -66,7 +66,7 @@ struct ChainedBackward {
       shared.links[link] = {taps.weight[tap], bin,
                             static_cast<uint16>(atomicExch(&shared.chains[taps.slot[tap]], link))};
     }
-    const Planes<T, kPackedGrad> grad(problem.pooled, slab.roi, slab.first_channel, slab.channels);
+    const Planes<T, kPackedPooled> grad(problem.pooled, slab.roi, slab.first_channel, slab.channels);
     grad.template stage<kBackwardCells * kMaxBins / kThreads>(shared.cells, pitch_of(batch.bins), shared.bin_offsets,
                                                               batch.bins, highest_bit(kBackwardCells));
     __syncthreads();

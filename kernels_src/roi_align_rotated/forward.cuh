@@ -8,7 +8,7 @@
 
 namespace jitops::kernels::roi_align_rotated {
 
-template <class T, class Real, bool kPackedMap, bool kPackedOutput>
+template <class T, class Real, bool kPackedMap, bool kPackedPooled>
 struct StagedForward {
   using Params = Problem;
   using Sum = Wide<T>;
@@ -52,7 +52,7 @@ struct StagedForward {
     int pitch;
     int means_pitch;
 
-    Plan(int pixels, const Batch& batch, int channels) : means_pitch(kPackedOutput ? 0 : pitch_of(batch.bins)) {
+    Plan(int pixels, const Batch& batch, int channels) : means_pitch(kPackedPooled ? 0 : pitch_of(batch.bins)) {
       const int fitting = kCells / (pixels + kBankCells + means_pitch);
       log_groups = highest_bit(smaller(fitting, (2 * ceil_div(channels, kCellChannels<T>)) - 1));
       const int spare = highest_bit(smaller(kThreads / batch.bins, kWarpSize));
@@ -65,7 +65,7 @@ struct StagedForward {
 
   // Lanes that share a bin read the same pixels, in different banks. For a planar output their means then turn the
   // corner in shared memory, so that a warp's stores run along the bins.
-  static void pool_pass(const Planes<T, kPackedOutput>& output, const Batch& batch, const Plan& plan, Shared& shared) {
+  static void pool_pass(const Planes<T, kPackedPooled>& output, const Batch& batch, const Plan& plan, Shared& shared) {
     Cell<T>* const means = shared.cells + (plan.pitch << plan.log_groups);
     const int lanes = 1 << plan.log_lanes;
     const int group = thread_index() & ((1 << plan.log_groups) - 1);
@@ -83,7 +83,7 @@ struct StagedForward {
         for (Sum& sum : mean.item) sum += __shfl_xor_sync(kAllLanes, sum, distance);
       }
       if (!exists || part > 0) continue;
-      if constexpr (kPackedOutput) {
+      if constexpr (kPackedPooled) {
         output.store(group, shared.bin_offsets[bin], mean);
       } else {
         means[(group * plan.means_pitch) + bin] = mean;
@@ -91,7 +91,7 @@ struct StagedForward {
     }
     __syncthreads();
     const int bin = thread_index() % kMaxBins;
-    if (kPackedOutput || bin >= batch.bins) return;
+    if (kPackedPooled || bin >= batch.bins) return;
 #pragma unroll 1
     for (int group = thread_index() / kMaxBins; group < output.groups(); group += kThreads / kMaxBins) {
       output.store(group, shared.bin_offsets[bin], means[(group * plan.means_pitch) + bin]);

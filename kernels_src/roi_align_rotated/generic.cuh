@@ -10,6 +10,7 @@ using pooling::kChannelGroup;
 // A Bin has at most kChannelGroup channels.
 template <class T, class Real>
 struct Method {
+  using Params = Problem;
   static constexpr int kBoxColumns = roi_align_rotated::kBoxColumns;
   static constexpr bool kPositionSensitive = false;
   Roi<Real> roi;

@@ -11,11 +11,16 @@ namespace jitops::kernels::roi_align_rotated {
 
 using pooling::Axis;
 using pooling::for_each_neighbour;
-using pooling::Problem;
 using pooling::Sample;
 using pooling::SampleRange;
 
 inline constexpr int kBoxColumns = 6;
+
+struct Problem : pooling::Problem {
+  int sampling_ratio;
+  bool aligned;
+  bool clockwise;
+};
 
 template <class Real>
 struct Roi {

@@ -5,8 +5,24 @@
 
 namespace jitops::kernels::pooling {
 
+struct RoiPoolProblem : Problem {
+  View<4> max_of;  // in the backward pass, the features
+  View<4> argmax;  // each winner's int32 offset within its plane, or -1; has data only if the caller keeps these
+  bool unrounded;  // whether boxes are mmcv's
+
+  void note_argmax(const Bin& bin, int64 channel, int64 offset) const {
+    if (argmax.data != nullptr) *argmax.address<int>(bin.roi, channel, bin.row, bin.column) = static_cast<int>(offset);
+  }
+
+  template <class T>
+  void note_empty(const Bin& bin) const {
+    for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) note_argmax(bin, channel, -1);
+  }
+};
+
 template <class T, class Real>
 struct RoiPool {
+  using Params = RoiPoolProblem;
   static constexpr int kBoxColumns = 5;
   static constexpr bool kPositionSensitive = false;
   SnappedBox<Real> snapped;
@@ -17,7 +33,7 @@ struct RoiPool {
     int x;
   };
 
-  RoiPool(const Problem& problem, const Real* box) : snapped(problem, box, true) {}
+  RoiPool(const Params& problem, const Real* box) : snapped(problem, box, /*includes_last=*/true, problem.unrounded) {}
 
   // The first of the largest pixels. Any number beats NaN.
   static Winner find_winner(const View<4>& features, const Window& window, int64 image, int64 channel) {
@@ -29,18 +45,18 @@ struct RoiPool {
     return best;
   }
 
-  void pool(const Problem& problem, const Bin& bin) const {
+  void pool(const Params& problem, const Bin& bin) const {
     const Window window = snapped.window(problem, bin);
     if (window.area() == 0) return bin.fill<T>(problem, 0);
     for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) {
       const Winner winner = find_winner(problem.map, window, bin.image, channel);
       bin.store<T>(problem, channel, winner.value);
-      bin.note_argmax(problem, channel, (winner.y * problem.map.size[3]) + winner.x);
+      problem.note_argmax(bin, channel, (winner.y * problem.map.size[3]) + winner.x);
     }
   }
 
   template <class Add>
-  void spread(const Problem& problem, const Bin& bin, const Add& add) const {
+  void spread(const Params& problem, const Bin& bin, const Add& add) const {
     if (problem.argmax.data != nullptr) return spread_as_noted(problem, bin, add);
     const Window window = snapped.window(problem, bin);
     if (window.area() == 0) return;
@@ -51,7 +67,7 @@ struct RoiPool {
   }
 
   template <class Add>
-  static void spread_as_noted(const Problem& problem, const Bin& bin, const Add& add) {
+  static void spread_as_noted(const Params& problem, const Bin& bin, const Add& add) {
     for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) {
       int64 offset = *problem.argmax.address<int>(bin.roi, channel, bin.row, bin.column);
       if (offset < 0 || offset >= problem.map.size[2] * problem.map.size[3]) continue;

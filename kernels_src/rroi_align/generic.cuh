@@ -5,8 +5,29 @@
 
 namespace jitops::kernels::rroi_align {
 
+struct NotingProblem : Problem {
+  // Each bin's position, of type T, or 0. They have data only if the caller keeps them between the passes.
+  View<4> sample_y;
+  View<4> sample_x;
+
+  template <class T>
+  void note_position(const pooling::Bin& bin, Wide<T> y, Wide<T> x) const {
+    if (sample_y.data == nullptr) return;
+    for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) {
+      sample_y.store<T>(y, bin.roi, channel, bin.row, bin.column);
+      sample_x.store<T>(x, bin.roi, channel, bin.row, bin.column);
+    }
+  }
+
+  template <class T>
+  void note_empty(const pooling::Bin& bin) const {
+    note_position<T>(bin, 0, 0);
+  }
+};
+
 template <class T, class Real>
 struct Method {
+  using Params = NotingProblem;
   using Sum = Wide<T>;
   using Bin = pooling::Bin;
   static constexpr int kBoxColumns = rroi_align::kBoxColumns;
@@ -15,7 +36,7 @@ struct Method {
   static constexpr int kBatch = 8;
   Lattice<Real> lattice;
 
-  Method(const Problem& problem, const Real* box) : lattice(problem, box) {}
+  Method(const Params& problem, const Real* box) : lattice(problem, box) {}
 
   // Calls visit(channel's place in the batch, offset from the first channel's first tap).
   template <class Visit>
@@ -32,9 +53,9 @@ struct Method {
     }
   }
 
-  void pool(const Problem& problem, const Bin& bin) const {
+  void pool(const Params& problem, const Bin& bin) const {
     const Position<Real> position = lattice.position(problem.map, bin.row, bin.column);
-    bin.note_position<T>(problem, static_cast<Sum>(position.twice_y / 2), static_cast<Sum>(position.twice_x / 2));
+    problem.note_position<T>(bin, static_cast<Sum>(position.twice_y / 2), static_cast<Sum>(position.twice_x / 2));
     const Sample sample = position.sample(problem.map);
     // Empty samples take this path too, so that a warp stores whole sectors at once.
     for (int64 first = bin.first_channel; first < bin.end_channel; first += kBatch) {
@@ -55,14 +76,14 @@ struct Method {
   }
 
   // The original's backward pass, which also skips the last row and column. All channels have one position.
-  [[nodiscard]] Sample noted_sample(const Problem& problem, const Bin& bin) const {
+  [[nodiscard]] Sample noted_sample(const Params& problem, const Bin& bin) const {
     if (!lattice.is_active(bin.column)) return {};
     const auto twice = [&](const View<4>& noted) { return 2 * noted.load<T>(bin.roi, 0, bin.row, bin.column); };
     return Position<Sum>{twice(problem.sample_y), twice(problem.sample_x)}.sample(problem.map, 1);
   }
 
   template <class Add>
-  void spread(const Problem& problem, const Bin& bin, const Add& add) const {
+  void spread(const Params& problem, const Bin& bin, const Add& add) const {
     const bool is_noted = problem.sample_y.data != nullptr;
     const Sample sample = is_noted ? noted_sample(problem, bin) : lattice.sample(problem.map, bin.row, bin.column);
     if (sample.is_empty()) return;

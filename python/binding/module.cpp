@@ -53,6 +53,8 @@ void bind_all(py::module_& module) {
   module.def("parse_signature",
              [](const std::string& text) { return ask_runtime(jitops_private_parse_signature, text.c_str()); });
   module.def("report", [](const std::string& topic) { return ask_runtime(jitops_private_report, topic.c_str()); });
+  module.def("watch_choices",
+             [](const char* preferred) { return ask_runtime(jitops_private_watch_choices, preferred); });
   module.def("clear_cache", [] { return ask_runtime(jitops_private_clear_cache); });
   module.def("demangle", [](const std::string& name) { return ask_runtime(jitops_private_demangle, name.c_str()); });
   py::class_<PrebuildPlan>(module, "PrebuildPlan")

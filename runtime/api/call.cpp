@@ -7,6 +7,7 @@
 #include "core/settings.hpp"
 #include "cpu/emulator.hpp"
 #include "cuda/backend.hpp"
+#include "dispatch/candidates.hpp"
 #include "dispatch/record.hpp"
 
 namespace jitops::api {
@@ -113,8 +114,9 @@ void call(const Operator& op, std::span<const jitops_value> given, jitops_tensor
 
   const auto execute_on = [&](Backend&& backend) {
     CallersHost callers(op.signature, own_outputs, host, backend);
-    op.execute(arguments, outputs, backend, callers,
-               {(host.flags & JITOPS_DETERMINISTIC) != 0, (host.flags & JITOPS_GENERIC_ONLY) != 0});
+    op.execute(
+        arguments, outputs, backend, callers,
+        {(host.flags & JITOPS_DETERMINISTIC) != 0, (host.flags & JITOPS_GENERIC_ONLY) != 0, choices_are_watched()});
   };
   if (arguments.device().is_cuda) {
     execute_on(cuda::GpuBackend(arguments.device().index, host.stream));

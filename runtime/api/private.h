@@ -25,6 +25,9 @@ JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const 
  * "extension_launches", "specialiser", "host_compiler", "build_folder", "zig". */
 JITOPS_API jitops_status jitops_private_report(const char* topic, const char** json);
 
+/* Calls watch_choices of dispatch/candidates.hpp. NULL ends the watch. */
+JITOPS_API jitops_status jitops_private_watch_choices(const char* preferred, const char** json);
+
 /* Removes the first cache folder's entries. */
 JITOPS_API jitops_status jitops_private_clear_cache(const char** json);
 

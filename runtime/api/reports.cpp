@@ -6,6 +6,7 @@
 #include "core/settings.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc_search.hpp"
+#include "dispatch/candidates.hpp"
 #include "extension/gpu.hpp"
 #include "jit/cache_upkeep.hpp"
 #include "jit/disk_cache.hpp"
@@ -162,6 +163,17 @@ jitops_status jitops_private_add_search_root(const char* folder) {
 
 jitops_status jitops_private_report(const char* topic, const char** json) {
   return api::guarded({}, [&] { *json = api::reply(api::report(topic)); });
+}
+
+jitops_status jitops_private_watch_choices(const char* preferred, const char** json) {
+  return api::guarded({}, [&] {
+    const auto noted = watch_choices(preferred != nullptr ? std::optional<std::string>(preferred) : std::nullopt);
+    *json = api::reply(Json::array(noted, [](const auto& each) {
+      const auto& [topic, choice] = each;
+      return Json::object(
+          {{"topic", topic}, {"chosen", choice.chosen}, {"serving", Json::array(choice.serving, std::identity())}});
+    }));
+  });
 }
 
 jitops_status jitops_private_clear_cache(const char** json) {

@@ -59,12 +59,14 @@ int Tensor::vector_width(int dimension, int limit) const {
   return static_cast<int>(multiples & -multiples);
 }
 
-bool Tensor::has_small_slices() const {
-  double span = 0;
-  for (int dimension = 1; dimension < rank; ++dimension) {
-    span += static_cast<double>(sizes[dimension] - 1) * std::abs(static_cast<double>(strides[dimension]));
+bool fits_in_32_bits(std::span<const int64_t> sizes, std::span<const int64_t> strides, Indexing indexing) {
+  double span = 1;
+  for (size_t dimension = indexing.first_dimension; dimension < sizes.size(); ++dimension) {
+    // A stride of 0 reaches nowhere, but the index along it must fit too.
+    const double stride = std::max(std::abs(static_cast<double>(strides[dimension])), 1.0);
+    span += static_cast<double>(std::max<int64_t>(sizes[dimension] - 1, 0) + indexing.overshoot) * stride;
   }
-  return span < std::numeric_limits<int32_t>::max();
+  return span * indexing.headroom < std::numeric_limits<int32_t>::max();
 }
 
 }  // namespace jitops

@@ -52,10 +52,27 @@ struct Tensor {
   // 0 if neighbours along it are not adjacent in memory.
   [[nodiscard]] int vector_width(int dimension, int limit) const;
   [[nodiscard]] bool has_vectors(int dimension, int width) const { return vector_width(dimension, width) == width; }
-
-  // Whether offsets within one slice of the first dimension fit in 32 bits.
-  [[nodiscard]] bool has_small_slices() const;
 };
+
+// How a kernel indexes a tensor with an `int`.
+struct Indexing {
+  int first_dimension = 0;  // it finds its place along earlier ones in 64 bits
+  int overshoot = 0;        // it may work out offsets this many steps beyond the end of each dimension
+  int headroom = 1;         // and numbers this many times as large, as when it rounds a count up to whole blocks
+};
+
+inline constexpr Indexing kWithinSlices{.first_dimension = 1};
+
+// The guard of every kernel that indexes in 32 bits.
+bool fits_in_32_bits(std::span<const int64_t> sizes, std::span<const int64_t> strides, Indexing indexing);
+
+inline bool fits_in_32_bits(const Tensor& tensor, Indexing indexing = {}) {
+  return fits_in_32_bits(tensor.shape(), tensor.strides, indexing);
+}
+
+inline bool fits_in_32_bits(int64_t count, Indexing indexing = {}) {
+  return fits_in_32_bits({&count, 1}, std::array<int64_t, 1>{1}, indexing);
+}
 
 std::string shape_text(std::span<const int64_t> shape);
 

@@ -28,9 +28,16 @@ class Host {
   virtual bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) = 0;
 };
 
+// What a choice of kernels may know about the GPU.
+struct GpuSize {
+  int processors;
+  int64_t cache_bytes;
+};
+
 struct Options {
   bool deterministic = false;
   bool generic_only = false;
+  bool notes_choices = false;  // for the log or the benchmark
 };
 
 struct Call {
@@ -42,10 +49,6 @@ struct Call {
 
   // Whether to launch a tuned variant instead of the generic kernel.
   [[nodiscard]] bool can_use(const Variant& tuned) const { return !options.generic_only && backend.offers(tuned); }
-
-  [[nodiscard]] bool can_use(const Variant& tuned, const Grid& grid) const {
-    return grid.blocks <= kMaxBlocks && can_use(tuned);
-  }
 
   // Call before adding to `what` atomically. Only a GPU does so in no fixed order.
   void refuse_if_deterministic(std::string_view what) const {

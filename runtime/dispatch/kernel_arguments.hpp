@@ -73,4 +73,13 @@ void run_loop(const Call& call, const Variant& variant, const typename Body::Par
   call.backend.run({variant, on_host, items, item_cost}, &loop);
 }
 
+// The same for a Body<T, Real>.
+template <template <class, class> class Body, class Params>
+void run_loop(const Call& call, Kernel& kernel, Precision precision, const Params& params, int64_t items,
+              int64_t item_cost) {
+  precision.with_types([&]<class T, class Real>() {
+    run_loop<Body<T, Real>>(call, kernel(precision.values, precision.coordinates), params, items, item_cost);
+  });
+}
+
 }  // namespace jitops

@@ -7,11 +7,6 @@
 namespace jitops {
 namespace {
 
-struct GpuSize {
-  int processors;
-  int64_t cache_bytes;
-};
-
 // Stands in for both the GPU and the caller, and notes what it is asked to launch.
 class DryRun final : public Backend, public Host {
  public:

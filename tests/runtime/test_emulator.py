@@ -45,7 +45,7 @@ def test_kernels_are_clean_under_address_sanitizer_and_within_their_tensors(mach
     exercise = [ROOT / "tests" / "exercise.py", "emulator"]
     log = machine.finish(machine.start(exercise, JITOPS_DEBUG=1, **under_sanitizer())).stderr
     sources = "".join(path.read_text() for path in (ROOT / "runtime" / "ops").rglob("*.cpp"))
-    kernels = set(re.findall(r'constinit Kernel \w+\{"[^"]+",\s+"([\w:]+)"', sources))
+    kernels = set(re.findall(r'constinit \w*Kernel[^{]+\{\s*"[^"]+",\s+"([\w:]+)"', sources))
     # Only a C caller can lack a matrix product.
     assert set(re.findall(r"compiled: ([\w:]+)", log)) == kernels - {"deformable::Multiply"}
 

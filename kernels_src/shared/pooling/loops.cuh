@@ -1,6 +1,7 @@
-// The generic kernels of rroi_align, roi_pool, ps_roi_align and ps_roi_pool: how their work is divided,
-// and what a bad box gives. A Method is one box placed on the map, and says what happens in a bin:
+// The generic kernels of roi_align's relatives: how their work is divided, and what a bad box gives.
+// A Method is one box placed on the map, and says what happens in a bin:
 //
+//   Params                         a Problem, with any fields of the operator's own
 //   kBoxColumns, kPositionSensitive
 //   Method(problem, box)           `box` is a row of finite numbers
 //   pool(problem, bin)             stores the bin's outputs
@@ -12,24 +13,21 @@
 
 namespace jitops::kernels::pooling {
 
+struct Bin;
+
 struct Problem {
   AnyFloatView<2> boxes;  // rows that start with an image's index
   View<4> map;            // features, or in the backward pass zeroed sums of their gradient, of type Wide<T>
   View<4> pooled;         // the output, or its gradient
-  View<4> max_of;         // roi_pool's backward pass alone: the features
-  // Where each bin took its value, for a caller that keeps this between the passes. They have no data otherwise.
-  View<4> argmax;    // roi_pool: an int32 offset within the plane, or -1
-  View<4> sample_y;  // rroi_align: a position of type T, or 0
-  View<4> sample_x;
   double scale;
-  int sampling_ratio;
   int channel_group;  // how many of the pooled channels share one pass over a bin's geometry
   bool ordered;       // whether the backward pass must do without atomics
-  bool aligned;
-  bool clockwise;
-  bool unrounded;  // roi_pool alone: whether boxes are mmcv's
 
   [[nodiscard]] int64 channel_groups() const { return ceil_div(pooled.size[1], channel_group); }
+
+  // An operator that also reports where each bin took its value replaces this.
+  template <class T>
+  void note_empty(const Bin& /*bin*/) const {}
 };
 
 // One bin of one roi, in channels [first_channel, end_channel) of `pooled`.
@@ -58,27 +56,10 @@ struct Bin {
   }
 
   // For a bin that reads nothing.
-  template <class T>
-  void fill(const Problem& problem, Wide<T> value) const {
-    for (int64 channel = first_channel; channel < end_channel; ++channel) {
-      store<T>(problem, channel, value);
-      note_argmax(problem, channel, -1);
-    }
-    note_position<T>(problem, 0, 0);
-  }
-
-  void note_argmax(const Problem& problem, int64 channel, int64 offset) const {
-    if (problem.argmax.data == nullptr) return;
-    *problem.argmax.address<int>(roi, channel, row, column) = static_cast<int>(offset);
-  }
-
-  template <class T>
-  void note_position(const Problem& problem, Wide<T> y, Wide<T> x) const {
-    if (problem.sample_y.data == nullptr) return;
-    for (int64 channel = first_channel; channel < end_channel; ++channel) {
-      problem.sample_y.store<T>(y, roi, channel, row, column);
-      problem.sample_x.store<T>(x, roi, channel, row, column);
-    }
+  template <class T, class Params>
+  void fill(const Params& problem, Wide<T> value) const {
+    for (int64 channel = first_channel; channel < end_channel; ++channel) store<T>(problem, channel, value);
+    problem.template note_empty<T>(*this);
   }
 
   template <class T>
@@ -118,9 +99,9 @@ Real round_to_nearest(Real value) {
 // An item is a Bin.
 template <template <class, class> class Method, class T, class Real>
 struct Forward {
-  using Params = Problem;
+  using Params = typename Method<T, Real>::Params;
 
-  static void item(const Problem& problem, int64 index) {
+  static void item(const Params& problem, int64 index) {
     Bin bin = Bin::at(problem, index);
     const Box<Real, Method<T, Real>::kBoxColumns> box(problem, bin.roi);
     // Raising an error would cost a synchronisation, so a GPU answers a wrong image index with NaN.
@@ -134,17 +115,17 @@ struct Forward {
 // the rois in turn, so that the result does not depend on how the work was divided.
 template <template <class, class> class Method, class T, class Real>
 struct Backward {
-  using Params = Problem;
+  using Params = typename Method<T, Real>::Params;
   using Roi = Method<T, Real>;
   static constexpr bool kBinsOwnPlanes = Roi::kPositionSensitive;
 
-  static int64 items(const Problem& problem) {
+  static int64 items(const Params& problem) {
     const int64 bins = problem.pooled.size[2] * problem.pooled.size[3];
     if (!problem.ordered) return problem.pooled.size[0] * problem.channel_groups() * bins;
     return problem.map.size[0] * problem.channel_groups() * (kBinsOwnPlanes ? bins : 1);
   }
 
-  static void item(const Problem& problem, int64 index) {
+  static void item(const Params& problem, int64 index) {
     if (problem.ordered) return add_in_order(problem, index);
     Bin bin = Bin::at(problem, index);
     const Box<Real, Roi::kBoxColumns> box(problem, bin.roi);
@@ -153,7 +134,7 @@ struct Backward {
     Roi(problem, box.row).spread(problem, bin, [](Wide<T>* sum, Wide<T> amount) { atomic_add(sum, amount); });
   }
 
-  static void add_in_order(const Problem& problem, int64 index) {
+  static void add_in_order(const Params& problem, int64 index) {
     const auto add = [](Wide<T>* sum, Wide<T> amount) { *sum += amount; };
     Bin bin = kBinsOwnPlanes ? Bin::at(problem, index) : Bin::at(problem, index, 1, 1);
     bin.image = bin.roi;  // the index counts images where it would count rois

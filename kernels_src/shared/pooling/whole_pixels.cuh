@@ -59,14 +59,15 @@ struct SnappedBox {
   SnappedAxis<Real> down;
   SnappedAxis<Real> across;
 
-  SnappedBox(const Problem& problem, const Real* box, bool includes_last)
-      : down(axis(problem, box[2], box[4], 2, includes_last)),
-        across(axis(problem, box[1], box[3], 3, includes_last)) {}
+  SnappedBox(const Problem& problem, const Real* box, bool includes_last, bool unrounded)
+      : down(axis(problem, box[2], box[4], 2, includes_last, unrounded)),
+        across(axis(problem, box[1], box[3], 3, includes_last, unrounded)) {}
 
-  static SnappedAxis<Real> axis(const Problem& problem, Real low, Real high, int dimension, bool includes_last) {
+  static SnappedAxis<Real> axis(const Problem& problem, Real low, Real high, int dimension, bool includes_last,
+                                bool unrounded) {
     const int64 bins = problem.pooled.size[dimension];
     const int64 size = problem.map.size[dimension];
-    if (!problem.unrounded) return {low, high, problem.scale, bins, size, includes_last};
+    if (!unrounded) return {low, high, problem.scale, bins, size, includes_last};
     return {Interval<Real>::inclusive(low, high, static_cast<Real>(problem.scale)), bins, size};
   }
 

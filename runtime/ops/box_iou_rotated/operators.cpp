@@ -1,5 +1,6 @@
 #include "box_iou_rotated/generic.cuh"
 #include "box_iou_rotated/sort_vertices.cuh"
+#include "dispatch/candidates.hpp"
 #include "dispatch/kernel_arguments.hpp"
 #include "dispatch/operator.hpp"
 #include "dispatch/planner.hpp"
@@ -11,7 +12,7 @@ using namespace kernels::box_iou_rotated;
 using kernels::ceil_div;
 
 constinit Kernel all_pairs{"box_iou_rotated/generic.cuh", "box_iou_rotated::AllPairs"};
-constinit Kernel tiled{"box_iou_rotated/tiled.cuh", "box_iou_rotated::Tiled"};
+constinit TunedKernel<PairsParams> tiled{"box_iou_rotated/tiled.cuh", "box_iou_rotated::Tiled"};
 constinit Kernel aligned{"box_iou_rotated/generic.cuh", "box_iou_rotated::Aligned"};
 constinit Kernel aligned_backward{"box_iou_rotated/generic.cuh", "box_iou_rotated::AlignedBackward"};
 constinit Kernel sort_vertices{"box_iou_rotated/sort_vertices.cuh", "box_iou_rotated::SortVertices"};
@@ -29,22 +30,36 @@ Precision precision_of(const Arguments& arguments) {
   return Precision::of(arguments.tensor("boxes1"), arguments.tensor("boxes2"));
 }
 
+struct Pairs {
+  PairsParams params;
+  Precision precision;
+  int64_t bands;  // of kTileSide rows
+  int64_t columns;
+};
+
+OneLaunch<PairsParams> plan_tiled(const Pairs& pairs, GpuSize /*gpu*/) {
+  const Grid grid{pairs.bands * ceil_div(pairs.columns, kTiledThreads), kTiledThreads};
+  return {tiled.with({pairs.precision.values, pairs.precision.coordinates}, grid), pairs.params};
+}
+
+void run_generic(const Call& call, const Pairs& pairs) {
+  pairs.precision.with_types([&]<class, class Real>() {
+    run_loop<AllPairs<Real>>(call, all_pairs(pairs.precision.coordinates), pairs.params,
+                             pairs.bands * ceil_div(pairs.columns, kTileSide), 4 * kTileSide * kTileSide);
+  });
+}
+
+constexpr Candidate<Pairs> kCandidates[]{
+    {.name = "tiled", .attempt = planned_by<plan_tiled>},
+    {.name = "generic", .attempt = fallback<run_generic>},
+};
+
 void run_all_pairs(const Call& call) {
   const Tensor& output = call.outputs[0];
   if (output.elements() == 0) return;
   const PairsParams params{operands_of(call.arguments), any_float_view_of<2>(output)};
-  const Precision precision = precision_of(call.arguments);
-  const int64_t bands = ceil_div(output.sizes[0], kTileSide);
-  const Grid grid{bands * ceil_div(output.sizes[1], kTiledThreads), kTiledThreads};
-  const Variant tuned = tiled(precision.values, precision.coordinates);
-  if (call.can_use(tuned, grid)) {
-    call.backend.launch(tuned, grid, &params);
-    return;
-  }
-  precision.with_types([&]<class, class Real>() {
-    run_loop<AllPairs<Real>>(call, all_pairs(precision.coordinates), params,
-                             bands * ceil_div(output.sizes[1], kTileSide), 4 * kTileSide * kTileSide);
-  });
+  run_best(call, "box_iou_rotated", kCandidates,
+           {params, precision_of(call.arguments), ceil_div(output.sizes[0], kTileSide), output.sizes[1]});
 }
 
 void run_aligned(const Call& call) {

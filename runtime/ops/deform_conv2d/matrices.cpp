@@ -1,10 +1,9 @@
 #include "ops/deform_conv2d/matrices.hpp"
 
-#include <limits>
-
 #include "deform_conv2d/launch_shapes.cuh"
 #include "deform_conv2d/matrices.cuh"
 #include "dispatch/kernel_arguments.hpp"
+#include "dispatch/launch.hpp"
 
 namespace jitops::ops::deform_conv2d {
 namespace {
@@ -12,8 +11,13 @@ namespace {
 using namespace kernels::deformable;
 using kernels::ceil_div;
 
+struct TransposeConfig {
+  Constant from, to, to_planes;
+};
+
 constinit Kernel generic_transpose{"deform_conv2d/matrices.cuh", "deformable::Transpose"};
-constinit Kernel tiled_transpose{"deform_conv2d/tiled_transpose.cuh", "deformable::TiledTranspose"};
+constinit TunedKernel<Transposition, TransposeConfig> tiled_transpose{"deform_conv2d/tiled_transpose.cuh",
+                                                                      "deformable::TiledTranspose"};
 constinit Kernel generic_sum_rows{"deform_conv2d/matrices.cuh", "deformable::SumRows"};
 constinit Kernel generic_multiply{"deform_conv2d/matrices.cuh", "deformable::Multiply"};
 
@@ -41,16 +45,14 @@ void transpose(const Call& call, const Tensor& planes, Places places, const Tens
                              places.first,
                              places.count,
                              to_planes};
-  const Variant tiled = to_planes ? tiled_transpose(matrix.dtype, planes.dtype, true)
-                                  : tiled_transpose(planes.dtype, matrix.dtype, false);
+  const TransposeConfig config{
+      .from = (to_planes ? matrix : planes).dtype, .to = (to_planes ? planes : matrix).dtype, .to_planes = to_planes};
+  const int64_t squares = ceil_div(matrix.sizes[1], kTransposeSide) * ceil_div(planes.sizes[1], kTransposeSide);
+  const auto tiled = tiled_transpose.with(config, {squares, kTransposeThreads});
   const bool suits_tiles = planes.strides[1] != 1 && std::max(planes.dtype, matrix.dtype) != Dtype::float64 &&
-                           planes.elements() < std::numeric_limits<int32_t>::max() - kTransposeSide;
-  if (suits_tiles && call.can_use(tiled)) {
-    const int64_t squares = ceil_div(matrix.sizes[1], kTransposeSide) * ceil_div(planes.sizes[1], kTransposeSide);
-    call.backend.launch(tiled, {squares, kTransposeThreads}, &params);
-  } else {
-    run_widened<Transpose>(call, generic_transpose, matrix, params, strips_in(matrix), int64_t{6} * kStripColumns);
-  }
+                           fits_in_32_bits(planes.elements(), {.overshoot = kTransposeSide});
+  if (suits_tiles && tiled.is_offered(call)) return tiled(call, params);
+  run_widened<Transpose>(call, generic_transpose, matrix, params, strips_in(matrix), int64_t{6} * kStripColumns);
 }
 
 void sum_rows(const Call& call, const Tensor& terms, const Tensor& sums, bool accumulate) {

@@ -1,4 +1,4 @@
-// deform_conv2d's signatures and limits. lowering.cpp and direct.cpp do the work.
+// deform_conv2d's signatures and limits. lowering.cpp and forward.cpp do the work.
 #include "core/error.hpp"
 #include "dispatch/kernel_arguments.hpp"
 #include "dispatch/planner.hpp"
@@ -113,10 +113,7 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"input, offset, weight, bias, mask = deform_conv2d_backward(grad_output, "
                      "channels_last=input.is_channels_last, ...)"},
       .check = check,
-      .run =
-          [](const Call& call) {
-            if (!try_direct_forward(call)) run_lowered_forward(call);
-          },
+      .run = run_forward,
       .common_calls = common_calls<false>,
   });
 

@@ -26,9 +26,7 @@ struct ConvolutionShape {
   int64_t offset_groups;
 };
 
-// Runs deform_conv2d as one kernel, if its groups are small and a GPU offers that.
-bool try_direct_forward(const Call& call);
-
+void run_forward(const Call& call);
 void run_lowered_forward(const Call& call);
 void run_lowered_backward(const Call& call);
 

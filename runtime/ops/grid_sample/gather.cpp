@@ -8,10 +8,21 @@ namespace {
 
 using namespace kernels::grid_sample;
 
-constinit Kernel invert{"grid_sample/inverse.cuh", "grid_sample::Invert"};
-constinit Kernel spill{"grid_sample/inverse.cuh", "grid_sample::Spill"};
-constinit Kernel gather{"grid_sample/backward_gather.cuh", "grid_sample::GatherBackward"};
-constinit Kernel grid_from_products{"grid_sample/inverse.cuh", "grid_sample::GridFromProducts"};
+struct PointConfig {
+  Constant coordinates, reflects;
+};
+struct SpillConfig {
+  Constant values, wants_grid;
+};
+struct GatherConfig {
+  Constant values, vector_maps, vector_grad, wants_grid;
+};
+
+constinit TunedKernel<GatherParams, PointConfig> invert{"grid_sample/inverse.cuh", "grid_sample::Invert"};
+constinit TunedKernel<GatherParams, SpillConfig> spill{"grid_sample/inverse.cuh", "grid_sample::Spill"};
+constinit TunedKernel<GatherParams, GatherConfig> gather{"grid_sample/backward_gather.cuh",
+                                                         "grid_sample::GatherBackward"};
+constinit TunedKernel<GatherParams, PointConfig> finish{"grid_sample/inverse.cuh", "grid_sample::GridFromProducts"};
 
 // Whether one stride leads through all the places of an image.
 bool has_flat_images(const Tensor& images) {
@@ -20,20 +31,25 @@ bool has_flat_images(const Tensor& images) {
 
 int64_t cells_of(const Tensor& map) { return map.sizes[0] * (map.sizes[2] + 1) * (map.sizes[3] + 1); }
 
-bool can_gather(const GridSample& problem) {
+bool has_vector_maps(const GridSample& problem) {
+  const int vector = kVectorBytes / info(problem.map.dtype).bytes;
+  return problem.map.has_vectors(1, vector) && problem.grad_input->has_vectors(1, vector);
+}
+
+bool suits_gather(const GridSample& problem) {
   const Tensor& map = problem.map;
-  const bool fits_lists =
-      problem.sampled.places() <= map.places() * (kCellSlots / 2) && cells_of(map) * kCorners * kCellSlots < kMaxBlocks;
   return problem.grad_input != nullptr && problem.rules.mode == Mode::bilinear && map.dtype != Dtype::float64 &&
-         map.sizes[1] % kGatherChunk == 0 && has_flat_images(problem.sampled) && fits_lists;
+         map.sizes[1] % kGatherChunk == 0 && has_flat_images(problem.sampled) && suits_tiles(problem) &&
+         map.sizes[1] >= kGatherChunk << gather_sharer_bits(has_vector_maps(problem)) &&
+         problem.sampled.places() <= map.places() * (kCellSlots / 2) &&
+         fits_in_32_bits(cells_of(map) * kCorners * kCellSlots);
 }
 
 // Atomics are as fast while their sums stay in the cache, and do better where points crowd into a few cells.
-bool repays_lists(const GridSample& problem, const Backend& backend, int sharer_bits) {
+bool repays_lists(const GridSample& problem, GpuSize gpu) {
   const Tensor& map = problem.map;
-  return map.elements() * int64_t{sizeof(float)} > backend.cache_bytes() &&
-         map.sizes[1] >= kGatherChunk << sharer_bits && map.places() >= int64_t{backend.processors()} * kTileThreads &&
-         is_well_covered(problem);
+  return map.elements() * int64_t{sizeof(float)} > gpu.cache_bytes &&
+         map.places() >= int64_t{gpu.processors} * kTileThreads && is_well_covered(problem);
 }
 
 Inverse make_inverse(const Call& call, const GridSample& problem) {
@@ -59,40 +75,51 @@ Inverse make_inverse(const Call& call, const GridSample& problem) {
           .cells_down = kernels::Divisor::of(map.sizes[2] + 1)};
 }
 
+struct GatherPlan {
+  Tiling point_tiling, pixel_tiling;
+  Launch<GatherParams> inverting, spilling, gathering;
+  std::optional<Launch<GatherParams>> finishing;
+
+  [[nodiscard]] bool is_offered(const Call& call) const {
+    return are_offered(call, gathering, inverting, spilling, finishing);
+  }
+
+  void launch(const Call& call, const GridSample& problem) const {
+    GatherParams params{tiled_params(problem, point_tiling), pixel_tiling, make_inverse(call, problem)};
+    params.sums = view_of<4>(*problem.grad_input);
+    inverting(call, params);
+    spilling(call, params);
+    gathering(call, params);
+    if (finishing) (*finishing)(call, params);
+  }
+};
+
+GatherPlan plan_gather(const GridSample& problem, GpuSize gpu) {
+  const Tensor& grad = problem.sampled;
+  const bool wants_grid = problem.grad_grid != nullptr;
+  const bool vector_maps = has_vector_maps(problem);
+  Division division{.chunk = kGatherChunk, .column_bits = vector_maps ? 3 : 5, .slab_channels = grad.sizes[1]};
+  (vector_maps ? division.lane_bits : division.layer_bits) = gather_sharer_bits(vector_maps);
+  const Tiling pixels = division.tile(*problem.grad_input);
+  const Tiling points = Division{.slab_channels = grad.sizes[1]}.tile(grad);
+
+  const PointConfig by_point{.coordinates = problem.grid.dtype,
+                             .reflects = problem.rules.padding == Padding::reflection};
+  const GatherConfig by_pixel{.values = grad.dtype,
+                              .vector_maps = vector_maps,
+                              .vector_grad = vector_maps && grad.has_vectors(1, kVectorBytes / info(grad.dtype).bytes),
+                              .wants_grid = wants_grid};
+  return {points,
+          pixels,
+          invert.with(by_point, grid_of(grad, points)),
+          spill.with({.values = grad.dtype, .wants_grid = wants_grid}, {int64_t{gpu.processors} * 6, kTileThreads}),
+          gather.with(by_pixel, grid_of(*problem.grad_input, pixels)),
+          wants_grid ? std::optional(finish.with(by_point, grid_of(grad, points))) : std::nullopt};
+}
+
 }  // namespace
 
-bool try_gather_backward(const Call& call, const GridSample& problem) {
-  if (!suits_tiles(call, problem) || !can_gather(problem)) return false;
-  const Tensor& grad = problem.sampled;
-  const Tensor& gradient = *problem.grad_input;
-  const int64_t channels = grad.sizes[1];
-  const bool wants_grid = problem.grad_grid != nullptr;
-  const int vector = kVectorBytes / info(grad.dtype).bytes;
-  const bool vector_maps = problem.map.has_vectors(1, vector) && gradient.has_vectors(1, vector);
-  const bool vector_grad = vector_maps && grad.has_vectors(1, vector);
-
-  const int sharer_bits = gather_sharer_bits(vector_maps);
-  if (!repays_lists(problem, call.backend, sharer_bits)) return false;
-  Division division{.chunk = kGatherChunk, .column_bits = vector_maps ? 3 : 5, .slab_channels = channels};
-  (vector_maps ? division.lane_bits : division.layer_bits) = sharer_bits;
-
-  const bool reflects = problem.rules.padding == Padding::reflection;
-  const Variant inverting = invert(problem.grid.dtype, reflects);
-  const Variant spilling = spill(grad.dtype, wants_grid);
-  const Variant gathering = gather(grad.dtype, vector_maps, vector_grad, wants_grid);
-  const Variant finishing = grid_from_products(problem.grid.dtype, reflects);
-  if (!call.can_use(gathering) || !call.can_use(inverting) || !call.can_use(spilling)) return false;
-  if (wants_grid && !call.can_use(finishing)) return false;
-
-  GatherParams params{tiled_params(problem, Division{.slab_channels = channels}.tile(grad)), division.tile(gradient),
-                      make_inverse(call, problem)};
-  params.sums = view_of<4>(gradient);
-  const Grid over_points = grid_of(grad, params.tiling);
-  call.backend.launch(inverting, over_points, &params);
-  call.backend.launch(spilling, {int64_t{call.backend.processors()} * 6, kTileThreads}, &params);
-  call.backend.launch(gathering, grid_of(gradient, params.pixel_tiling), &params);
-  if (wants_grid) call.backend.launch(finishing, over_points, &params);
-  return true;
-}
+constexpr Candidate<GridSample> kGather{
+    .name = "gather", .serves = suits_gather, .pays = repays_lists, .attempt = planned_by<plan_gather>};
 
 }  // namespace jitops::ops::grid_sample

@@ -26,12 +26,9 @@ template <template <class, class> class Body>
 void run_generic(const Call& call, Kernel& kernel, const GridSample& problem, const GenericParams& params,
                  int64_t items) {
   if (items == 0) return;
-  const Precision precision = Precision::of(problem.sampled, problem.grid);
   const int taps = taps_of(problem.rules.mode);
   const int64_t item_cost = (problem.sampled.elements() / items * (taps * taps + 1)) + 16;
-  precision.with_types([&]<class T, class Real>() {
-    run_loop<Body<T, Real>>(call, kernel(precision.values, precision.coordinates), params, items, item_cost);
-  });
+  run_loop<Body>(call, kernel, Precision::of(problem.sampled, problem.grid), params, items, item_cost);
 }
 
 int64_t points_per_image(const Tensor& sampled) { return sampled.sizes[2] * sampled.sizes[3]; }

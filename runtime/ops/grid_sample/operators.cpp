@@ -37,7 +37,7 @@ void run_forward(const Call& call) {
   const Arguments& arguments = call.arguments;
   const GridSample problem{arguments.tensor("input"), arguments.tensor("grid"), call.outputs[0],
                            arguments.optional_tensor("direction"), rules_of(arguments)};
-  if (!try_tiled_forward(call, problem)) run_generic_forward(call, problem);
+  launch_forward(call, problem);
 }
 
 void run_backward(const Call& call) {
@@ -52,7 +52,7 @@ void run_backward(const Call& call) {
                            wants_input ? call.outputs.data() : nullptr,
                            wants_grid ? &call.outputs[1] : nullptr};
   if (wants_input) call.refuse_if_deterministic("the input's gradient");
-  if (!try_gather_backward(call, problem) && !try_tiled_backward(call, problem)) run_generic_backward(call, problem);
+  launch_backward(call, problem);
 }
 
 // One bilinear call of each kind that is worth prebuilding, from which both directions take their samples.

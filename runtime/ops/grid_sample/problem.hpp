@@ -16,10 +16,9 @@ struct GridSample {
   const Tensor* grad_grid = nullptr;   // likewise; shaped like the grid
 };
 
-// These return false, having done nothing, unless a tuned kernel suits the call.
-bool try_tiled_forward(const Call& call, const GridSample& problem);
-bool try_gather_backward(const Call& call, const GridSample& problem);
-bool try_tiled_backward(const Call& call, const GridSample& problem);
+// These choose among the tuned kernels and the generic ones.
+void launch_forward(const Call& call, const GridSample& problem);
+void launch_backward(const Call& call, const GridSample& problem);
 
 void run_generic_forward(const Call& call, const GridSample& problem);
 void run_generic_backward(const Call& call, const GridSample& problem);

@@ -12,27 +12,14 @@ using namespace kernels::grid_sample;
 using kernels::ceil_div;
 using kernels::Divisor;
 
-namespace {
-
-// Offsets in an image must fit in 32 bits, including those of the taps just outside it.
-bool has_small_images(const Tensor& tensor) {
-  constexpr double kLimit = std::numeric_limits<int32_t>::max();
-  double span = 0;
-  for (int dimension = 1; dimension < 4; ++dimension) {
-    const double stride = std::max(std::abs(static_cast<double>(tensor.strides[dimension])), 1.0);
-    span += static_cast<double>(tensor.sizes[dimension] + 2) * stride;
-  }
-  return span < kLimit / 2;
-}
-
-}  // namespace
-
-bool suits_tiles(const Call& call, const GridSample& problem) {
+bool suits_tiles(const GridSample& problem) {
   const auto suits = [](const Tensor* tensor) {
-    return tensor == nullptr || (tensor->elements() > 0 && has_small_images(*tensor));
+    // The offsets of taps just outside an image are worked out too.
+    constexpr Indexing kTaps{.first_dimension = 1, .overshoot = 3, .headroom = 2};
+    return tensor == nullptr || (tensor->elements() > 0 && fits_in_32_bits(*tensor, kTaps));
   };
-  return !call.backend.is_cpu() && problem.direction == nullptr && suits(&problem.map) && suits(&problem.grid) &&
-         suits(&problem.sampled) && suits(problem.grad_input) && suits(problem.grad_grid) &&
+  return problem.direction == nullptr && suits(&problem.map) && suits(&problem.grid) && suits(&problem.sampled) &&
+         suits(problem.grad_input) && suits(problem.grad_grid) &&
          (problem.grad_grid == nullptr || problem.grad_grid->has_vectors(3, 2));
 }
 

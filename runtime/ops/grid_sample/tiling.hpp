@@ -1,6 +1,7 @@
 // How grid_sample's tuned kernels divide their work between threads.
 #pragma once
 
+#include "dispatch/candidates.hpp"
 #include "grid_sample/params.cuh"
 #include "ops/grid_sample/problem.hpp"
 
@@ -19,7 +20,7 @@ struct Division {
   [[nodiscard]] kernels::grid_sample::Tiling tile(const Tensor& images) const;
 };
 
-bool suits_tiles(const Call& call, const GridSample& problem);
+bool suits_tiles(const GridSample& problem);
 Grid grid_of(const Tensor& images, const kernels::grid_sample::Tiling& tiling);
 kernels::grid_sample::TiledParams tiled_params(const GridSample& problem, const kernels::grid_sample::Tiling& tiling);
 
@@ -37,5 +38,8 @@ bool is_point_list(const GridSample& problem);
 inline bool is_well_covered(const GridSample& problem) {
   return problem.sampled.elements() * 4 >= problem.map.elements();
 }
+
+// The backward pass as a gather, in gather.cpp.
+extern const Candidate<GridSample> kGather;
 
 }  // namespace jitops::ops::grid_sample

@@ -17,11 +17,8 @@ void run(const Call& call) {
   if (output.elements() == 0) return;
   const int key_axis = call.arguments.integer("direction") == 0 ? 1 : 0;
   const Lanes lanes{view_of<4>(points), any_float_view_of<1>(locations), view_of<4>(output), key_axis};
-  const auto precision = Precision::of(points, locations);
-  precision.with_types([&]<class T, class Real>() {
-    run_loop<Interpolate<T, Real>>(call, interpolate(precision.values, precision.coordinates), lanes,
-                                   output.elements() / 2, points.sizes[2] + 2);
-  });
+  run_loop<Interpolate>(call, interpolate, Precision::of(points, locations), lanes, output.elements() / 2,
+                        points.sizes[2] + 2);
 }
 
 std::vector<SampleCall> common_calls() {

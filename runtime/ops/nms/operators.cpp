@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "dispatch/kernel_arguments.hpp"
+#include "dispatch/launch.hpp"
 #include "dispatch/operator.hpp"
 #include "dispatch/planner.hpp"
 #include "nms/ascending.cuh"
@@ -17,9 +18,16 @@ using namespace kernels::nms;
 using kernels::ceil_div;
 using kernels::kWarpSize;
 
+struct BoxConfig {
+  Constant coordinates, rotated;
+};
+struct RankConfig {
+  Constant coordinates, rotated, score, merge;
+};
+
 // These depend on precision and the kind of box alone, so they have no generic form to fall back to, and need none.
-constinit Kernel rank{"nms/rank.cuh", "nms::Rank"};
-constinit Kernel sweep{"nms/sweep.cuh", "nms::Sweep"};
+constinit TunedKernel<RankParams, RankConfig> rank{"nms/rank.cuh", "nms::Rank"};
+constinit TunedKernel<SweepParams, BoxConfig> sweep{"nms/sweep.cuh", "nms::Sweep"};
 constinit Kernel pad{"nms/pad.cuh", "nms::Pad"};
 constinit Kernel ascending{"nms/ascending.cuh", "nms::Ascending"};
 
@@ -119,11 +127,11 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       .progress = static_cast<Progress*>(progress),
   };
   const Grid sorting_grid{ceil_div(count, kWarpSize), kBlockThreads};
-  call.backend.launch(rank(real, rotated, score, false), sorting_grid, &sorting);
+  rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = false}, sorting_grid)(call, sorting);
   while (sorting.run_length < count) {
     sorting.run_length *= kMergeWays;
     std::swap(sorting.from, sorting.to);
-    call.backend.launch(rank(real, rotated, score, true), sorting_grid, &sorting);
+    rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = true}, sorting_grid)(call, sorting);
   }
 
   SweepParams sweeping{
@@ -138,8 +146,8 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
   for (; sweeping.first < count; sweeping.first += kChunk) {
     sweeping.count = std::min(kChunk, count - sweeping.first);
     const int most_slices = ceil_div(sweeping.first + sweeping.count, kWarpSize);
-    call.backend.launch(sweep(real, rotated), {std::min(most_slices, call.backend.processors()), kBlockThreads},
-                        &sweeping);
+    const Grid grid{std::min(most_slices, call.backend.processors()), kBlockThreads};
+    sweep.with({.coordinates = real, .rotated = rotated}, grid)(call, sweeping);
   }
   return &sorting.progress->kept;
 }

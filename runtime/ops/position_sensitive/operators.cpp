@@ -16,7 +16,7 @@ constinit Kernel pool_forward{"position_sensitive/pool.cuh", "pooling::PsRoiPool
 constinit Kernel pool_backward{"position_sensitive/pool.cuh", "pooling::PsRoiPoolBackward"};
 
 // Outputs have few channels, so items cannot afford to take several.
-constexpr Problem kOneChannelEach{.channel_group = 1};
+constexpr int kOneChannelEach = 1;
 
 void check_forward(const Arguments& arguments) {
   pooling::check_forward(arguments);
@@ -26,11 +26,12 @@ void check_forward(const Arguments& arguments) {
   }
 }
 
-Problem with_sampling_ratio(const Call& call) {
-  Problem problem = kOneChannelEach;
-  problem.sampling_ratio = static_cast<int>(std::max<int64_t>(call.arguments.integer("sampling_ratio"), 0));
-  return problem;
+auto align_problem(const Call& call) {
+  return pooling::Problem<PsRoiAlignProblem>::of(call, kOneChannelEach,
+                                                 {.sampling_ratio = pooling::sampling_ratio_of(call.arguments)});
 }
+
+auto pool_problem(const Call& call) { return pooling::Problem<Problem>::of(call, kOneChannelEach); }
 
 std::vector<SampleCall> forward_calls() { return pooling::generic_calls(5, pooling::sample_forward); }
 std::vector<SampleCall> backward_calls() { return pooling::generic_calls(5, pooling::sample_backward); }
@@ -48,9 +49,7 @@ void define(std::vector<Operator>& operators) {
       .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
       .run =
-          [](const Call& call) {
-            pooling::run_forward<PsRoiAlignForward>(call, align_forward, with_sampling_ratio(call));
-          },
+          [](const Call& call) { pooling::run_forward<PsRoiAlignForward>(call, align_forward, align_problem(call)); },
       .common_calls = forward_calls,
   });
 
@@ -64,7 +63,7 @@ void define(std::vector<Operator>& operators) {
       .check = pooling::check_backward,
       .run =
           [](const Call& call) {
-            pooling::run_backward<PsRoiAlignBackward>(call, align_backward, with_sampling_ratio(call));
+            pooling::run_backward<PsRoiAlignBackward>(call, align_backward, align_problem(call));
           },
       .common_calls = backward_calls,
   });
@@ -78,7 +77,7 @@ void define(std::vector<Operator>& operators) {
           {"input = ps_roi_pool_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
-      .run = [](const Call& call) { pooling::run_forward<PsRoiPoolForward>(call, pool_forward, kOneChannelEach); },
+      .run = [](const Call& call) { pooling::run_forward<PsRoiPoolForward>(call, pool_forward, pool_problem(call)); },
       .common_calls = forward_calls,
   });
 
@@ -90,7 +89,8 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"grad_output = ps_roi_pool(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
-      .run = [](const Call& call) { pooling::run_backward<PsRoiPoolBackward>(call, pool_backward, kOneChannelEach); },
+      .run =
+          [](const Call& call) { pooling::run_backward<PsRoiPoolBackward>(call, pool_backward, pool_problem(call)); },
       .common_calls = backward_calls,
   });
 }

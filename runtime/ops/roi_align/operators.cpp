@@ -7,35 +7,15 @@
 #include "dispatch/operator.hpp"
 #include "dispatch/planner.hpp"
 #include "ops/roi_align/problem.hpp"
-#include "ops/shared/roi_checks.hpp"
+#include "ops/shared/pooling.hpp"
 
 namespace jitops::ops::roi_align {
 namespace {
 
-constexpr ShapeRemedy kBatchColumn{"boxes", "add a batch column or pass a list with one tensor per image"};
-
-void check_sampling(const Arguments& arguments, int64_t bins_down, int64_t bins_across, int64_t height, int64_t width) {
-  check_output_size(bins_down, bins_across);
-  check_map_size(height, width);
-  check_sampling_ratio(arguments.integer("sampling_ratio"));
-}
-
-void check_single_level(const Arguments& arguments, int64_t bins_down, int64_t bins_across, int64_t height,
-                        int64_t width) {
-  check_sampling(arguments, bins_down, bins_across, height, width);
-  check_spatial_scale(arguments.real("spatial_scale"));
-}
-
-void check_forward(const Arguments& arguments) {
-  const Tensor& input = arguments.tensor("input");
-  check_single_level(arguments, arguments.integer("output_height"), arguments.integer("output_width"), input.sizes[2],
-                     input.sizes[3]);
-}
-
-void check_backward(const Arguments& arguments) {
-  const Tensor& grad = arguments.tensor("grad_output");
-  check_single_level(arguments, grad.sizes[2], grad.sizes[3], arguments.integer("height"), arguments.integer("width"));
-}
+using pooling::check_backward;
+using pooling::check_forward;
+using pooling::check_sizes;
+using pooling::sampling_ratio_of;
 
 void check_pyramid(const Arguments& arguments) {
   const auto require_positive = [](std::string_view name, double value) {
@@ -47,10 +27,6 @@ void check_pyramid(const Arguments& arguments) {
     fail(ErrorKind::value, "spatial_scales must start with the finest level and descend, got ", join(scales, ", "));
   }
   require_positive("canonical_scale", arguments.real("canonical_scale"));
-}
-
-int sampling_ratio_of(const Arguments& arguments) {
-  return static_cast<int>(std::max<int64_t>(arguments.integer("sampling_ratio"), 0));
 }
 
 RoiAlign pyramid(const Arguments& arguments, std::span<const Tensor> maps, const Tensor& pooled) {
@@ -151,7 +127,7 @@ void define(std::vector<Operator>& operators) {
           " channels_last: bool = false, max_of: T[N, C, H, W]?) -> (output: T[K, C, output_height, output_width])"),
       .derivative =
           {"input = roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
-      .remedies = {kBatchColumn},
+      .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
       .run =
           [](const Call& call) {
@@ -265,13 +241,13 @@ void define(std::vector<Operator>& operators) {
           " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
       .derivative = {"features = multiscale_roi_align_backward(grad_output, boxes, N, features.sizes[2], "
                      "features.sizes[3], channels_last=features.is_channels_last, ...)"},
-      .remedies = {kBatchColumn},
+      .remedies = {pooling::kBoxesRemedy},
       .check =
           [](const Arguments& arguments) {
             check_pyramid(arguments);
             for (const Tensor& map : arguments.list<Tensor>("features")) {
-              check_sampling(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
-                             map.sizes[2], map.sizes[3]);
+              check_sizes(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
+                          map.sizes[2], map.sizes[3]);
             }
           },
       .run =
@@ -292,9 +268,8 @@ void define(std::vector<Operator>& operators) {
           [](const Arguments& arguments) {
             check_pyramid(arguments);
             const Tensor& grad = arguments.tensor("grad_output");
-            check_sampling(arguments, grad.sizes[2], grad.sizes[3],
-                           std::ranges::max(arguments.list<int64_t>("heights")),
-                           std::ranges::max(arguments.list<int64_t>("widths")));
+            check_sizes(arguments, grad.sizes[2], grad.sizes[3], std::ranges::max(arguments.list<int64_t>("heights")),
+                        std::ranges::max(arguments.list<int64_t>("widths")));
           },
       .run =
           [](const Call& call) {

@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "dispatch/operator.hpp"
 #include "dispatch/planner.hpp"
 #include "ops/shared/channels_last_copy.hpp"
@@ -14,22 +12,32 @@ using namespace kernels::roi_align_rotated;
 using kernels::ceil_div;
 using kernels::kWarpSize;
 
+struct SlabConfig {
+  Constant values, coordinates, packed_map, packed_pooled;
+};
+struct GatherConfig {
+  Constant values, packed_map;
+};
+
 constinit Kernel generic_forward{"roi_align_rotated/generic.cuh", "roi_align_rotated::Forward"};
 constinit Kernel generic_backward{"roi_align_rotated/generic.cuh", "roi_align_rotated::Backward"};
-constinit Kernel direct_forward{"roi_align_rotated/direct.cuh", "roi_align_rotated::DirectForward"};
-constinit Kernel staged_forward{"roi_align_rotated/forward.cuh", "roi_align_rotated::StagedForward"};
-constinit Kernel chained_backward{"roi_align_rotated/backward.cuh", "roi_align_rotated::ChainedBackward"};
-constinit Kernel list_shares{"roi_align_rotated/shares.cuh", "roi_align_rotated::ListShares"};
-constinit Kernel place_lists{"roi_align_rotated/shares.cuh", "roi_align_rotated::PlaceLists"};
-constinit Kernel gather_backward{"roi_align_rotated/gather.cuh", "roi_align_rotated::GatherBackward"};
+constinit TunedKernel<Problem> direct_forward{"roi_align_rotated/direct.cuh", "roi_align_rotated::DirectForward"};
+constinit TunedKernel<Problem, SlabConfig> staged_forward{"roi_align_rotated/forward.cuh",
+                                                          "roi_align_rotated::StagedForward"};
+constinit TunedKernel<Problem, SlabConfig> chained_backward{"roi_align_rotated/backward.cuh",
+                                                            "roi_align_rotated::ChainedBackward"};
+constinit TunedKernel<Listing> list_shares{"roi_align_rotated/shares.cuh", "roi_align_rotated::ListShares"};
+constinit TunedKernel<Listing> place_lists{"roi_align_rotated/shares.cuh", "roi_align_rotated::PlaceLists"};
+constinit TunedKernel<Listing, GatherConfig> gather_backward{"roi_align_rotated/gather.cuh",
+                                                             "roi_align_rotated::GatherBackward"};
 
-constexpr int64_t kLargestIndex = std::numeric_limits<int32_t>::max();
+using Crops = pooling::Problem<Problem>;
 
-Problem settings_of(const Arguments& arguments) {
-  return {.sampling_ratio = static_cast<int>(std::max<int64_t>(arguments.integer("sampling_ratio"), 0)),
-          .channel_group = kChannelGroup,
-          .aligned = arguments.flag("aligned"),
-          .clockwise = arguments.flag("clockwise")};
+Crops crops_of(const Call& call) {
+  return Crops::of(call, kChannelGroup,
+                   {.sampling_ratio = pooling::sampling_ratio_of(call.arguments),
+                    .aligned = call.arguments.flag("aligned"),
+                    .clockwise = call.arguments.flag("clockwise")});
 }
 
 int cell_channels(const Tensor& tensor) { return kVectorBytes / info(widened(tensor.dtype)).bytes; }
@@ -42,93 +50,123 @@ int64_t slabs_of(const Tensor& pooled, int cells) {
 
 // Tuned kernels keep offsets within an image or a roi in 32 bits.
 bool has_small_offsets(const Tensor& map, const Tensor& pooled) {
-  return map.has_small_slices() && pooled.has_small_slices() && pooled.elements() / pooled.sizes[0] < kLargestIndex;
+  return pooled.elements() > 0 && fits_in_32_bits(map, kWithinSlices) && fits_in_32_bits(pooled, kWithinSlices) &&
+         fits_in_32_bits(pooled.elements() / pooled.sizes[0]);
 }
 
-bool try_slabs(const Call& call, Kernel& kernel, Problem problem, const Tensor& map, const Tensor& pooled, int cells) {
-  const auto [values, coordinates] = Precision::of(pooled, call.arguments.tensor("boxes"));
-  const Grid grid{slabs_of(pooled, cells), kBlockThreads};
-  const Variant variant = kernel(values, coordinates, is_packed(map), is_packed(pooled));
-  if (!has_small_offsets(map, pooled) || !call.can_use(variant, grid)) return false;
-  problem.channel_group = cells * cell_channels(pooled);
-  call.backend.launch(variant, grid, &problem);
-  return true;
+OneLaunch<Problem> plan_slabs(TunedKernel<Problem, SlabConfig>& kernel, const Crops& crops, const Tensor& map,
+                              int cells) {
+  const SlabConfig config{.values = crops.precision.values,
+                          .coordinates = crops.precision.coordinates,
+                          .packed_map = is_packed(map),
+                          .packed_pooled = is_packed(crops.pooled)};
+  OneLaunch<Problem> plan{kernel.with(config, {slabs_of(crops.pooled, cells), kBlockThreads}), crops.params};
+  plan.params.channel_group = cells * cell_channels(crops.pooled);
+  return plan;
 }
 
-bool try_direct(const Call& call, const Problem& problem, const Tensor& input) {
-  const Tensor& output = call.outputs[0];
-  const auto [values, coordinates] = Precision::of(output, call.arguments.tensor("boxes"));
-  // A footprint must serve several cells, and have other blocks to hide its barriers.
-  const bool is_slight =
-      output.sizes[1] <= cell_channels(output) || slabs_of(output, kForwardCells) < call.backend.processors();
-  const bool fits = has_small_offsets(input, output) && output.elements() <= kLargestIndex;
-  const Variant variant = direct_forward(values, coordinates);
-  if (!is_slight || !fits || !call.can_use(variant)) return false;
-  const int64_t teams = output.places() * ceil_div(output.sizes[1], cell_channels(output));
-  call.backend.launch(variant, {ceil_div(teams * kDirectSide * kDirectSide, kDirectThreads), kDirectThreads}, &problem);
-  return true;
+bool suits_staged(const Crops& crops) { return has_small_offsets(crops.map, crops.pooled); }
+bool suits_direct(const Crops& crops) { return suits_staged(crops) && fits_in_32_bits(crops.pooled.elements()); }
+
+// A staged footprint must serve several cells, and have other blocks to hide its barriers.
+bool is_slight(const Crops& crops, GpuSize gpu) {
+  return crops.pooled.sizes[1] <= cell_channels(crops.pooled) || slabs_of(crops.pooled, kForwardCells) < gpu.processors;
 }
 
-bool try_tuned_forward(const Call& call, const Problem& problem, const Tensor& input) {
+OneLaunch<Problem> plan_direct(const Crops& crops, GpuSize /*gpu*/) {
+  const int64_t teams = crops.pooled.places() * ceil_div(crops.pooled.sizes[1], cell_channels(crops.pooled));
+  const Grid grid{ceil_div(teams * kDirectSide * kDirectSide, kDirectThreads), kDirectThreads};
+  return {direct_forward.with(crops.dtypes(), grid), crops.params};
+}
+
+OneLaunch<Problem> plan_staged(const Crops& crops, GpuSize /*gpu*/) {
   // Adaptive rois differ widely in their work, which smaller blocks spread more evenly.
-  const int cells = problem.sampling_ratio > 0 ? kForwardCells : kForwardCells / 2;
-  return try_direct(call, problem, input) || try_slabs(call, staged_forward, problem, input, call.outputs[0], cells);
+  return plan_slabs(staged_forward, crops, crops.map,
+                    crops.params.sampling_ratio > 0 ? kForwardCells : kForwardCells / 2);
 }
 
-bool try_chained(const Call& call, const Problem& problem, const Tensor& sums) {
-  return !problem.ordered &&
-         try_slabs(call, chained_backward, problem, sums, call.arguments.tensor("grad_output"), kBackwardCells);
+bool suits_chained(const Crops& crops) {
+  return !crops.params.ordered && crops.map.elements() > 0 &&
+         has_small_offsets(GradientSums::describe(crops.map), crops.pooled);
 }
+
+pooling::Scatter<Problem> plan_chained(const Crops& crops, GpuSize /*gpu*/) {
+  return {plan_slabs(chained_backward, crops, GradientSums::describe(crops.map), kBackwardCells)};
+}
+
+bool is_dense_and_packed(const Tensor& tensor) { return tensor.is_dense(Layout::channels_last) && is_packed(tensor); }
 
 // The lists need a known number of samples, are in no fixed order, and have float32 weights and 32-bit indices.
-bool suits_gather(const Call& call, int sampling_ratio, const Tensor& map, const Tensor& grad) {
-  const bool is_listable = sampling_ratio > 0 && sampling_ratio <= kMaxListedRatio && !call.options.deterministic &&
+bool suits_gather(const Crops& crops) {
+  const auto& [map, grad, precision, params] = crops;
+  const bool is_listable = params.sampling_ratio > 0 && params.sampling_ratio <= kMaxListedRatio && !params.ordered &&
                            grad.dtype != Dtype::float64 && grad.sizes[1] % cell_channels(grad) == 0;
-  const bool fits =
-      map.elements() > 0 && map.has_small_slices() && map.places() < kLargestIndex && grad.elements() < kLargestIndex;
-  const bool is_dense = map.is_dense(Layout::contiguous) || (map.is_dense(Layout::channels_last) && is_packed(map));
-  // Making them takes as long as scattering 64 channels, and a map with few rois is cleared sooner.
-  const bool repays = grad.sizes[1] > 64 && 32 * grad.places() >= map.places();
-  return is_listable && fits && is_dense && repays;
+  return is_listable && map.elements() > 0 && fits_in_32_bits(map, kWithinSlices) && fits_in_32_bits(map.places()) &&
+         fits_in_32_bits(grad.elements()) && (map.is_dense(Layout::contiguous) || is_dense_and_packed(map)) &&
+         ChannelsLastCopy::serves(grad);
 }
 
-Listing make_lists(const Call& call, const Problem& problem, const Variant& list, int64_t bins, int64_t runs) {
-  const Grid by_bin{ceil_div(bins, kListThreads), kListThreads};
-  const Grid by_run{ceil_div(runs, kListThreads), kListThreads};
-  const size_t list_bytes = ((by_run.blocks * kListThreads) + 1) * sizeof(ShareList);
-  const size_t shares = bins * kMaxBinTaps;
-  const auto [lists, sources, weights] =
-      call.workspaces(list_bytes, shares * sizeof(uint32_t), shares * sizeof(RunWeights));
-  Listing listing{
-      .problem = problem, .lists = static_cast<ShareList*>(lists), .weights = static_cast<RunWeights*>(weights)};
-  listing.total = &listing.lists[by_run.blocks * kListThreads].end;
-  call.backend.zero(lists, list_bytes);
-  call.backend.launch(list, by_bin, &listing);
-  call.backend.launch(place_lists(), by_run, &listing);
-  listing.sources = static_cast<uint32_t*>(sources);
-  call.backend.launch(list, by_bin, &listing);
-  return listing;
+// Making them takes as long as scattering 64 channels, and a map with few rois is cleared sooner.
+bool repays_lists(const Crops& crops, GpuSize /*gpu*/) {
+  return crops.pooled.sizes[1] > 64 && 32 * crops.pooled.places() >= crops.map.places();
 }
 
-// Returns false, having done nothing, unless the gather suits the call.
-bool try_gather(const Call& call, const Problem& settings) {
-  const Tensor& map = call.outputs[0];
-  const Tensor& grad = call.arguments.tensor("grad_output");
-  if (!suits_gather(call, settings.sampling_ratio, map, grad)) return false;
-  const auto [values, coordinates] = Precision::of(grad, call.arguments.tensor("boxes"));
-  const Variant list = list_shares(coordinates);
-  const Variant gather = gather_backward(values, !map.is_dense(Layout::contiguous));
-  if (!call.can_use(gather) || !call.can_use(list) || !call.can_use(place_lists())) return false;
-  const bool is_turned = grad.is_dense(Layout::channels_last) && is_packed(grad);
-  const std::optional<Tensor> turned = is_turned ? grad : copy_to_channels_last(call, grad);
-  if (!turned) return false;
+struct GatherPlan {
+  std::optional<ChannelsLastCopy> copy;  // of the output's gradient
+  Launch<Listing> listing, placing, gathering;
 
+  [[nodiscard]] bool is_offered(const Call& call) const { return are_offered(call, gathering, listing, placing, copy); }
+
+  void launch(const Call& call, const Crops& crops) const {
+    Listing params{.problem = crops.params};
+    if (copy) params.problem.pooled = view_of<4>(copy->make(call));
+    const int64_t runs = placing.grid.blocks * kListThreads;
+    const size_t list_bytes = (runs + 1) * sizeof(ShareList);
+    const size_t shares = crops.pooled.places() * kMaxBinTaps;
+    const auto [lists, sources, weights] =
+        call.workspaces(list_bytes, shares * sizeof(uint32_t), shares * sizeof(RunWeights));
+    params.lists = static_cast<ShareList*>(lists);
+    params.total = &params.lists[runs].end;
+    params.weights = static_cast<RunWeights*>(weights);
+    call.backend.zero(lists, list_bytes);
+    listing(call, params);  // with no sources yet, it only counts
+    placing(call, params);
+    params.sources = static_cast<uint32_t*>(sources);
+    listing(call, params);
+    gathering(call, params);
+  }
+};
+
+GatherPlan plan_gather(const Crops& crops, GpuSize /*gpu*/) {
+  const auto& [map, grad, precision, params] = crops;
   const int64_t runs = ceil_div(map.places(), kRun);
-  const Listing listing = make_lists(call, pooling::complete(call, settings, map, *turned), list, grad.places(), runs);
   const int64_t slabs = ceil_div(map.sizes[1], kWarpSize * cell_channels(map));
-  call.backend.launch(gather, {ceil_div(runs, kTileRuns) * slabs, kBlockThreads}, &listing);
-  return true;
+  return {
+      is_dense_and_packed(grad) ? std::nullopt : std::optional(ChannelsLastCopy::plan(grad)),
+      list_shares.with({.coordinates = precision.coordinates}, {ceil_div(grad.places(), kListThreads), kListThreads}),
+      place_lists.with({}, {ceil_div(runs, kListThreads), kListThreads}),
+      gather_backward.with({.values = precision.values, .packed_map = !map.is_dense(Layout::contiguous)},
+                           {ceil_div(runs, kTileRuns) * slabs, kBlockThreads})};
 }
+
+void run_generic_forward(const Call& call, const Crops& crops) {
+  pooling::run_forward<Forward>(call, generic_forward, crops);
+}
+void run_generic_backward(const Call& call, const Crops& crops) {
+  pooling::run_backward<Backward>(call, generic_backward, crops);
+}
+
+constexpr Candidate<Crops> kForward[]{
+    {.name = "direct", .serves = suits_direct, .pays = is_slight, .attempt = planned_by<plan_direct>},
+    {.name = "staged", .serves = suits_staged, .attempt = planned_by<plan_staged>},
+    {.name = "generic", .attempt = fallback<run_generic_forward>},
+};
+
+constexpr Candidate<Crops> kBackward[]{
+    {.name = "gather", .serves = suits_gather, .pays = repays_lists, .attempt = planned_by<plan_gather>},
+    {.name = "chained", .serves = suits_chained, .attempt = planned_by<plan_chained>},
+    {.name = "generic", .attempt = fallback<run_generic_backward>},
+};
 
 // Every generic kernel, and the tuned ones for float32 boxes with a map and a pooled tensor in each usual layout.
 std::vector<SampleCall> common_calls(bool is_backward) {
@@ -165,10 +203,7 @@ void define(std::vector<Operator>& operators) {
                      "channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
-      .run =
-          [](const Call& call) {
-            pooling::run_forward<Forward>(call, generic_forward, settings_of(call.arguments), try_tuned_forward);
-          },
+      .run = [](const Call& call) { run_best(call, "roi_align_rotated", kForward, crops_of(call)); },
       .common_calls = [] { return common_calls(false); },
   });
 
@@ -180,12 +215,7 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"grad_output = roi_align_rotated(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
-      .run =
-          [](const Call& call) {
-            const Problem settings = settings_of(call.arguments);
-            if (!try_gather(call, settings))
-              pooling::run_backward<Backward>(call, generic_backward, settings, try_chained);
-          },
+      .run = [](const Call& call) { run_best(call, "roi_align_rotated backward", kBackward, crops_of(call)); },
       .common_calls = [] { return common_calls(true); },
   });
 }

@@ -1,8 +1,5 @@
-#include <limits>
-
 #include "dispatch/operator.hpp"
 #include "ops/shared/pooling.hpp"
-#include "ops/shared/roi_checks.hpp"
 #include "roi_pool/generic.cuh"
 
 namespace jitops::ops::roi_pool {
@@ -14,12 +11,14 @@ using kernels::pooling::RoiPoolForward;
 constinit Kernel forward{"roi_pool/generic.cuh", "pooling::RoiPoolForward"};
 constinit Kernel backward{"roi_pool/generic.cuh", "pooling::RoiPoolBackward"};
 
-constexpr int kChannelGroup = 4;
+auto problem_of(const Call& call, const kernels::pooling::RoiPoolProblem& own = {}) {
+  return pooling::Problem<kernels::pooling::RoiPoolProblem>::of(call, /*channel_group=*/4, own);
+}
 
 void check_argmax_forward(const Arguments& arguments) {
   pooling::check_forward(arguments);
   const Tensor& input = arguments.tensor("input");
-  if (input.sizes[2] * input.sizes[3] > std::numeric_limits<int32_t>::max()) {
+  if (!fits_in_32_bits(input.sizes[2] * input.sizes[3])) {
     fail(ErrorKind::value, "an int32 argmax cannot address planes of ", input.sizes[2], " by ", input.sizes[3]);
   }
 }
@@ -34,10 +33,7 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"input = roi_pool_backward(grad_output, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
-      .run =
-          [](const Call& call) {
-            pooling::run_forward<RoiPoolForward>(call, forward, {.channel_group = kChannelGroup});
-          },
+      .run = [](const Call& call) { pooling::run_forward<RoiPoolForward>(call, forward, problem_of(call)); },
       .common_calls = [] { return pooling::generic_calls(5, pooling::sample_forward); },
   });
 
@@ -50,14 +46,12 @@ void define(std::vector<Operator>& operators) {
           [](const Arguments& arguments) {
             const Tensor& grad = arguments.tensor("grad_output");
             const Tensor& input = arguments.tensor("input");
-            check_output_size(grad.sizes[2], grad.sizes[3]);
-            check_map_size(input.sizes[2], input.sizes[3]);
-            check_spatial_scale(arguments.real("spatial_scale"));
+            pooling::check_sizes(arguments, grad.sizes[2], grad.sizes[3], input.sizes[2], input.sizes[3]);
           },
       .run =
           [](const Call& call) {
             const auto input = view_of<4>(call.arguments.tensor("input"));
-            pooling::run_backward<RoiPoolBackward>(call, backward, {.max_of = input, .channel_group = kChannelGroup});
+            pooling::run_backward<RoiPoolBackward>(call, backward, problem_of(call, {.max_of = input}));
           },
       .common_calls =
           [] {
@@ -78,8 +72,8 @@ void define(std::vector<Operator>& operators) {
           [](const Call& call) {
             const auto argmax = view_of<4>(call.outputs[1]);
             const bool unrounded = call.arguments.flag("unrounded");
-            pooling::run_forward<RoiPoolForward>(
-                call, forward, {.argmax = argmax, .channel_group = kChannelGroup, .unrounded = unrounded});
+            pooling::run_forward<RoiPoolForward>(call, forward,
+                                                 problem_of(call, {.argmax = argmax, .unrounded = unrounded}));
           },
   });
 
@@ -92,7 +86,7 @@ void define(std::vector<Operator>& operators) {
       .run =
           [](const Call& call) {
             const auto argmax = view_of<4>(call.arguments.tensor("argmax"));
-            pooling::run_backward<RoiPoolBackward>(call, backward, {.argmax = argmax, .channel_group = kChannelGroup});
+            pooling::run_backward<RoiPoolBackward>(call, backward, problem_of(call, {.argmax = argmax}));
           },
   });
 }

@@ -14,39 +14,57 @@ using kernels::ceil_div;
 
 constinit Kernel generic_forward{"rroi_align/generic.cuh", "rroi_align::Forward"};
 constinit Kernel generic_backward{"rroi_align/generic.cuh", "rroi_align::Backward"};
-constinit Kernel slab_forward{"rroi_align/forward.cuh", "rroi_align::SlabForward"};
-constinit Kernel merged_backward{"rroi_align/backward_merged.cuh", "rroi_align::MergedBackward"};
+constinit TunedKernel<Problem> slab_forward{"rroi_align/forward.cuh", "rroi_align::SlabForward"};
+constinit TunedKernel<Problem> merged_backward{"rroi_align/backward_merged.cuh", "rroi_align::MergedBackward"};
 
-constexpr int kChannelGroup = 16;
+using Crops = pooling::Problem<NotingProblem>;
+
+Crops crops_of(const Call& call, const NotingProblem& own = {}) { return Crops::of(call, /*channel_group=*/16, own); }
 
 // Tuned kernels keep offsets within an image in 32 bits, and a pixel's row and column in 16.
-bool suits_tuned_kernels(const Tensor& map, const Tensor& pooled, int64_t blocks) {
-  return map.has_small_slices() && pooled.has_small_slices() && blocks <= kMaxBlocks &&
+bool suits_tuned_kernels(const Tensor& map, const Tensor& pooled) {
+  return pooled.elements() > 0 && fits_in_32_bits(map, kWithinSlices) && fits_in_32_bits(pooled, kWithinSlices) &&
          std::max({map.sizes[1], map.sizes[2], map.sizes[3]}) <= std::numeric_limits<int16_t>::max();
 }
 
-bool try_slabs(const Call& call, const Problem& problem, const Tensor& input) {
-  const Tensor& output = call.outputs[0];
+bool suits_slabs(const Crops& crops) { return suits_tuned_kernels(crops.map, crops.pooled); }
+
+OneLaunch<Problem> plan_slabs(const Crops& crops, GpuSize /*gpu*/) {
+  const Tensor& output = crops.pooled;
   const int64_t blocks = output.sizes[0] * ceil_div(output.sizes[1], kForwardSlab) *
                          ceil_div(output.sizes[2] * output.sizes[3], kForwardThreads);
-  const auto [values, coordinates] = Precision::of(output, call.arguments.tensor("boxes"));
-  const Variant variant = slab_forward(values, coordinates);
-  if (!suits_tuned_kernels(input, output, blocks) || !call.can_use(variant)) return false;
-  call.backend.launch(variant, {blocks, kForwardThreads}, &problem);
-  return true;
+  return {slab_forward.with(crops.dtypes(), {blocks, kForwardThreads}), static_cast<const Problem&>(crops.params)};
 }
 
-bool try_merged(const Call& call, const Problem& problem, const Tensor& sums) {
-  const Tensor& grad = call.arguments.tensor("grad_output");
-  // Four channels or fewer do not repay the lists.
-  if (problem.ordered || grad.sizes[1] <= 4 || grad.sizes[2] * grad.sizes[3] > kMaxMergedBins) return false;
-  const int64_t blocks = grad.sizes[0] * ceil_div(grad.sizes[1], kMergeSlab);
-  const auto [values, coordinates] = Precision::of(grad, call.arguments.tensor("boxes"));
-  const Variant variant = merged_backward(values, coordinates);
-  if (!suits_tuned_kernels(sums, grad, blocks) || !call.can_use(variant)) return false;
-  call.backend.launch(variant, {blocks, kMergeThreads}, &problem);
-  return true;
+bool suits_merged(const Crops& crops) {
+  return !crops.params.ordered && crops.map.elements() > 0 &&
+         crops.pooled.sizes[2] * crops.pooled.sizes[3] <= kMaxMergedBins &&
+         suits_tuned_kernels(GradientSums::describe(crops.map), crops.pooled);
 }
+
+bool repays_lists(const Crops& crops, GpuSize /*gpu*/) { return crops.pooled.sizes[1] > 4; }
+
+pooling::Scatter<Problem> plan_merged(const Crops& crops, GpuSize /*gpu*/) {
+  const Grid grid{crops.pooled.sizes[0] * ceil_div(crops.pooled.sizes[1], kMergeSlab), kMergeThreads};
+  return {{merged_backward.with(crops.dtypes(), grid), static_cast<const Problem&>(crops.params)}};
+}
+
+void run_generic_forward(const Call& call, const Crops& crops) {
+  pooling::run_forward<Forward>(call, generic_forward, crops);
+}
+void run_generic_backward(const Call& call, const Crops& crops) {
+  pooling::run_backward<Backward>(call, generic_backward, crops);
+}
+
+constexpr Candidate<Crops> kForward[]{
+    {.name = "slabs", .serves = suits_slabs, .attempt = planned_by<plan_slabs>},
+    {.name = "generic", .attempt = fallback<run_generic_forward>},
+};
+
+constexpr Candidate<Crops> kBackward[]{
+    {.name = "merged", .serves = suits_merged, .pays = repays_lists, .attempt = planned_by<plan_merged>},
+    {.name = "generic", .attempt = fallback<run_generic_backward>},
+};
 
 std::vector<SampleCall> common_calls(pooling::MakeCall make) {
   std::vector<SampleCall> calls = pooling::generic_calls(kBoxColumns, make);
@@ -57,8 +75,8 @@ std::vector<SampleCall> common_calls(pooling::MakeCall make) {
   return calls;
 }
 
-Problem with_positions(const Tensor& y, const Tensor& x) {
-  return {.sample_y = view_of<4>(y), .sample_x = view_of<4>(x), .channel_group = kChannelGroup};
+Crops with_positions(const Call& call, const Tensor& y, const Tensor& x) {
+  return crops_of(call, {.sample_y = view_of<4>(y), .sample_x = view_of<4>(x)});
 }
 
 }  // namespace
@@ -72,10 +90,7 @@ void define(std::vector<Operator>& operators) {
           {"input = rroi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
-      .run =
-          [](const Call& call) {
-            pooling::run_forward<Forward>(call, generic_forward, {.channel_group = kChannelGroup}, try_slabs);
-          },
+      .run = [](const Call& call) { run_best(call, "rroi_align", kForward, crops_of(call)); },
       .common_calls = [] { return common_calls(pooling::sample_forward); },
   });
 
@@ -86,10 +101,7 @@ void define(std::vector<Operator>& operators) {
       .derivative =
           {"grad_output = rroi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
-      .run =
-          [](const Call& call) {
-            pooling::run_backward<Backward>(call, generic_backward, {.channel_group = kChannelGroup}, try_merged);
-          },
+      .run = [](const Call& call) { run_best(call, "rroi_align backward", kBackward, crops_of(call)); },
       .common_calls = [] { return common_calls(pooling::sample_backward); },
   });
 
@@ -101,9 +113,7 @@ void define(std::vector<Operator>& operators) {
           " idx_y: T[K, C, output_height, output_width], idx_x: T[K, C, output_height, output_width])"),
       .check = pooling::check_forward,
       .run =
-          [](const Call& call) {
-            pooling::run_forward<Forward>(call, generic_forward, with_positions(call.outputs[1], call.outputs[2]));
-          },
+          [](const Call& call) { run_generic_forward(call, with_positions(call, call.outputs[1], call.outputs[2])); },
   });
 
   operators.push_back({
@@ -114,8 +124,8 @@ void define(std::vector<Operator>& operators) {
       .check = pooling::check_backward,
       .run =
           [](const Call& call) {
-            const Problem noted = with_positions(call.arguments.tensor("idx_y"), call.arguments.tensor("idx_x"));
-            pooling::run_backward<Backward>(call, generic_backward, noted);
+            run_generic_backward(call,
+                                 with_positions(call, call.arguments.tensor("idx_y"), call.arguments.tensor("idx_x")));
           },
   });
 }

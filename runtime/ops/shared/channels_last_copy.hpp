@@ -1,13 +1,21 @@
 #pragma once
 
-#include <optional>
-
-#include "dispatch/call.hpp"
+#include "dispatch/launch.hpp"
+#include "shared/to_channels_last.cuh"
 
 namespace jitops {
 
-// Queues a dense channels-last copy of a four-dimensional tensor into a workspace. Returns nothing, having done
-// nothing, if the tuned kernel that makes it cannot be used.
-std::optional<Tensor> copy_to_channels_last(const Call& call, const Tensor& source);
+// A planned copy of a four-dimensional tensor, dense and channels-last, in a workspace.
+struct ChannelsLastCopy : Launch<kernels::CopyParams> {
+  kernels::CopyParams params;
+  Tensor dense;  // with no data yet
+
+  static Tensor describe(Tensor source);
+  static bool serves(const Tensor& source);
+  static ChannelsLastCopy plan(const Tensor& source);
+
+  // Queues it, and returns the copy.
+  [[nodiscard]] Tensor make(const Call& call) const;
+};
 
 }  // namespace jitops

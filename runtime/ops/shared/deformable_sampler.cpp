@@ -1,9 +1,9 @@
 #include "ops/shared/deformable_sampler.hpp"
 
 #include <bit>
-#include <limits>
 #include <numeric>
 
+#include "dispatch/candidates.hpp"
 #include "dispatch/kernel_arguments.hpp"
 #include "shared/deformable/generic.cuh"
 #include "shared/deformable/launch_shapes.cuh"
@@ -17,11 +17,22 @@ using kernels::Divisor;
 using kernels::kQuad;
 using kernels::kWarpSize;
 
+struct TeamConfig {
+  Constant kind, values, samples, channels, stride, width, lanes, steps, heads, large_patch;
+};
+struct SortedConfig {
+  Constant kind, values, channels, stride, width, lanes, own, wants_map, wants_points;
+};
+
 constinit Kernel generic_gather{"shared/deformable/generic.cuh", "deformable::Gather"};
 constinit Kernel generic_scatter{"shared/deformable/generic.cuh", "deformable::Scatter"};
 constinit Kernel generic_point_gradient{"shared/deformable/generic.cuh", "deformable::PointGradient"};
-constinit Kernel team_gather{"shared/deformable/team_gather.cuh", "deformable::TeamGather"};
-constinit Kernel sorted_backward{"shared/deformable/sorted_backward.cuh", "deformable::SortedBackward"};
+template <int kKind>
+constinit TunedKernel<Sampling<kKind>, TeamConfig> team_gather{"shared/deformable/team_gather.cuh",
+                                                               "deformable::TeamGather"};
+template <int kKind>
+constinit TunedKernel<Sampling<kKind>, SortedConfig> sorted_backward{"shared/deformable/sorted_backward.cuh",
+                                                                     "deformable::SortedBackward"};
 
 // Beyond this many pixels, a Footprint has no room for a map's width, nor a PixelPair for an index.
 constexpr int64_t kMostPixels = int64_t{1} << (32 - kCorners);
@@ -53,24 +64,38 @@ void run_generic(const Call& call, Kernel& kernel, Dtype dtype, const Sampling<k
   });
 }
 
+// The forward pass has only a map.
 template <int kKind>
-bool suits_tuned(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& params, const Tensor& map) {
+struct Problem {
+  const DeformableSampler<kKind>& sampler;
+  const Tensor* map;
+  const Tensor* sums;
+  // Where only one is given, it stands for both.
+  const Tensor& read = map != nullptr ? *map : *sums;
+  const Tensor& written = sums != nullptr ? *sums : *map;
+  Sampling<kKind> params = params_of(sampler, read);
+};
+
+template <int kKind>
+bool suits_tuned(const Problem<kKind>& problem) {
+  const Sampling<kKind>& params = problem.params;
   const Points<kKind>& points = params.points;
-  if (sampler.call.backend.is_cpu() || map.dtype == Dtype::float64 ||
-      points.positions.type == kernels::FloatType::float64)
-    return false;
+  if (problem.read.dtype == Dtype::float64 || points.positions.type == kernels::FloatType::float64) return false;
   if constexpr (kKind == attention) {
     if (!are_small(points.levels.shapes, points.levels.starts)) return false;
   } else {
-    if (points.first_place + params.places.size >= kLargestIndex) return false;
+    if (!fits_in_32_bits(points.first_place + params.places.size, kRoundedUp)) return false;
   }
   const int64_t samples = params.images() * params.places.size * params.heads.size * params.samples;
-  return samples > 0 && samples < kLargestIndex && map.elements() > 0 && map.sizes[1] < kMostPixels &&
-         are_small(params.map, params.sums, params.vectors, points.positions, points.scales, points.grad_positions,
-                   points.grad_scales);
+  const bool has_adjacent_channels =
+      problem.read.has_vectors(3, 1) && problem.written.has_vectors(3, 1) && problem.sampler.vectors.has_vectors(4, 1);
+  return has_adjacent_channels && samples > 0 && fits_in_32_bits(samples, kRoundedUp) && problem.read.elements() > 0 &&
+         problem.read.sizes[1] < kMostPixels &&
+         are_small(params.map, view_of<4>(problem.written), params.vectors, points.positions, points.scales,
+                   points.grad_positions, points.grad_scales);
 }
 
-// The most channels, up to `limit`, that move as one in both tensors; 0 if channels are not adjacent.
+// The most channels, up to `limit`, that move as one in both tensors.
 int common_width(const Tensor& map, const Tensor& vectors, int limit) {
   return std::min(map.vector_width(3, limit), vectors.vector_width(4, limit));
 }
@@ -86,11 +111,11 @@ int64_t constant_stride(const Tensor& map) {
 }
 
 template <int kKind>
-bool try_teams(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& params, const Tensor& map) {
-  if (!suits_tuned(sampler, params, map)) return false;
+OneLaunch<Sampling<kKind>> plan_teams(const Problem<kKind>& problem, GpuSize /*gpu*/) {
+  const Tensor& map = problem.read;
+  const Sampling<kKind>& params = problem.params;
   const int element = info(map.dtype).bytes;
-  const int width = common_width(map, sampler.vectors, kVectorBytes / element);
-  if (width == 0) return false;
+  const int width = common_width(map, problem.sampler.vectors, kVectorBytes / element);
   const int64_t pieces = params.channels() / width;
   const int lanes = lanes_for(pieces);
   // A lane has registers for eight sums. More channels take more blocks.
@@ -101,73 +126,98 @@ bool try_teams(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& p
   // Fewer pixels then miss the cache. A lane with more sums cannot spare the registers.
   const bool large_patch = Points<kKind>::kSummed && params.places.size >= kManyPlaces && steps * width <= kQuad;
   const int threads = gather_threads(large_patch);
-  const Variant variant = team_gather(kKind, map.dtype, params.samples, params.channels(), constant_stride(map), width,
-                                      lanes, steps, heads, large_patch);
-  if (slices > std::numeric_limits<uint16_t>::max() || !sampler.call.can_use(variant)) return false;
+  const TeamConfig config{.kind = kKind,
+                          .values = map.dtype,
+                          .samples = params.samples,
+                          .channels = params.channels(),
+                          .stride = constant_stride(map),
+                          .width = width,
+                          .lanes = lanes,
+                          .steps = steps,
+                          .heads = heads,
+                          .large_patch = large_patch};
   const int64_t patches = ceil_div(params.sites_per_head(), threads / lanes / heads);
-  sampler.call.backend.launch(variant, {patches * params.heads.size / heads, threads, slices}, &params);
-  return true;
+  return {team_gather<kKind>.with(config, {patches * params.heads.size / heads, threads, slices}), params};
 }
 
 template <int kKind>
-Portions portions_of(const DeformableSampler<kKind>& sampler, const Sampling<kKind>& params, int own) {
-  const int64_t size = std::min<int64_t>(sampler.nearby, kWarpSize);
+Portions portions_of(const Problem<kKind>& problem, int own, GpuSize gpu) {
+  const Sampling<kKind>& params = problem.params;
+  const int64_t size = std::min<int64_t>(problem.sampler.nearby, kWarpSize);
   const int64_t count = ceil_div(params.samples, size);
   // Smaller patches merge fewer requests, but a small problem needs them to occupy the GPU.
-  const int64_t fewest_patches =
-      ceil_div(int64_t{2} * sampler.call.backend.processors(), params.images() * params.heads.size * count);
+  const int64_t fewest_patches = ceil_div(int64_t{2} * gpu.processors, params.images() * params.heads.size * count);
   const int64_t places = std::min(kBackwardSamples / own / size, ceil_div(params.places.size, fewest_patches * own));
   return {static_cast<int>(places), Divisor::of(size), Divisor::of(count),
           Divisor::of(ceil_div(params.places.size, places * own))};
 }
 
 template <int kKind>
-bool try_sorted(const DeformableSampler<kKind>& sampler, const Tensor* map, const Tensor* sums) {
-  // Where only one is given, it stands for both.
-  const Tensor& read = map != nullptr ? *map : *sums;
-  const Tensor& written = sums != nullptr ? *sums : *map;
-  Sampling<kKind> params = params_of(sampler, read);
-  params.sums = view_of<4>(written);
-  const int common = std::min(common_width(read, sampler.vectors, kQuad), written.vector_width(3, kQuad));
-  if (common == 0 || !suits_tuned(sampler, params, read)) return false;
-  const int width = common == kQuad ? kQuad : 1;
+OneLaunch<Sampling<kKind>> plan_sorted(const Problem<kKind>& problem, GpuSize gpu) {
+  const Tensor& vectors = problem.sampler.vectors;
+  Sampling<kKind> params = problem.params;
+  params.sums = view_of<4>(problem.written);
+  const bool has_quads = common_width(problem.read, vectors, kQuad) == kQuad && problem.written.has_vectors(3, kQuad);
+  const int width = has_quads ? kQuad : 1;
   const int lanes = lanes_for(params.channels() / width);
   // Two samples for each thread make the sort cheaper, but leave half as many threads for the channels.
   const int own = lanes < kWarpSize && params.places.size >= kManyPlaces ? 2 : 1;
-  const Variant variant = sorted_backward(kKind, sampler.vectors.dtype, params.channels(),
-                                          std::min(constant_stride(read), constant_stride(written)), width, lanes, own,
-                                          sums != nullptr, map != nullptr);
-  if (!sampler.call.can_use(variant)) return false;
-  params.portions = portions_of(sampler, params, own);
+  const SortedConfig config{.kind = kKind,
+                            .values = vectors.dtype,
+                            .channels = params.channels(),
+                            .stride = std::min(constant_stride(problem.read), constant_stride(problem.written)),
+                            .width = width,
+                            .lanes = lanes,
+                            .own = own,
+                            .wants_map = problem.sums != nullptr,
+                            .wants_points = problem.map != nullptr};
+  params.portions = portions_of(problem, own, gpu);
   const int64_t blocks =
       params.images() * params.portions.patches.value * params.portions.count.value * params.heads.size;
-  sampler.call.backend.launch(variant, {blocks, kBackwardSamples / own}, &params);
-  return true;
+  return {sorted_backward<kKind>.with(config, {blocks, kBackwardSamples / own}), params};
+}
+
+template <int kKind>
+void run_generic_gather(const Call& call, const Problem<kKind>& problem) {
+  const Sampling<kKind>& params = problem.params;
+  run_generic<Gather>(call, generic_gather, problem.read.dtype, params,
+                      params.places.size * ceil_div(params.channels(), params.run));
+}
+
+template <int kKind>
+void run_generic_backward(const Call& call, const Problem<kKind>& problem) {
+  Sampling<kKind> params = problem.params;
+  if (problem.map != nullptr) {
+    run_generic<PointGradient>(call, generic_point_gradient, problem.map->dtype, params,
+                               params.places.size * params.samples);
+  }
+  if (problem.sums != nullptr) {
+    params.map = view_of<4>(*problem.sums);
+    params.ordered = call.backend.is_cpu();
+    run_generic<Scatter>(call, generic_scatter, problem.sampler.vectors.dtype, params,
+                         (params.ordered ? 1 : params.places.size) * ceil_div(params.channels(), params.run));
+  }
 }
 
 }  // namespace
 
 template <int kKind>
 void DeformableSampler<kKind>::gather(const Tensor& map) const {
-  const Sampling<kKind> params = params_of(*this, map);
-  if (try_teams(*this, params, map)) return;
-  run_generic<Gather>(call, generic_gather, map.dtype, params,
-                      params.places.size * ceil_div(params.channels(), params.run));
+  static constexpr Candidate<Problem<kKind>> kCandidates[]{
+      {.name = "teams", .serves = suits_tuned, .attempt = planned_by<plan_teams<kKind>>},
+      {.name = "generic", .attempt = fallback<run_generic_gather<kKind>>},
+  };
+  run_best(call, "deformable sampling", kCandidates, {*this, &map, nullptr});
 }
 
 template <int kKind>
 void DeformableSampler<kKind>::differentiate(const Tensor* map, const Tensor* sums) const {
-  if ((map == nullptr && sums == nullptr) || try_sorted(*this, map, sums)) return;
-  if (map != nullptr) {
-    const Sampling<kKind> params = params_of(*this, *map);
-    run_generic<PointGradient>(call, generic_point_gradient, map->dtype, params, params.places.size * samples);
-  }
-  if (sums != nullptr) {
-    Sampling<kKind> params = params_of(*this, *sums);
-    params.ordered = call.backend.is_cpu();
-    run_generic<Scatter>(call, generic_scatter, vectors.dtype, params,
-                         (params.ordered ? 1 : params.places.size) * ceil_div(params.channels(), params.run));
-  }
+  static constexpr Candidate<Problem<kKind>> kCandidates[]{
+      {.name = "sorted", .serves = suits_tuned, .attempt = planned_by<plan_sorted<kKind>>},
+      {.name = "generic", .attempt = fallback<run_generic_backward<kKind>>},
+  };
+  if (map != nullptr || sums != nullptr)
+    run_best(call, "deformable sampling backward", kCandidates, {*this, map, sums});
 }
 
 template struct DeformableSampler<attention>;

@@ -1,6 +1,8 @@
 // Launches the sampling that ms_deform_attn and deform_conv2d share. shared/deformable/sample.cuh describes it.
 #pragma once
 
+#include <algorithm>
+
 #include "dispatch/call.hpp"
 #include "shared/deformable/attention.cuh"
 #include "shared/deformable/convolution.cuh"
@@ -10,18 +12,13 @@ namespace jitops {
 // Of a GPU's caches.
 inline constexpr int64_t kLineBytes = 128;
 
-// Half the range of an int, which leaves room to round counts up to whole blocks.
-inline constexpr int64_t kLargestIndex = (int64_t{1} << 30) - 1;
+// The tuned kernels round counts up to whole blocks.
+inline constexpr Indexing kRoundedUp{.headroom = 2};
 
-// Whether all offsets lie between 0 and kLargestIndex.
-template <int kRank, class... Others>
-bool are_small(const kernels::View<kRank>& view, const Others&... others) {
-  double span = 0;
-  for (int dimension = 0; dimension < kRank; ++dimension) {
-    if (view.stride[dimension] < 0 || view.size[dimension] >= kLargestIndex) return false;
-    span += static_cast<double>(view.size[dimension] - 1) * static_cast<double>(view.stride[dimension]);
-  }
-  return span < kLargestIndex && (are_small(others) && ...);
+// Whether the tuned kernels can index these. They take no negative strides.
+template <int... kRanks>
+bool are_small(const kernels::View<kRanks>&... views) {
+  return ((std::ranges::min(views.stride) >= 0 && fits_in_32_bits(views.size, views.stride, kRoundedUp)) && ...);
 }
 
 template <int kKind>

@@ -16,13 +16,19 @@ Tensor with_channels_innermost(Tensor tensor) {
 
 }  // namespace
 
-GradientSums::GradientSums(const Call& call, const Tensor& gradient) : gradient_(gradient), sums_(gradient) {
+Tensor GradientSums::describe(const Tensor& gradient) {
   const Layout layout = gradient.is_dense(Layout::channels_last) ? Layout::channels_last : Layout::contiguous;
-  sums_.dtype = widened(gradient.dtype);
-  if (sums_.bytes() > 0 && (sums_.dtype != gradient.dtype || !gradient.is_dense(layout))) {
-    sums_.lay_out(layout);
-    sums_.data = call.workspaces(sums_.bytes())[0];
+  Tensor sums = gradient;
+  sums.dtype = widened(gradient.dtype);
+  if (sums.bytes() > 0 && (sums.dtype != gradient.dtype || !gradient.is_dense(layout))) {
+    sums.lay_out(layout);
+    sums.data = nullptr;
   }
+  return sums;
+}
+
+GradientSums::GradientSums(const Call& call, const Tensor& gradient) : gradient_(gradient), sums_(describe(gradient)) {
+  if (sums_.data != gradient.data) sums_.data = call.workspaces(sums_.bytes())[0];
   call.backend.zero(sums_.data, sums_.bytes());
 }
 

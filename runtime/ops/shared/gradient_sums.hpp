@@ -12,6 +12,9 @@ class GradientSums {
  public:
   GradientSums(const Call& call, const Tensor& gradient);
 
+  // What tensor() will be, but with no data if that is a workspace.
+  static Tensor describe(const Tensor& gradient);
+
   [[nodiscard]] const Tensor& tensor() const { return sums_; }
 
   // Rounds the sums, once, into the gradient.

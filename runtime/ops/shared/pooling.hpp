@@ -1,9 +1,10 @@
-// The host's side of shared/pooling/loops.cuh. Its operators name their arguments alike: forward takes `input`,
+// What the operators that pool boxes from a map share. They name their arguments alike: forward takes `input`,
 // `boxes`, `output_height`, `output_width` and `spatial_scale`; backward has `grad_output` in place of the sizes.
 #pragma once
 
 #include <vector>
 
+#include "dispatch/candidates.hpp"
 #include "dispatch/kernel_arguments.hpp"
 #include "dispatch/operator.hpp"
 #include "ops/shared/gradient_sums.hpp"
@@ -11,17 +12,22 @@
 
 namespace jitops::pooling {
 
-using kernels::pooling::Problem;
-
 inline constexpr ShapeRemedy kBoxesRemedy{"boxes", "add a batch column or pass a list with one tensor per image"};
 
+// Throws unless the bins, the map, and any `spatial_scale` and `sampling_ratio` are within their limits.
+void check_sizes(const Arguments& arguments, int64_t rows, int64_t columns, int64_t height, int64_t width);
 void check_forward(const Arguments& arguments);
 
 // For a backward pass that is told the input's `height` and `width`.
 void check_backward(const Arguments& arguments);
 
-// Checks the image indices where it can, and completes what is particular to the operator.
-Problem complete(const Call& call, Problem particular, const Tensor& map, const Tensor& pooled);
+// Only on the CPU, since it reads the boxes. A GPU kernel answers such a box with NaN.
+void check_image_indices(const Call& call, const Tensor& boxes, int64_t images);
+
+// 0 is adaptive.
+inline int sampling_ratio_of(const Arguments& arguments) {
+  return static_cast<int>(std::max<int64_t>(arguments.integer("sampling_ratio"), 0));
+}
 
 // One call for each generic kernel. The map serves as its own pooled gradient, of one bin.
 using MakeCall = Values (*)(const Tensor& map, const Tensor& boxes);
@@ -29,45 +35,70 @@ std::vector<SampleCall> generic_calls(int64_t box_columns, MakeCall make);
 Values sample_forward(const Tensor& map, const Tensor& boxes);
 Values sample_backward(const Tensor& map, const Tensor& boxes);
 
-// Returns false, having done nothing, unless a tuned kernel suits the call.
-using TryTuned = bool (*)(const Call& call, const Problem& problem, const Tensor& map);
+// A call of an operator that is built on shared/pooling/loops.cuh.
+template <class Params>
+struct Problem {
+  const Tensor& map;     // the input, or its gradient
+  const Tensor& pooled;  // the output, or its gradient
+  Precision precision;
+  Params params;
+
+  // `own` has the operator's own fields. An item of a generic kernel takes `channel_group` channels.
+  static Problem of(const Call& call, int channel_group, Params own = {}) {
+    const Arguments& arguments = call.arguments;
+    const bool is_backward = arguments.takes("grad_output");
+    const Tensor& map = is_backward ? call.outputs[0] : arguments.tensor("input");
+    const Tensor& pooled = is_backward ? arguments.tensor("grad_output") : call.outputs[0];
+    const Tensor& boxes = arguments.tensor("boxes");
+    check_image_indices(call, boxes, map.sizes[0]);
+    const bool ordered = is_backward && (call.backend.is_cpu() || call.options.deterministic);
+    // Ordered items are few and long, and a GPU needs as many as it can get.
+    if (ordered && !call.backend.is_cpu()) channel_group = 1;
+    static_cast<kernels::pooling::Problem&>(own) = {
+        any_float_view_of<2>(boxes),     view_of<4>(map), view_of<4>(pooled),
+        arguments.real("spatial_scale"), channel_group,   ordered};
+    return {map, pooled, Precision::of(pooled, boxes), own};
+  }
+
+  [[nodiscard]] Dtypes dtypes() const { return {precision.values, precision.coordinates}; }
+};
 
 // Memory accesses per pooled element, as a guess at any roi.
 inline constexpr int64_t kElementCost = 16;
 
-template <template <class, class> class Body>
-void run_forward(const Call& call, Kernel& kernel, const Problem& particular, TryTuned try_tuned = nullptr) {
-  const Tensor& input = call.arguments.tensor("input");
-  const Tensor& output = call.outputs[0];
-  const Problem problem = complete(call, particular, input, output);
-  if (output.elements() == 0 || (try_tuned != nullptr && try_tuned(call, problem, input))) return;
-  const auto precision = Precision::of(output, call.arguments.tensor("boxes"));
-  const int64_t items = output.sizes[0] * problem.channel_groups() * output.sizes[2] * output.sizes[3];
-  precision.with_types([&]<class T, class Real>() {
-    run_loop<Body<T, Real>>(call, kernel(precision.values, precision.coordinates), problem, items,
-                            kElementCost * output.elements() / items);
+template <template <class, class> class Body, class Params>
+void run_forward(const Call& call, Kernel& kernel, const Problem<Params>& problem) {
+  const int64_t items = problem.pooled.places() * problem.params.channel_groups();
+  if (items == 0) return;
+  run_loop<Body>(call, kernel, problem.precision, problem.params, items,
+                 kElementCost * problem.pooled.elements() / items);
+}
+
+// Calls add(params), whose map is then zeroed sums, and rounds those into the gradient.
+template <class Params, class Add>
+void add_up(const Call& call, const Tensor& gradient, Params params, const Add& add) {
+  const GradientSums sums(call, gradient);
+  params.map = view_of<4>(sums.tensor());
+  add(params);
+  sums.finish(call);
+}
+
+template <template <class, class> class Body, class Params>
+void run_backward(const Call& call, Kernel& kernel, const Problem<Params>& problem) {
+  add_up(call, problem.map, problem.params, [&](const Params& params) {
+    if (problem.pooled.elements() == 0 || problem.map.elements() == 0) return;
+    const int64_t items = Body<float, float>::items(params);
+    run_loop<Body>(call, kernel, problem.precision, params, items,
+                   kElementCost * kernels::ceil_div(problem.pooled.elements(), items));
   });
 }
 
-template <template <class, class> class Body>
-void run_backward(const Call& call, Kernel& kernel, const Problem& particular, TryTuned try_tuned = nullptr) {
-  const Tensor& grad = call.arguments.tensor("grad_output");
-  const GradientSums sums(call, call.outputs[0]);
-  Problem problem = complete(call, particular, sums.tensor(), grad);
-  problem.ordered = call.backend.is_cpu() || call.options.deterministic;
-  // Ordered items are few and long, and a GPU needs as many as it can get.
-  if (problem.ordered && !call.backend.is_cpu()) problem.channel_group = 1;
-
-  const bool has_work = grad.elements() > 0 && sums.tensor().elements() > 0;
-  if (has_work && (try_tuned == nullptr || !try_tuned(call, problem, sums.tensor()))) {
-    const auto precision = Precision::of(grad, call.arguments.tensor("boxes"));
-    precision.with_types([&]<class T, class Real>() {
-      const int64_t items = Body<T, Real>::items(problem);
-      run_loop<Body<T, Real>>(call, kernel(precision.values, precision.coordinates), problem, items,
-                              kElementCost * kernels::ceil_div(grad.elements(), items));
-    });
+// The plan of a tuned backward pass that is one launch, and adds atomically.
+template <class Params>
+struct Scatter : OneLaunch<Params> {
+  void launch(const Call& call, const auto& problem) const {
+    add_up(call, problem.map, this->params, [&](const Params& completed) { (*this)(call, completed); });
   }
-  sums.finish(call);
-}
+};
 
 }  // namespace jitops::pooling

@@ -1,4 +1,4 @@
-#include "ops/roi_align/plans.hpp"
+#include "ops/roi_align/problem.hpp"
 
 #include <cmath>
 
@@ -6,6 +6,7 @@ namespace jitops::ops::roi_align {
 
 using namespace kernels::roi_align;
 using kernels::ceil_div;
+using kernels::Divisor;
 using kernels::kWarpSize;
 
 Pooling pooling_of(const RoiAlign& problem) {
@@ -38,12 +39,14 @@ GenericParams generic_params(const RoiAlign& problem) {
 
 // Tuned kernels give each bin of an axis a lane, index within an image in 32 bits, and count on a
 // float resolving a fraction of a pixel.
-bool suits_tuned_kernels(const RoiAlign& problem, const RoiAlignShape& shape) {
+bool suits_tuned_kernels(const RoiAlign& problem) {
   constexpr int64_t kLargestSize = 1 << 20;
   const auto is_small = [](const Tensor& tensor) {
-    return tensor.has_small_slices() && std::max({tensor.sizes[1], tensor.sizes[2], tensor.sizes[3]}) <= kLargestSize;
+    return fits_in_32_bits(tensor, kWithinSlices) &&
+           std::max({tensor.sizes[1], tensor.sizes[2], tensor.sizes[3]}) <= kLargestSize;
   };
-  return !problem.takes_max() && std::max(shape.rows, shape.columns) <= kWarpSize && is_small(problem.pooled) &&
+  return !problem.takes_max() && problem.pooled.elements() > 0 &&
+         std::max(problem.rows, problem.columns) <= kWarpSize && is_small(problem.pooled) &&
          std::ranges::all_of(problem.maps, is_small);
 }
 
@@ -56,25 +59,20 @@ int common_vector_width(std::span<const Tensor> maps, int dimension, int limit) 
   return limit;
 }
 
-std::optional<Teams> Teams::plan(const Call& call, Kernel& kernel, const RoiAlign& problem,
-                                 const RoiAlignShape& shape) {
-  using kernels::Divisor;
-  const int64_t groups = ceil_div(shape.channels, kTeamChannels);
-  const int64_t count = shape.rois * groups * shape.rows * shape.columns;
-  const Variant variant = kernel(shape.precision.values, shape.precision.coordinates);
-  if (!suits_tuned_kernels(problem, shape) || count == 0 || count > kMaxBlocks || !call.can_use(variant))
-    return std::nullopt;
-  const int down_bits = problem.sampling_ratio == 1 ? 0 : 1;
-  const int across_bits = problem.sampling_ratio <= 0 ? 2 : down_bits;
-  return Teams{variant,
-               count,
-               {pooling_of(problem), nullptr, down_bits, across_bits, Divisor::of(shape.columns),
-                Divisor::of(shape.rows), Divisor::of(groups)}};
+bool suits_teams(const RoiAlign& problem) {
+  return suits_tuned_kernels(problem) &&
+         fits_in_32_bits(problem.pooled.places() * ceil_div(problem.channels, kTeamChannels));
 }
 
-void Teams::launch(const Call& call, int64_t most_blocks) const {
-  const int64_t blocks = std::min(ceil_div(count, kTeamBlockThreads >> params.bits()), most_blocks);
-  call.backend.launch(variant, {blocks, kTeamBlockThreads}, &params);
+Teams plan_teams(TunedKernel<TeamParams>& kernel, const RoiAlign& problem, int64_t most_blocks) {
+  const int64_t groups = ceil_div(problem.channels, kTeamChannels);
+  const int down_bits = problem.sampling_ratio == 1 ? 0 : 1;
+  const int across_bits = problem.sampling_ratio <= 0 ? 2 : down_bits;
+  const int64_t blocks = ceil_div(problem.pooled.places() * groups, kTeamBlockThreads >> (down_bits + across_bits));
+  return {kernel.with({problem.precision.values, problem.precision.coordinates},
+                      {std::min(blocks, most_blocks), kTeamBlockThreads}),
+          {pooling_of(problem), nullptr, down_bits, across_bits, Divisor::of(problem.columns),
+           Divisor::of(problem.rows), Divisor::of(groups)}};
 }
 
 }  // namespace jitops::ops::roi_align

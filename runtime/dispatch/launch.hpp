@@ -1,0 +1,57 @@
+// Launching a tuned kernel, with template arguments by name and parameters of the right type.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "dispatch/call.hpp"
+
+namespace jitops {
+
+template <class Params>
+struct Launch {
+  Variant variant;
+  Grid grid;
+
+  // Loads the kernel. False if the grid is too large, or if the kernel is not cached and cannot be compiled.
+  [[nodiscard]] bool is_offered(const Call& call) const {
+    return grid.blocks <= kMaxBlocks && grid.blocks_y <= UINT16_MAX && call.can_use(variant);
+  }
+
+  void operator()(const Call& call, const Params& params) const { call.backend.launch(variant, grid, &params); }
+};
+
+// Whether each launch is offered. One that is absent is not needed.
+template <class... Launches>
+bool are_offered(const Call& call, const Launches&... launches) {
+  const auto is_offered = [&](const auto& launch) {
+    if constexpr (requires { launch.has_value(); })
+      return !launch || launch->is_offered(call);
+    else
+      return launch.is_offered(call);
+  };
+  return (is_offered(launches) && ...);
+}
+
+// The template arguments of most kernels. One that is left out is skipped.
+struct Dtypes {
+  Constant values, coordinates;
+};
+
+// Config has a Constant for each template parameter, in order: `one_chunk` for kOneChunk. A test compares the two.
+template <class Params, class Config = Dtypes>
+class TunedKernel : Kernel {
+ public:
+  using Kernel::Kernel;
+
+  Launch<Params> with(const Config& config, const Grid& grid) {
+    using Fields = std::array<Constant, sizeof(Config) / sizeof(Constant)>;
+    static_assert(sizeof(Fields) <= sizeof(Constants));
+    Launch<Params> launch{{this}, grid};
+    std::ranges::copy(std::bit_cast<Fields>(config), launch.variant.constants.begin());
+    return launch;
+  }
+};
+
+}  // namespace jitops
