@@ -21,12 +21,13 @@ def main() -> int:
         "pattern", nargs="?", default="", help="run only rows whose names match this regular expression"
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument("--candidates", action="store_true", help="time every kernel that could serve each row")
     options = parser.parse_args()
 
     contests = all_contests()
+    operator_rows = {rows.name_of(row): row for row in rows.read_rows() + rows.edge_rows(contests)}
     jobs: dict[str, Callable[[], Result]] = {
-        rows.name_of(row): partial(rows.measure, row, contests[rows.operator_of(row)])
-        for row in rows.read_rows() + rows.edge_rows(contests)
+        name: partial(rows.measure, row, contests[rows.operator_of(row)]) for name, row in operator_rows.items()
     }
     others = overheads.MEASUREMENTS | startup.first_calls()
     for module in (startup, stand_ins, endurance, extensions):
@@ -36,6 +37,12 @@ def main() -> int:
     chosen = [name for name in jobs if re.search(options.pattern, name) and (has_gpu or name.startswith("cpu"))]
     if not chosen:
         parser.error("no row matches" + ("" if has_gpu else ", and without a GPU only the cpu rows can run"))
+
+    if options.candidates:
+        for row in [operator_rows[name] for name in chosen if name in operator_rows]:
+            for line in rows.time_candidates(row, contests[rows.operator_of(row)]):
+                print(line, flush=True)
+        return 0
 
     device = torch.cuda.get_device_name() if has_gpu else "No GPU"
     print(f"{device}, torch {torch.__version__}, {torch.get_num_threads()} CPU threads\n{HEADING}")

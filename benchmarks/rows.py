@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from benchmarks.candidates import each_candidate
 from benchmarks.contest import Contest, Implementation, arguments_of, edge_workloads
 from benchmarks.inputs import Arguments
 from benchmarks.report import Result
@@ -66,6 +67,13 @@ def measure(row: Row, contest: Contest) -> Result:
         source, theirs = (f"{row['peer']} (recorded)", float(row["peer_us"])) if on_h100 else ("", None)
     floor = float(row["floor_us"]) if row["floor_us"] and on_h100 else None
     return Result(name_of(row), clock(ours), peer=source, theirs=theirs, floor=floor, least_ratio=float(row["bar"]))
+
+
+def time_candidates(row: Row, contest: Contest) -> Iterator[str]:
+    """A line for each way in which jitops could run the row, once that way has given the right answer."""
+    for candidate, is_chosen in each_candidate(checked_work(row, contest)):
+        microseconds = gpu_time(checked_work(row, contest), hurry=True)
+        yield f"{name_of(row):<66}{candidate:<42}{microseconds:>10.1f} µs{'  chosen' * is_chosen}"
 
 
 def checked_work(row: Row, contest: Contest) -> Work:

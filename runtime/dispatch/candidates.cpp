@@ -10,6 +10,7 @@ namespace jitops {
 namespace {
 
 struct Notes {
+  std::mutex guard;
   std::string preferred;
   std::map<std::string_view, NotedChoice> latest;
   std::set<std::string> logged;
@@ -17,13 +18,15 @@ struct Notes {
 
 std::atomic<bool> is_watched = false;
 
-template <class Use>
-auto with_notes(const Use& use) {
-  static std::mutex guard;
-  const os::Uninterrupted uninterrupted;
-  const std::scoped_lock lock(guard);
+Notes& the_notes() {
   static Notes& notes = *new Notes;
-  return use(notes);
+  return notes;
+}
+
+auto with_notes(const auto& use) {
+  const os::Uninterrupted uninterrupted;
+  const std::scoped_lock lock(the_notes().guard);
+  return use(the_notes());
 }
 
 }  // namespace

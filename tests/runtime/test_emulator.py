@@ -26,7 +26,9 @@ def under_sanitizer():
 
 
 def test_it_runs_the_tuned_kernel_and_caches_it(machine):
-    assert "compiled: roi_align::PlanarForward" in machine.python(POOL).stderr
+    log = machine.python(POOL + "\n" + POOL).stderr
+    assert "compiled: roi_align::PlanarForward" in log
+    assert log.count("roi_align: chose planar among teams, transposed, planar, generic\n") == 1
     assert "cache hit: roi_align::PlanarForward" in machine.python(POOL, CXX="no-such-compiler").stderr
 
 
