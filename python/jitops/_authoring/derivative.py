@@ -15,6 +15,10 @@ class BackwardPass:
         self._inputs, self._outputs = ([each["name"] for each in forward[side]] for side in ("inputs", "outputs"))
         self._takes = [each["name"] for each in description["inputs"]]
         self._gives = [self._inputs.index(each["name"].removeprefix("grad_")) for each in description["outputs"]]
+        grads = {place: f"grad_{name}" for place, name in enumerate(self._outputs) if f"grad_{name}" in self._takes}
+        ignored = [place for place, grad in grads.items() if grad in self._unread]
+        # A body that reads no gradient at all, as a loss's may, has its own idea of them.
+        self.constant_outputs: Sequence[int] = ignored if len(ignored) < len(grads) else []
 
     def save(self, arguments: Sequence[Any], outputs: Sequence[Any], _wanted: Wanted, /) -> list[Any]:
         known = dict(zip(self._inputs + self._outputs, [*arguments, *outputs], strict=True))

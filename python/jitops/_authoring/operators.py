@@ -2,13 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jitops import _native
 from jitops._authoring.derivative import BackwardPass
 from jitops._authoring.sources import Source, encoded, native_source
-from jitops._frameworks import Operator
+from jitops._frameworks import Derivative, Operator
 
 Sizes = str | int | Sequence[str | int]
 
@@ -18,7 +18,7 @@ def op(
     body: Source,
     *,
     over: str | None = None,
-    backward: Source | None = None,
+    backward: Source | Callable[..., Any] | None = None,
     backward_over: str | None = None,
     helpers: Source | Sequence[Source] = (),
     grid: Sizes | None = None,
@@ -35,7 +35,9 @@ def op(
         body: CUDA statements, or the path of a file of them, such as `"y(n, c) = x(n, c) * w(c) + bias;"`.
         over: The indices, with one thread for each combination. They span the first output unless given extents,
             as in `"n: N, i: H // 2"`. The default is that output's sizes in lower case.
-        backward: Statements that read `grad_y` for an output `y`, and write `grad_x` for an input `x`.
+        backward: Statements that read `grad_y` for an output `y`, and write `grad_x` for an input `x`. Or else a
+            function, such as `lambda grad_y, x, w: (grad_y * w, (grad_y * x).sum(0))`, which takes what its
+            parameters name and returns the float inputs' gradients.
         helpers: Functions and types for the bodies to use, as text or the paths of files.
         grid: Instead of `over`, the blocks to launch: up to three sizes in the signature's terms.
         block: With `grid`, the threads of a block.
@@ -49,13 +51,13 @@ def op(
         return native_source(name, source, caller), *map(_sizes_text, settings)
 
     backward_settings = (backward_over, backward_grid, backward_block, backward_shared_memory)
-    if backward is None and any(setting is not None for setting in backward_settings):
+    if (backward is None or callable(backward)) and any(setting is not None for setting in backward_settings):
         raise ValueError("jitops.op: the backward_ arguments need a backward body")
     sources: Any = helpers if isinstance(helpers, (list, tuple)) else [helpers]
     return UserOperator(
         encoded("signature", signature),
         native_pass("body", body, over, grid, block, shared_memory),
-        None if backward is None else native_pass("backward", backward, *backward_settings),
+        backward if backward is None or callable(backward) else native_pass("backward", backward, *backward_settings),
         [native_source("helpers", source, caller) for source in sources],
     )
 
@@ -65,7 +67,7 @@ class UserOperator:
 
     def __init__(self, *definition: Any) -> None:
         self._definition = definition
-        self._operator = _connect(*_native.define(*definition))
+        self._operator = _define(*definition)
         inputs = self._operator.native.description["inputs"]
         self._names = tuple(each["name"] for each in inputs)
         self._defaults = {
@@ -114,18 +116,29 @@ def _sizes_text(sizes: Sizes | None) -> bytes | None:
     return encoded("a size", ", ".join(map(str, sizes if isinstance(sizes, (list, tuple)) else [sizes])))
 
 
-def _connect(forward: _native.Operator, backward: _native.Operator | None) -> Operator:
-    """torch takes a name once. The same definition may come from another line, though, which errors must then show."""
+def _define(signature: bytes, body: Any, backward: Any, helpers: list[Any]) -> Operator:
+    if not callable(backward):
+        forward, backward_pass = _native.define(signature, body, backward, helpers)
+        with _connecting:
+            derivative = BackwardPass(forward.description, _connect(backward_pass)) if backward_pass else None
+            return _connect(forward, derivative)
 
-    def connected(native: _native.Operator, derivative: Any = None) -> Operator:
-        name = native.description["name"]
-        if name not in _connected:
-            _connected[name] = Operator(native, derivative)
-        _connected[name].native = native
-        return _connected[name]
+    from jitops._authoring.backward_function import BackwardFunction, identity_of  # it is slow to import inspect
 
     with _connecting:
-        return connected(forward, backward and BackwardPass(forward.description, connected(backward)))
+        # As a comment among the helpers, the function changes the operator's name and not its kernel.
+        comment = f"// backward {_native.hash_bytes(identity_of(backward).encode(errors='replace'))}".encode()
+        forward, _ = _native.define(signature, body, None, [*helpers, (comment, None, 0)])
+        return _connect(forward, BackwardFunction(forward.description, backward))
+
+
+def _connect(native: _native.Operator, derivative: Derivative | None = None) -> Operator:
+    """torch takes a name once. The same definition may come from another line, though, which errors must then show."""
+    name = native.description["name"]
+    if name not in _connected:
+        _connected[name] = Operator(native, derivative)
+    _connected[name].native = native
+    return _connected[name]
 
 
 _connected: dict[str, Operator] = {}

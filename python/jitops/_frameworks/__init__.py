@@ -16,6 +16,8 @@ Wanted = tuple[bool, ...]  # for each input, whether it needs a gradient
 class Derivative(Protocol):
     """An operator's backward pass. A built-in operator has rules, which serve as one; a user's brings its own."""
 
+    constant_outputs: Sequence[int]  # the places of those whose gradients it ignores, and which therefore need none
+
     def save(self, arguments: Sequence[Any], outputs: Sequence[Any], wanted: Wanted, /) -> list[Any]:
         """What `backward` will need. Tensors must be items of this list, so that autograd can watch and free them."""
 

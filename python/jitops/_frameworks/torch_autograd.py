@@ -71,6 +71,9 @@ class _Call:
         for place in self.tensor_places:
             self.saved[place] = None
         ctx.save_for_backward(*tensors)
+        self.constant_outputs = derivative.constant_outputs if derivative else ()
+        if self.constant_outputs:
+            ctx.mark_non_differentiable(*[outputs[place] for place in self.constant_outputs])
         if any(self.forward):
             ctx.save_for_forward(*tensors)
             self.likes = [(each.shape, each.dtype, each.device) for each in _flattened(outputs)]
@@ -95,14 +98,17 @@ class _Call:
             torch.zeros(shape, dtype=dtype, device=device, requires_grad=dtype.is_floating_point)
             for shape, dtype, device in self.likes
         ]
+        for place in self.constant_outputs:
+            grads[place] = grads[place].detach()
         with torch.enable_grad():
             pairs = zip(self.gradients(tensors, grads, self.forward), given, strict=True)
-            used = {grad: tangent.to(grad.dtype) for grad, tangent in pairs if grad is not None}
-        if not all(grad.requires_grad for grad in used):
+            used = [(grad, tangent.to(grad.dtype)) for grad, tangent in pairs if grad is not None]
+        if not all(grad.requires_grad for grad, _ in used):
             raise NotImplementedError("autograd cannot follow its backward pass")
         floats = [grad for grad in grads if grad.requires_grad]
+        results, vectors = [grad for grad, _ in used], [tangent for _, tangent in used]
         found = iter(
-            torch.autograd.grad([*used], floats, [*used.values()], create_graph=keeps_graph, allow_unused=True)
+            torch.autograd.grad(results, floats, vectors, create_graph=keeps_graph, allow_unused=True)
             if used
             else [None] * len(floats)
         )

@@ -16,6 +16,8 @@ Kind = enum.IntEnum("Kind", "DEFAULT INPUT OUTPUT GRADIENT WANTED SIZE SIZES CHA
 class Rules:
     """What it saves is the value of each term that only the forward pass knows, or None if no rule will need it."""
 
+    constant_outputs: Sequence[int] = ()
+
     def __init__(self, operator: Operator) -> None:
         self._label = operator.name.removesuffix("_backward")
         self._rules = [(builtin(name), *rest) for name, *rest in operator.native.rules]
