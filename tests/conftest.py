@@ -22,6 +22,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--attribute-path", action="store_true", help="read tensors as under a torch older than 2.10")
+
+
+def pytest_configure(config):
+    if config.getoption("--attribute-path"):
+        torch.Tensor.__dlpack_c_exchange_api__ = None  # jitops looks for it at its first call
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         pytest.skip("no GPU")

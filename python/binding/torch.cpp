@@ -32,7 +32,8 @@ class Torch final : public Framework {
         raw_stream_(find(torch, {"_C", "_cuda_getCurrentRawStream"})),
         current_device_(find(torch, {"_C", "_cuda_getDevice"})),
         empty_on_current_device_(find(torch, {"_C", "_dynamo", "guards", "_empty_strided_cuda"})),
-        exchange_(dlpack::exchange_api_of(tensor_type_)) {
+        exchange_(dlpack::exchange_api_of(tensor_type_)),
+        is_for_rocm_(!find(torch, {"version", "hip"}).is_none()) {
     for (const char* name : {"_len_torch_dispatch_stack", "_is_torch_function_mode_enabled",
                              "_are_functorch_transforms_active", "_is_tracing"}) {
       watchers_.push_back(find(torch, {"_C", name}));
@@ -132,6 +133,8 @@ class Torch final : public Framework {
       throw BadArgument{PyExc_TypeError, "must be a dense tensor, got " + std::string(py::str(layout_.of(array)))};
     }
     if (is_true(is_cuda_.of(array))) {
+      // ROCm's torch calls AMD's GPUs "cuda" too.
+      if (is_for_rocm_) throw BadArgument{PyExc_ValueError, "is on an AMD GPU, and jitops runs only on NVIDIA's"};
       view.tensor.device = {JITOPS_CUDA, static_cast<int32_t>(PyLong_AsLong(get_device_.call(array).ptr()))};
     } else if (is_true(is_cpu_.of(array))) {
       view.tensor.device = {JITOPS_CPU, 0};
@@ -174,6 +177,7 @@ class Torch final : public Framework {
       raw_stream_, current_device_, empty_on_current_device_;
   std::vector<py::object> watchers_;
   const dlpack::ExchangeApi* exchange_;
+  bool is_for_rocm_;
   py::tuple dtype_keyword_ = py::make_tuple(Name("dtype").handle());
   Name data_ptr_{"data_ptr"}, dtype_{"dtype"}, get_device_{"get_device"}, is_cpu_{"is_cpu"}, is_cuda_{"is_cuda"},
       is_neg_{"is_neg"}, layout_{"layout"}, new_empty_strided_{"new_empty_strided"}, requires_grad_{"requires_grad"},

@@ -43,7 +43,7 @@ struct jitops_private_plan {  // NOLINT(*-identifier-naming): the C API's name
   }
 };
 
-jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* record, int builtins,
+jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* records, int builtins,
                                            jitops_private_plan** plan, const char** json) {
   return api::guarded({}, [&] {
     auto made = std::make_unique<jitops_private_plan>();
@@ -56,21 +56,23 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
     // Before a record's kernels join those that imports have defined.
     const std::vector<Variant> loaded = authoring::LoadedFile::all_variants();
     const std::vector<Variant> of_extensions = extension::ModuleKernel::all_variants();
-    record::Replay replay;
-    if (*record != '\0') {
-      const Record recorded = read_record(record);
+    std::set<std::string> declared_kernels;
+    for (const std::string_view line : split(records, "\n")) {
+      const std::string path(line);
+      const Record recorded = read_record(path);
       for (const RecordedCall& each : recorded.calls) made->add(jitops::plan(*each.op, each.call));
       for (const std::string& name : recorded.undefined) {
         warn("skipping the calls of ", name, ": name the module that defines it, or record again if it has changed");
       }
-      replay = record::replay(record, recorded);
+      record::Replay replay = record::replay(path, recorded);
       made->add(replay.variants);
+      declared_kernels.merge(replay.declared_kernels);
     }
     const size_t first_optional = made->variants.size();
     made->add(loaded);
     made->add(of_extensions);
     const std::set<std::string> templates = made->unplanned(authoring::LoadedFile::all_kernel_names());
-    std::erase_if(replay.declared_kernels, [&](const std::string& name) { return templates.contains(name); });
+    std::erase_if(declared_kernels, [&](const std::string& name) { return templates.contains(name); });
     made->compilers = cuda::prebuild_compilers(arch_list);
 
     const auto describe = [](const cuda::Compiler& compiler) {
@@ -84,7 +86,7 @@ jitops_status jitops_private_plan_prebuild(const char* arch_list, const char* re
         {"kernels", Json::array(made->variants, [](const Variant& variant) { return variant.name(); })},
         {"first_optional", first_optional},
         {"unknown_templates", Json::array(templates, std::identity())},
-        {"never_launched", Json::array(made->unplanned(replay.declared_kernels), std::identity())},
+        {"never_launched", Json::array(made->unplanned(declared_kernels), std::identity())},
         {"compilers", Json::array(made->compilers, describe)},
     }));
     *plan = made.release();

@@ -10,9 +10,31 @@
 namespace jitops {
 namespace {
 
+// No shell reads the values in a Dockerfile, a .env file or a systemd unit, so quotes and line ends stay in them.
+std::string_view unquoted(std::string_view text) {
+  text = trim(text);
+  const bool starts_with_quote = text.starts_with('"') || text.starts_with('\'');
+  if (starts_with_quote && text.find(text.front(), 1) == text.size() - 1) return trim(text.substr(1, text.size() - 2));
+  return text;
+}
+
+std::string read_text(const char* name) { return std::string(unquoted(os::environment(name))); }
+
+// For the same reason, the home folder may still be written ~ or $HOME.
+std::string with_home(const char* name, std::string_view path) {
+  const std::string_view first = path.substr(0, path.find('/'));
+  if (first.empty() || std::string_view("~$\"'").find(first.front()) == std::string_view::npos)
+    return std::string(path);
+  const std::string home = os::environment("HOME");
+  if (home.empty() || (first != "~" && first != "$HOME" && first != "${HOME}")) {
+    fail(ErrorKind::value, name, " starts with ", first, ", which no shell has expanded; write the path in full");
+  }
+  return concat(home, path.substr(first.size()));
+}
+
 bool read_switch(const char* name, bool fallback) {
-  const std::string text = os::environment(name);
-  const std::string word = lowercase(trim(text));
+  const std::string text = read_text(name);
+  const std::string word = lowercase(text);
   if (word.empty()) return fallback;
   if (word == "1" || word == "true" || word == "on" || word == "yes") return true;
   if (word == "0" || word == "false" || word == "off" || word == "no") return false;
@@ -21,8 +43,8 @@ bool read_switch(const char* name, bool fallback) {
 
 // Takes 1073741824, 500M, 1.5 GB or 2GiB. Every unit is a power of 1024.
 uint64_t read_bytes(const char* name, uint64_t fallback) {
-  const std::string text = os::environment(name);
-  const std::string word = lowercase(trim(text));
+  const std::string text = read_text(name);
+  const std::string word = lowercase(text);
   if (word.empty()) return fallback;
   const size_t digits = std::min(word.find_first_not_of("0123456789."), word.size());
   const std::optional<double> number = parse_number<double>(std::string_view(word).substr(0, digits));
@@ -38,23 +60,23 @@ uint64_t read_bytes(const char* name, uint64_t fallback) {
 }
 
 // Paths are made absolute at once, so that a later change of directory does not move them.
-std::string read_path(const char* name) {
-  const std::string path = os::environment(name);
-  return path.empty() ? path : os::absolute_path(path);
+std::string full_path(const char* name, std::string_view path) {
+  return path.empty() ? "" : os::absolute_path(with_home(name, path));
 }
 
 Settings read_settings() {
   Settings result;
   result.arch = trim(os::environment("JITOPS_ARCH"));
-  const std::string folders = os::environment("JITOPS_CACHE_DIR");
-  for (const std::string_view folder : split(folders, ":")) {
-    result.cache_folders.push_back(os::absolute_path(std::string(folder)));
+  const std::string folders = read_text("JITOPS_CACHE_DIR");
+  for (const std::string_view piece : split(folders, ":")) {
+    const std::string_view folder = unquoted(piece);
+    if (!folder.empty()) result.cache_folders.push_back(full_path("JITOPS_CACHE_DIR", folder));
   }
   result.cache_limit = read_bytes("JITOPS_CACHE_LIMIT", result.cache_limit);
   result.compile = read_switch("JITOPS_COMPILE", result.compile);
   result.specialize = read_switch("JITOPS_SPECIALIZE", result.specialize);
-  result.record = read_path("JITOPS_RECORD");
-  result.nvrtc = os::environment("JITOPS_NVRTC");
+  result.record = full_path("JITOPS_RECORD", read_text("JITOPS_RECORD"));
+  result.nvrtc = with_home("JITOPS_NVRTC", read_text("JITOPS_NVRTC"));
   result.log = read_switch("JITOPS_LOG", result.log);
   result.debug = read_switch("JITOPS_DEBUG", result.debug);
   return result;

@@ -102,14 +102,36 @@ std::string compile(const Program& program) {
   return *image;
 }
 
-std::string find_or_compile(const Program& program) {
-  CacheEntry entry{
-      .identity = program.identity(), .kernel = program.name, .target = std::string(kTarget), .compiler = "host"};
-  for (FoundEntry& found : find_entries(entry.identity)) {
-    if (found.entry.target != kTarget) continue;
-    note_use(found);
-    return std::move(found.entry.image);
+// Hosts that share a folder may differ in more than their processor, so an entry that does not load is a miss.
+std::optional<os::Library> load_cached(const CacheEntry& wanted) {
+  for (const FoundEntry& found : find_entries(wanted.identity)) {
+    if (found.entry.file_name() != wanted.file_name()) continue;
+    try {
+      const os::Library library = os::Library::from_memory(found.entry.image);
+      note_use(found);
+      return library;
+    } catch (const Error& error) {
+      log("ignoring ", found.path, ", which does not load: ", error.what());
+    }
   }
+  return std::nullopt;
+}
+
+os::Library load_compiled(const Program& program, const std::string& image) {
+  try {
+    return os::Library::from_memory(image);
+  } catch (const Error& error) {
+    fail(ErrorKind::unavailable, "what ", host_compiler().front(), " made of ", program.name, " does not load (",
+         error.what(), "); a function may be undefined, or CXX may name a compiler for another machine");
+  }
+}
+
+os::Library find_or_compile(const Program& program) {
+  CacheEntry entry{.identity = program.identity(),
+                   .kernel = program.name,
+                   .target = std::string(kTarget),
+                   .compiler = std::string(kHostProcessor)};
+  if (const std::optional<os::Library> library = load_cached(entry)) return *library;
   if (!settings().compile) {
     fail(ErrorKind::unavailable, "the emulator must compile ", program.name, ", but JITOPS_COMPILE is 0");
   }
@@ -122,8 +144,9 @@ std::string find_or_compile(const Program& program) {
          "); run `pip install 'jitops[compiler]'`, install g++, or name a compiler in CXX");
   }
   log("compiled: ", program.name, " for the emulator in ", stopwatch.milliseconds(), " ms");
+  const os::Library library = load_compiled(program, entry.image);
   store_entry_or_warn(entry);
-  return std::move(entry.image);
+  return library;
 }
 
 void share_variables(const Program& program, const os::Library& library) {
@@ -141,7 +164,7 @@ LoadedKernel& EmulatorBackend::load(const Variant& variant) {
   LoadedKernel& row = variant.kernel->row(variant.constants, kEmulatorPlace);
   load_once(row, [&] {
     const Program program = emulator_program(variant);
-    const os::Library library = os::Library::from_memory(find_or_compile(program));
+    const os::Library library = find_or_compile(program);
     share_variables(program, library);
     if (program.tells_parameters) {
       const auto* counted = *static_cast<const uint32_t* const*>(library.symbol("jitops_parameters"));

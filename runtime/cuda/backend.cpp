@@ -19,13 +19,21 @@ GpuBackend::GpuBackend(int device, void* stream)
       context_(driver_, device) {}
 
 GpuBackend::~GpuBackend() {
-  for (const DevicePointer memory : temporaries_) driver_.cuMemFreeAsync(memory, stream_);
+  if (!temporaries_.empty() && !uses_pool_) driver_.cuStreamSynchronize(stream_);
+  for (const DevicePointer memory : temporaries_) {
+    uses_pool_ ? driver_.cuMemFreeAsync(memory, stream_) : driver_.cuMemFree_v2(memory);
+  }
 }
 
 void* GpuBackend::temporary(size_t bytes) {
   temporaries_.reserve(temporaries_.size() + 1);
   DevicePointer memory = 0;
-  driver_.check(driver_.cuMemAllocAsync(&memory, std::max<size_t>(bytes, 1), stream_),
+  bytes = std::max<size_t>(bytes, 1);
+  uses_pool_ = driver_.has_memory_pools(device_);
+  if (!uses_pool_ && is_capturing()) {
+    fail(ErrorKind::device, gpu_.name, " has no memory pools, so a graph capture needs the host's allocate_workspace");
+  }
+  driver_.check(uses_pool_ ? driver_.cuMemAllocAsync(&memory, bytes, stream_) : driver_.cuMemAlloc_v2(&memory, bytes),
                 "allocating a workspace, for lack of the host's allocate_workspace,");
   return memory_at(temporaries_.emplace_back(memory));
 }

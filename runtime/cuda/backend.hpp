@@ -42,6 +42,7 @@ class GpuBackend final : public Backend {
   Stream stream_;
   ContextScope context_;
   std::vector<DevicePointer> temporaries_;
+  bool uses_pool_ = false;
 };
 
 }  // namespace jitops::cuda

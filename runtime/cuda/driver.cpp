@@ -61,6 +61,7 @@ Driver::Driver() : DriverApi{}, library_(open_driver()), path_(library_.path()) 
     fail(ErrorKind::unavailable, "the driver supports CUDA ", version_,
          ", and jitops needs 12; install driver 525 or newer");
   }
+  if (version_ >= Version{12, 4}) library_.bind(green_context_of_, "cuStreamGetGreenCtx");
   int count = 0;
   check(cuDeviceGetCount(&count), "counting the GPUs");
   for (int index = 0; index < count; ++index) gpus_.push_back(query_gpu(index));
@@ -121,6 +122,19 @@ Context Driver::primary_context(int index) const {
   return context;
 }
 
+bool Driver::is_in_green_context(int index) const {
+  int device = 0;
+  void* green_context = nullptr;
+  return green_context_of_ != nullptr && cuCtxGetDevice(&device) == kSuccess && device == handle(index) &&
+         green_context_of_(nullptr, &green_context) == kSuccess && green_context != nullptr;
+}
+
+bool Driver::has_memory_pools(int index) const {
+  int answer = 0;
+  check(cuDeviceGetAttribute(&answer, kHasMemoryPools, handle(index)), "asking for the GPU's properties");
+  return answer != 0;
+}
+
 void Driver::refuse(Result result, std::string_view action) const {
   const char* name = nullptr;
   cuGetErrorName(result, &name);
@@ -131,11 +145,12 @@ void Driver::refuse(Result result, std::string_view action) const {
                          : "");
 }
 
-ContextScope::ContextScope(const Driver& driver, int device) : driver_(driver) {
+ContextScope::ContextScope(const Driver& driver, int device, Green green) : driver_(driver) {
   Context wanted = driver.primary_context(device);
   Context current = nullptr;
   driver.check(driver.cuCtxGetCurrent(&current), "asking for the current context");
   if (current == wanted) return;
+  if (current != nullptr && green == Green::keep && driver.is_in_green_context(device)) return;
   driver.check(driver.cuCtxPushCurrent_v2(wanted), "switching to the tensors' device");
   pushed_ = true;
 }

@@ -28,7 +28,10 @@ inline constexpr Result kNoDevice = 100;
 inline constexpr Result kInvalidImage = 200;
 inline constexpr Result kNoBinaryForGpu = 209;
 inline constexpr Result kInvalidPtx = 218;
+inline constexpr Result kJitCompilerNotFound = 221;
 inline constexpr Result kUnsupportedPtxVersion = 222;
+inline constexpr Result kJitCompilationDisabled = 223;
+inline constexpr Result kInvalidSource = 300;
 inline constexpr Result kNotReady = 600;
 inline constexpr Result kIllegalAddress = 700;
 inline constexpr Result kLaunchTimeout = 702;
@@ -41,6 +44,7 @@ inline constexpr int kL2CacheBytes = 38;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
 inline constexpr int kMaxSharedBytesPerBlock = 97;
+inline constexpr int kHasMemoryPools = 115;
 
 inline constexpr int kMaxThreadsPerBlock = 0;
 inline constexpr int kStaticSharedBytes = 1;
@@ -68,6 +72,7 @@ struct DriverApi {
   Result (*cuDeviceGetAttribute)(int* value, int attribute, int device);
   Result (*cuDevicePrimaryCtxRetain)(Context* context, int device);
   Result (*cuCtxGetCurrent)(Context* context);
+  Result (*cuCtxGetDevice)(int* device);
   Result (*cuCtxPushCurrent_v2)(Context context);
   Result (*cuCtxPopCurrent_v2)(Context* context);
   Result (*cuModuleLoadData)(Module* module, const void* image);
@@ -80,6 +85,8 @@ struct DriverApi {
                            void** extra);
   Result (*cuMemAllocAsync)(DevicePointer* memory, size_t bytes, Stream stream);
   Result (*cuMemFreeAsync)(DevicePointer memory, Stream stream);
+  Result (*cuMemAlloc_v2)(DevicePointer* memory, size_t bytes);
+  Result (*cuMemFree_v2)(DevicePointer memory);
   Result (*cuMemsetD8Async)(DevicePointer memory, unsigned char value, size_t bytes, Stream stream);
   Result (*cuMemcpyDtoHAsync_v2)(void* destination, DevicePointer source, size_t bytes, Stream stream);
   Result (*cuMemcpyAsync)(DevicePointer destination, DevicePointer source, size_t bytes, Stream stream);
@@ -99,6 +106,7 @@ struct DriverApi {
     visit(cuDeviceGetAttribute, "cuDeviceGetAttribute");
     visit(cuDevicePrimaryCtxRetain, "cuDevicePrimaryCtxRetain");
     visit(cuCtxGetCurrent, "cuCtxGetCurrent");
+    visit(cuCtxGetDevice, "cuCtxGetDevice");
     visit(cuCtxPushCurrent_v2, "cuCtxPushCurrent_v2");
     visit(cuCtxPopCurrent_v2, "cuCtxPopCurrent_v2");
     visit(cuModuleLoadData, "cuModuleLoadData");
@@ -109,6 +117,8 @@ struct DriverApi {
     visit(cuLaunchKernel, "cuLaunchKernel");
     visit(cuMemAllocAsync, "cuMemAllocAsync");
     visit(cuMemFreeAsync, "cuMemFreeAsync");
+    visit(cuMemAlloc_v2, "cuMemAlloc_v2");
+    visit(cuMemFree_v2, "cuMemFree_v2");
     visit(cuMemsetD8Async, "cuMemsetD8Async");
     visit(cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2");
     visit(cuMemcpyAsync, "cuMemcpyAsync");

@@ -26,7 +26,8 @@ class RelaxedCapture {
 
 bool blames_image(Result result) {
   return result == kInvalidImage || result == kNoBinaryForGpu || result == kInvalidPtx ||
-         result == kUnsupportedPtxVersion;
+         result == kUnsupportedPtxVersion || result == kInvalidSource || result == kJitCompilerNotFound ||
+         result == kJitCompilationDisabled;
 }
 
 class Loader {
@@ -41,13 +42,23 @@ class Loader {
            " and JITOPS_COMPILE is 0; run jitops prebuild --arch ", gpu_.arch / 10, ".", gpu_.arch % 10,
            ", adding --from with a JITOPS_RECORD file for unusual calls");
     }
-    const Compiler compiler = choose_compiler(gpu_);
-    const Program& program = look_up(compiler.target).program;
-    const CacheEntry entry = compiler.nvrtc->compile(program, compiler.target);
-    store_entry_or_warn(entry);
-    // From memory: on a network filesystem, the file may not be visible even to its writer.
-    driver_.check(load_image(program, entry), "loading " + program.name);
-    return function_;
+    std::vector<Target> targets = acceptable_targets(gpu_);
+    for (Compiler compiler = choose_compiler(gpu_);;) {
+      const Program& program = look_up(compiler.target).program;
+      const CacheEntry entry = compiler.nvrtc->compile(program, compiler.target);
+      const Result result = load_image(program, entry);
+      if (result == kSuccess) {
+        store_entry_or_warn(entry);
+        return function_;
+      }
+      std::erase(targets, compiler.target);
+      // PTX is the last resort: a driver that refuses the newest has no use for older.
+      const bool may_go_on = blames_image(result) && !compiler.target.is_ptx;
+      const std::optional<Compiler> next = may_go_on ? find_compiler(gpu_, targets) : std::nullopt;
+      if (!next) driver_.refuse(result, concat("loading ", program.name, " for ", compiler.target));
+      log("the driver refused ", program.name, " for ", compiler.target, " with error ", result);
+      compiler = *next;
+    }
   }
 
  private:
@@ -98,6 +109,7 @@ class Loader {
   // Modules are never unloaded: a CUDA graph may still refer to them.
   Result load_image(const Program& program, const CacheEntry& entry) {
     const RelaxedCapture relaxed(driver_);
+    const ContextScope outlives_green_contexts(driver_, row_.place, ContextScope::Green::leave);
     std::string_view symbols = entry.symbol;
     const auto next_symbol = [&] { return std::string(take_until(symbols, ' ')); };
     Module module = nullptr;

@@ -102,8 +102,7 @@ std::vector<const Nvrtc*> all_nvrtcs() {
   return found;
 }
 
-Compiler choose_compiler(const Gpu& gpu) {
-  const std::vector<Target> targets = acceptable_targets(gpu);
+std::optional<Compiler> find_compiler(const Gpu& gpu, const std::vector<Target>& targets) {
   const Nvrtc* chosen = nullptr;
   size_t best = targets.size();
   visit_nvrtcs(gpu.driver.major, [&](const Nvrtc& nvrtc) {
@@ -115,7 +114,13 @@ Compiler choose_compiler(const Gpu& gpu) {
     }
     return best == 0;
   });
-  if (chosen != nullptr) return {chosen, targets[best]};
+  if (chosen == nullptr) return std::nullopt;
+  return Compiler{chosen, targets[best]};
+}
+
+Compiler choose_compiler(const Gpu& gpu) {
+  const std::vector<Target> targets = acceptable_targets(gpu);
+  if (const std::optional<Compiler> compiler = find_compiler(gpu, targets)) return *compiler;
 
   const std::vector<const Nvrtc*> found = all_nvrtcs();
   fail(ErrorKind::unavailable, "no NVRTC can compile ", targets[0], " for ", gpu.name, " with a CUDA ", gpu.driver,

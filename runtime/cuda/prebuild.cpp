@@ -1,6 +1,7 @@
 #include "cuda/prebuild.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/error.hpp"
 #include "core/log.hpp"
@@ -10,14 +11,31 @@
 namespace jitops::cuda {
 namespace {
 
-// Images often set this list for torch, which goes back further than jitops does.
+bool any_nvrtc_knows(Target target) {
+  return std::ranges::any_of(all_nvrtcs(), [&](const Nvrtc* nvrtc) { return nvrtc->supports(target); });
+}
+
+// Images often set this list for torch, whose builds cover more GPUs than jitops or one NVRTC does.
 std::vector<Target> targets_from_torch() {
-  std::vector<Target> targets = parse_targets(os::environment("TORCH_CUDA_ARCH_LIST"), "TORCH_CUDA_ARCH_LIST");
-  std::erase_if(targets, [](Target target) {
-    if (target.arch < kOldestArch) warn("skipping ", target, " of TORCH_CUDA_ARCH_LIST: jitops needs sm_", kOldestArch);
-    return target.arch < kOldestArch;
-  });
+  std::vector<Target> targets = parse_targets_of_torch(os::environment("TORCH_CUDA_ARCH_LIST"));
+  const auto skip = [&](const auto& is_unusable, const std::string& reason) {
+    std::erase_if(targets, [&](Target target) {
+      if (!is_unusable(target)) return false;
+      warn("skipping ", target, " of TORCH_CUDA_ARCH_LIST: ", reason);
+      return true;
+    });
+  };
+  skip([](Target target) { return target.arch < kOldestArch; }, concat("jitops needs sm_", kOldestArch));
+  if (std::ranges::any_of(targets, any_nvrtc_knows)) skip(std::not_fn(any_nvrtc_knows), "no installed NVRTC knows it");
   return targets;
+}
+
+// The release that brought an architecture. No earlier driver runs its GPUs.
+Version first_cuda_for(int arch) {
+  if (arch == 107) return {13, 4};
+  if (arch == 88 || arch == 110) return {13, 0};
+  if (arch == 103 || arch == 121) return {12, 9};
+  return arch >= 100 ? Version{12, 8} : Version{12, 0};
 }
 
 std::vector<Target> targets_of_gpus() {
@@ -50,6 +68,7 @@ std::vector<Compiler> prebuild_compilers(std::string_view arch_list) {
   std::vector<Compiler> compilers;
   for (const Target target : targets) {
     if (target.arch < kOldestArch) fail(ErrorKind::value, "jitops needs sm_", kOldestArch, " or newer, got ", target);
+    if (installed.empty()) fail(ErrorKind::unavailable, "no NVRTC was found; ", install_advice(target.arch, 13));
     std::vector<int> majors;
     for (const Nvrtc* nvrtc : installed) {
       if (!nvrtc->supports(target) || std::ranges::find(majors, nvrtc->version().major) != majors.end()) continue;
@@ -86,7 +105,7 @@ bool prebuild(const Variant& variant, const Compiler& compiler) {
 
 Version oldest_driver(const Compiler& compiler) {
   const Version version = compiler.nvrtc->version();
-  return compiler.target.is_ptx ? version : Version{version.major, 0};
+  return compiler.target.is_ptx ? version : std::max(Version{version.major, 0}, first_cuda_for(compiler.target.arch));
 }
 
 }  // namespace jitops::cuda

@@ -14,7 +14,7 @@ struct Generation {
   std::string_view archs;
 };
 
-// TORCH_CUDA_ARCH_LIST may use these names.
+// In our own lists, a name stands for the cubins that together serve its generation.
 constexpr std::array<Generation, 8> kGenerations{{
     {"maxwell", "50 52"},
     {"pascal", "60 61"},
@@ -25,6 +25,33 @@ constexpr std::array<Generation, 8> kGenerations{{
     {"hopper", "90"},
     {"blackwell", "100 120"},
 }};
+
+// In TORCH_CUDA_ARCH_LIST, it means what it does to torch.utils.cpp_extension.
+constexpr std::array<Generation, 15> kGenerationsOfTorch{{
+    {"kepler", "35+ptx"},
+    {"kepler+tesla", "37"},
+    {"maxwell", "50 52+ptx"},
+    {"maxwell+tegra", "53"},
+    {"pascal", "60 61+ptx"},
+    {"volta", "70+ptx"},
+    {"volta+tegra", "72"},
+    {"turing", "75+ptx"},
+    {"ampere", "80 86+ptx"},
+    {"ampere+tegra", "87"},
+    {"ada", "89+ptx"},
+    {"hopper", "90+ptx"},
+    {"blackwell", "100 103 120 121+ptx"},
+    {"blackwell+tegra", "110"},
+    {"rubin", "107+ptx"},
+}};
+
+// Quotes count as separators because .env files and Dockerfiles often leave them in the value.
+constexpr std::string_view kSeparators = " \t\r\n,;\"'";
+
+// Tegra's numbers lie among those of other GPUs, but its cubins run on no other GPU, and no other's run on it.
+constexpr std::array kTegraArchs{53, 62, 72, 87, 88, 101, 110};
+
+bool is_tegra(int arch) { return std::ranges::find(kTegraArchs, arch) != kTegraArchs.end(); }
 
 bool remove_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -77,8 +104,7 @@ std::optional<Target> target_named(std::string_view name) {
 
 std::vector<Target> parse_targets(std::string_view list, std::string_view origin) {
   std::vector<Target> targets;
-  // Quotes count as separators because .env files and Dockerfiles often leave them in the value.
-  for (const std::string_view word : split(list, " \t\r\n,;\"'")) {
+  for (const std::string_view word : split(list, kSeparators)) {
     if (!add_targets(lowercase(word), targets)) {
       fail(ErrorKind::value, origin, " must list targets such as 8.6, sm_86, compute_80 or 8.0+PTX, got '", word, "'");
     }
@@ -86,12 +112,24 @@ std::vector<Target> parse_targets(std::string_view list, std::string_view origin
   return targets;
 }
 
+std::vector<Target> parse_targets_of_torch(std::string_view list) {
+  const auto spelled_out = [](std::string_view word) {
+    const std::string name = lowercase(word);
+    if (name == "native") return std::string();
+    const auto* found = std::ranges::find(kGenerationsOfTorch, name, &Generation::name);
+    return std::string(found == kGenerationsOfTorch.end() ? word : found->archs);
+  };
+  return parse_targets(join(split(list, kSeparators), " ", spelled_out), "TORCH_CUDA_ARCH_LIST");
+}
+
 std::vector<Target> acceptable_targets(const Gpu& gpu) {
   if (gpu.arch < kOldestArch) {
     fail(ErrorKind::unavailable, gpu.name, " is sm_", gpu.arch, ", and jitops needs sm_", kOldestArch, " or newer");
   }
-  std::vector<Target> targets;
-  for (int arch = gpu.arch; arch / 10 == gpu.arch / 10; --arch) targets.push_back({arch, false});
+  std::vector<Target> targets{{gpu.arch, false}};
+  for (int arch = gpu.arch - 1; arch / 10 == gpu.arch / 10; --arch) {
+    if (!is_tegra(arch) && !is_tegra(gpu.arch)) targets.push_back({arch, false});
+  }
   for (int arch = gpu.arch; arch >= kOldestArch; --arch) targets.push_back({arch, true});
 
   const std::vector<Target> listed = parse_targets(settings().arch, "JITOPS_ARCH");

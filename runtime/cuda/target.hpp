@@ -36,6 +36,9 @@ std::optional<Target> target_named(std::string_view name);
 // semicolons. `origin` names the list in errors.
 std::vector<Target> parse_targets(std::string_view list, std::string_view origin);
 
+// The same for the value of TORCH_CUDA_ARCH_LIST, whose names are torch's. "native" gives no target.
+std::vector<Target> parse_targets_of_torch(std::string_view list);
+
 struct Gpu {
   std::string name;
   int arch = 0;
@@ -45,8 +48,8 @@ struct Gpu {
   Version driver;
 };
 
-// The targets that this GPU may use, best first: its own cubin, older cubins of its generation, then
-// PTX. JITOPS_ARCH narrows the list, and it is an error if nothing remains.
+// The targets that this GPU may use, best first: its own cubin, older cubins of its generation unless
+// either is for Tegra, then PTX. JITOPS_ARCH narrows the list, and it is an error if nothing remains.
 std::vector<Target> acceptable_targets(const Gpu& gpu);
 
 // A driver loads cubins from any compiler of its major version or older, but no PTX newer than itself.

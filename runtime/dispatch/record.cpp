@@ -15,6 +15,10 @@ namespace jitops {
 namespace {
 
 constexpr std::string_view kHeading = "jitops-record";
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// A full disk or a killed process can leave half a line. The next writer ends it with this.
+constexpr std::string_view kTornMark = " # this line had no end";
 
 // A record has the oldest format that can hold its lines, so that earlier releases read it if they can.
 constexpr int kFormatOfCalls = 1;
@@ -152,11 +156,13 @@ struct Recorder {
     for (const KernelLine& earlier : record.kernel_lines) kernel_lines.insert(hash_text(earlier.text));
     undefined = std::move(record.undefined);
     for (const RecordedCall& earlier : record.calls) kinds.insert(kind_of(*earlier.op, earlier.call.values));
-    if (!os::read_file(path).value_or("").ends_with('\n')) os::append_to_file(path, "\n");
   }
 
   void append(const std::string& path, int needed_format, const std::string& lines) {
-    os::append_to_file(path, needed_format > format ? concat(kHeading, " ", needed_format, "\n", lines) : lines);
+    const std::string earlier = os::read_file(path).value_or("");
+    const std::string ending = earlier.empty() || earlier.ends_with('\n') ? "" : concat(kTornMark, "\n");
+    const std::string heading = needed_format > format ? concat(kHeading, " ", needed_format, "\n") : "";
+    os::append_to_file(path, ending + heading + lines);
     format = std::max(format, needed_format);
   }
 };
@@ -189,7 +195,63 @@ int parse_heading(std::span<const std::string_view> words) {
   return format;
 }
 
+struct TextLine {
+  int number;
+  std::vector<std::string_view> words;
+  bool may_be_torn;
+};
+
+std::vector<TextLine> lines_in(std::string_view text) {
+  std::vector<TextLine> lines;
+  const auto add = [&](int number, std::string_view line, bool may_be_torn) {
+    if (line.ends_with(kByteOrderMark)) line.remove_suffix(kByteOrderMark.size());
+    std::vector<std::string_view> words = split(line, " \t");
+    if (!words.empty()) lines.push_back({number, std::move(words), may_be_torn});
+  };
+  for (int number = 1; !text.empty(); ++number) {
+    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    std::string_view whole = text.substr(0, text.find_first_of("\r\n"));
+    const bool may_be_torn = whole.size() == text.size() || whole.ends_with(kTornMark);
+    text.remove_prefix(std::min(text.size(), whole.size() + (text.substr(whole.size()).starts_with("\r\n") ? 2 : 1)));
+    std::string_view line = take_until(whole, '#');
+    // cat puts the next record's heading straight after a last line that has no end.
+    if (const size_t joint = line.rfind(concat(kHeading, " ")); joint != std::string_view::npos) {
+      add(number, line.substr(0, joint), true);
+      line.remove_prefix(joint);
+    }
+    add(number, line, may_be_torn);
+  }
+  return lines;
+}
+
+void add_line(const TextLine& line, Record& record) {
+  const std::vector<std::string_view>& words = line.words;
+  // The heading may repeat: processes start at once, and people join records with cat.
+  if (words[0] == kHeading) {
+    record.format = std::max(record.format, parse_heading(words));
+  } else if (record.format == 0) {
+    fail(ErrorKind::value, "a record starts with '", kHeading, "' and its version");
+  } else if (record.format >= kFormatOfKernels && words[0].starts_with('@')) {
+    record.kernel_lines.push_back({line.number, join(words, " "), line.may_be_torn});
+  } else if (is_users_name(words[0]) && look_up_operator(words[0]) == nullptr) {
+    record.undefined.emplace(words[0]);
+  } else {
+    record.calls.push_back(parse_call(words));
+  }
+}
+
+// Having no end does not excuse a whole heading, or a file that is no record at all.
+bool is_excusable(const TextLine& line, const Record& record) {
+  if (line.words.size() == 1 && kHeading.starts_with(line.words[0])) return line.may_be_torn;
+  return line.may_be_torn && record.format > 0 && line.words[0] != kHeading;
+}
+
 }  // namespace
+
+void refuse_line(const std::string& path, int number, bool may_be_torn, const std::string& problem) {
+  if (!may_be_torn) fail(ErrorKind::value, path, ", line ", number, ": ", problem);
+  warn(path, ", line ", number, ": skipping a line that was cut short (", problem, ")");
+}
 
 void record_call(const std::string& path, const Operator& op, const Values& values) {
   with_recorder(path, [&](Recorder& recorder) {
@@ -215,33 +277,16 @@ Record read_record(const std::string& path) {
   if (contents->starts_with("\xFF\xFE") || contents->starts_with("\xFE\xFF")) {
     fail(ErrorKind::value, path, " is in UTF-16; save it as UTF-8");
   }
-  std::string_view text = *contents;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-
   Record record;
-  for (int number = 1; !text.empty(); ++number) {
-    std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
-    const std::vector<std::string_view> words = split(take_until(line, '#'), " \t");
-    if (words.empty()) continue;
+  const std::vector<TextLine> lines = lines_in(*contents);
+  if (lines.empty()) fail(ErrorKind::value, path, " is empty; run the program with JITOPS_RECORD set to fill it");
+  for (const TextLine& line : lines) {
     try {
-      // The heading may repeat: processes start at once, and people join records with cat.
-      if (words[0] == kHeading) {
-        record.format = std::max(record.format, parse_heading(words));
-      } else if (record.format == 0) {
-        fail(ErrorKind::value, "a record starts with '", kHeading, "' and its version");
-      } else if (record.format >= kFormatOfKernels && words[0].starts_with('@')) {
-        record.kernel_lines.push_back({number, join(words, " ")});
-      } else if (is_users_name(words[0]) && look_up_operator(words[0]) == nullptr) {
-        record.undefined.emplace(words[0]);
-      } else {
-        record.calls.push_back(parse_call(words));
-      }
+      add_line(line, record);
     } catch (const Error& error) {
-      fail(ErrorKind::value, path, ", line ", number, ": ", error.what());
+      refuse_line(path, line.number, is_excusable(line, record), error.what());
     }
   }
-  if (record.format == 0) fail(ErrorKind::value, path, " is empty; run the program with JITOPS_RECORD set to fill it");
   return record;
 }
 

@@ -18,6 +18,7 @@ void record_kernel_lines(const std::string& path, const std::vector<std::string>
 struct KernelLine {
   int number;
   std::string text;  // with one space between words
+  bool may_be_torn;  // its writer did not end it
 };
 
 struct RecordedCall {
@@ -31,6 +32,9 @@ struct Record {
   std::set<std::string> undefined;  // users' operators that this process has not defined
   std::vector<KernelLine> kernel_lines;
 };
+
+// For a line that cannot be read: a warning if it may be torn, and otherwise a value error. Both name the line.
+void refuse_line(const std::string& path, int number, bool may_be_torn, const std::string& problem);
 
 // Throws a value error that names the file and the line.
 Record read_record(const std::string& path);

@@ -17,20 +17,27 @@ bool is_abandoned(const CacheFile& file) {
   return file.is_temporary && now - std::chrono::nanoseconds(file.last_used_ns) > std::chrono::hours(1);
 }
 
-bool may_evict(const CacheFile& file) {
-  if (file.is_temporary) return false;
-  const std::optional<CacheEntry> entry = read_entry(file.path);
-  return !entry || !entry->prebuilt;
+bool is_prebuilt(const CacheFile& file) {
+  const std::optional<CacheEntry> entry = file.is_temporary ? std::nullopt : read_entry(file.path);
+  return entry && entry->prebuilt;
 }
 
-// Returns the bytes that remain.
-uint64_t trim(const std::string& folder, uint64_t limit) {
-  std::vector<CacheFile> files = list_cache_files(folder);
-  std::ranges::sort(files, {}, &CacheFile::last_used_ns);
+uint64_t bytes_of(const std::vector<CacheFile>& files) {
   uint64_t total = 0;
   for (const CacheFile& file : files) total += file.bytes;
+  return total;
+}
+
+// Returns the bytes that remain and count against the limit.
+uint64_t trim(const std::string& folder, uint64_t limit) {
+  std::vector<CacheFile> files = list_cache_files(folder);
+  // Prebuilt entries are never evicted, so if they counted they could leave no room for any other. Telling them
+  // apart means reading every entry, which can wait until the folder is full.
+  if (bytes_of(files) > limit) std::erase_if(files, is_prebuilt);
+  std::ranges::sort(files, {}, &CacheFile::last_used_ns);
+  uint64_t total = bytes_of(files);
   for (const CacheFile& file : files) {
-    if ((is_abandoned(file) || (total > limit && may_evict(file))) && remove_cache_file(file)) {
+    if ((is_abandoned(file) || (total > limit && !file.is_temporary)) && remove_cache_file(file)) {
       log("evicted ", file.path);
       total -= file.bytes;
     }

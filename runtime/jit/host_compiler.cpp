@@ -11,12 +11,6 @@
 namespace jitops {
 namespace {
 
-#ifdef __aarch64__
-constexpr std::string_view kProcessor = "aarch64";
-#else
-constexpr std::string_view kProcessor = "x86_64";
-#endif
-
 bool is_on_path(std::string_view program) {
   const std::string path = os::environment("PATH");
   const std::string folders = path.empty() ? "/bin:/usr/bin" : path;
@@ -28,7 +22,7 @@ bool is_on_path(std::string_view program) {
 }  // namespace
 
 std::vector<std::string> host_compiler() {
-  const std::string chosen = os::environment("CXX");
+  const std::string chosen(trim(os::environment("CXX")));
   std::optional<std::vector<std::string>> words = os::shell_words(chosen);
   if (!words) fail(ErrorKind::value, "CXX must be a command and its options, with matching quotes; got ", chosen);
   if (words->empty()) {
@@ -46,7 +40,7 @@ std::vector<std::string> host_compiler() {
 std::vector<std::string> packaged_compiler() {
   for (const std::string& root : search_roots()) {
     if (const std::optional<std::string> zig = os::resolved_path(root + "/ziglang/zig"); zig && !root.empty()) {
-      return {*zig, "c++", "-target", concat(kProcessor, "-linux-gnu.2.17")};
+      return {*zig, "c++", "-target", concat(kHostProcessor, "-linux-gnu.2.17")};
     }
   }
   return {};

@@ -2,9 +2,16 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace jitops {
+
+#ifdef __aarch64__
+inline constexpr std::string_view kHostProcessor = "aarch64";
+#else
+inline constexpr std::string_view kHostProcessor = "x86_64";
+#endif
 
 // The words of CXX, quoted as in a shell, or else c++, or else the packaged compiler, which CXX=ziglang also names.
 // Throws a value error if a quote is never closed, or if CXX names that compiler and it is not installed.

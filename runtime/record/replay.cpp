@@ -1,5 +1,6 @@
 #include "record/replay.hpp"
 
+#include <algorithm>
 #include <functional>
 
 #include "authoring/loaded_file.hpp"
@@ -113,12 +114,15 @@ class Player {
 }  // namespace
 
 Replay replay(const std::string& path, const Record& record) {
+  // Torn lines go first, so that a whole copy of one takes its place.
+  std::vector<KernelLine> lines = record.kernel_lines;
+  std::ranges::stable_partition(lines, &KernelLine::may_be_torn);
   const auto for_each_line = [&](const std::function<void(const Line&)>& use) {
-    for (const KernelLine& each : record.kernel_lines) {
+    for (const KernelLine& each : lines) {
       try {
         use(Line(each.text));
       } catch (const Error& error) {
-        fail(ErrorKind::value, path, ", line ", each.number, ": ", error.what());
+        refuse_line(path, each.number, each.may_be_torn, error.what());
       }
     }
   };

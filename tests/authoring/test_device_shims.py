@@ -125,7 +125,7 @@ def load_every_kernel():
     return files, templates
 
 
-@pytest.mark.parametrize(("major", "arch"), [(12, "6.0"), (12, "8.0"), (13, "7.5"), (13, "9.0")])
+@pytest.mark.parametrize(("major", "arch"), [("12.0", "6.0"), (12, "8.0"), (13, "7.5"), (13, "9.0")])
 def test_nvrtc_compiles_them(machine, major, arch):
     program = "from authoring.test_device_shims import load_every_kernel; kept = load_every_kernel()"
     (machine.folder / "mine.py").write_text(program)

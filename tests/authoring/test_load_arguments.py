@@ -77,7 +77,7 @@ def test_a_name_means_the_type_that_the_compiler_takes_it_for(device):
     assert ends.tolist() == [2, 7]
 
 
-@pytest.mark.parametrize("major", [12, 13])
+@pytest.mark.parametrize("major", ["12.0", 13])
 def test_nvrtc_reports_each_fields_place(machine, major):
     """Its way is not the emulator's. It compiles the shared variables too."""
     files = [str(STRUCTS), str(STRUCTS.with_name("variables.cu"))]

@@ -63,7 +63,7 @@ def test_what_the_types_cannot_hold(kernels):
         kernels.fill[1, 1]((7, backwards), np.zeros(1, np.int32))
 
 
-@pytest.mark.parametrize("major", [12, 13])
+@pytest.mark.parametrize("major", ["12.0", 13])
 def test_nvrtc_compiles_them(machine, major):
     path = machine.folder / "kernels.cu"
     path.write_text(SOURCE)

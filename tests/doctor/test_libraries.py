@@ -194,6 +194,29 @@ def test_code_for_other_gpus(build, mock):
     assert '"8.6+PTX"' in report["findings"][1]["remedy"]
 
 
+def test_code_for_tegra(build, mock):
+    fatbin = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, 32) + struct.pack("<H2xIQ12xI", 2, 32, 0, 87)
+    path = build("ext.so", f'[[gnu::section(".nv_fatbin")]] unsigned char code[] = {{{str(list(fatbin))[1:-1]}}};')
+    report = json.loads(mock.jitops("doctor", "--json", path, MOCK_GPUS="87,89").stdout)
+    assert [each["symbol"] for each in report["findings"]] == ["sm_89"]
+
+
+@pytest.mark.parametrize("helper_is_beside", ["link", "file"])
+def test_origin_is_the_folder_of_a_symbolic_link(build, doctor, tmp_path, helper_is_beside):
+    name = f"beside_{helper_is_beside}"  # this process keeps a library that it has once loaded
+    helper = build(f"{helper_is_beside}/lib{name}.so", HELPER)
+    real = build("file/ext.so", CALLS_HELPER, f"-L{helper.parent}", f"-l{name}", "-Wl,-rpath,$ORIGIN")
+    (link := tmp_path / "link" / "ext.so").parent.mkdir(exist_ok=True)
+    link.symlink_to(real)
+    if helper_is_beside == "link":
+        ctypes.CDLL(str(link))
+        assert doctor(link) == []
+    else:
+        with pytest.raises(OSError, match=name):
+            ctypes.CDLL(str(link))
+        assert [each["symbol"] for each in doctor(link)] == [helper.name]
+
+
 def test_a_sound_library_has_no_findings_and_is_not_run(build, doctor, tmp_path):
     source = f"""
         extern "C" {{ int creat(const char*, unsigned); void* PyLong_FromLong(long); [[gnu::weak]] void optional(); }}

@@ -37,6 +37,7 @@ SAME(DriverApi, cuDeviceGetName);
 SAME(DriverApi, cuDeviceGetAttribute);
 SAME(DriverApi, cuDevicePrimaryCtxRetain);
 SAME(DriverApi, cuCtxGetCurrent);
+SAME(DriverApi, cuCtxGetDevice);
 SAME(DriverApi, cuCtxPushCurrent_v2);
 SAME(DriverApi, cuCtxPopCurrent_v2);
 SAME(DriverApi, cuModuleLoadData);
@@ -47,6 +48,8 @@ SAME(DriverApi, cuFuncSetAttribute);
 SAME(DriverApi, cuLaunchKernel);
 SAME(DriverApi, cuMemAllocAsync);
 SAME(DriverApi, cuMemFreeAsync);
+SAME(DriverApi, cuMemAlloc_v2);
+SAME(DriverApi, cuMemFree_v2);
 SAME(DriverApi, cuMemsetD8Async);
 SAME(DriverApi, cuMemcpyDtoHAsync_v2);
 SAME(DriverApi, cuMemcpyAsync);
@@ -71,7 +74,7 @@ SAME(NvrtcApi, nvrtcGetCUBINSize);
 SAME(NvrtcApi, nvrtcGetCUBIN);
 
 // No function was left out above.
-static_assert(sizeof(jitops::cuda::DriverApi) == 25 * sizeof(void*));
+static_assert(sizeof(jitops::cuda::DriverApi) == 28 * sizeof(void*));
 static_assert(sizeof(jitops::cuda::NvrtcApi) == 15 * sizeof(void*));
 
 using namespace jitops::cuda;
@@ -86,6 +89,10 @@ static_assert(kInvalidImage == CUDA_ERROR_INVALID_IMAGE);
 static_assert(kNoBinaryForGpu == CUDA_ERROR_NO_BINARY_FOR_GPU);
 static_assert(kInvalidPtx == CUDA_ERROR_INVALID_PTX);
 static_assert(kUnsupportedPtxVersion == CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+static_assert(kJitCompilerNotFound == CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+static_assert(kJitCompilationDisabled == CUDA_ERROR_JIT_COMPILATION_DISABLED);
+static_assert(kInvalidSource == CUDA_ERROR_INVALID_SOURCE);
+static_assert(kHasMemoryPools == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
 static_assert(kIllegalAddress == CUDA_ERROR_ILLEGAL_ADDRESS);
 static_assert(kLaunchTimeout == CUDA_ERROR_LAUNCH_TIMEOUT);
 static_assert(kAssert == CUDA_ERROR_ASSERT);

@@ -5,6 +5,8 @@
 //   MOCK_FAIL=cuInit=34 a function and its error; with MOCK_FAIL_ONCE set, only the first time
 //   MOCK_CAPTURING=1    every stream is being captured
 //   MOCK_SPILLS=1       each function needs more local memory than those loaded before it
+//   MOCK_REFUSES=90,ptx images that give error 209: cubins by their architecture, and PTX
+//   MOCK_NO_POOLS=1     the GPUs have no memory pools
 //   MOCK_LOG=FILE
 #include <array>
 #include <atomic>
@@ -21,6 +23,7 @@ using namespace jitops::cuda;
 // NOLINTBEGIN(*-identifier-naming): the names are CUDA's
 struct CUctx_st {
   int device;
+  bool is_green = false;
 };
 struct CUmod_st {
   Context owner;
@@ -35,6 +38,7 @@ namespace {
 
 constexpr Result kInvalidContext = 201;
 constexpr Result kInvalidHandle = 400;
+constexpr Result kNotSupported = 801;
 
 std::array<CUctx_st, 4> contexts{{{0}, {1}, {2}, {3}}};
 thread_local std::vector<Context> context_stack;
@@ -66,6 +70,12 @@ Result note(const std::string& function, const std::string& details = "") {
   return std::stoi(failure.substr(function.size() + 1));
 }
 
+// It is among the ELF header's flags, at a place that depends on the header's ABI version.
+std::string arch_of(const void* cubin) {
+  const auto* bytes = static_cast<const unsigned char*>(cubin);
+  return std::to_string(bytes[bytes[8] >= 8 ? 49 : 48]);
+}
+
 template <class T, class U>
 Result answer(T* out, U value) {
   *out = value;
@@ -90,11 +100,25 @@ Result cuDeviceGetName(char* name, int length, int device) {
 Result cuDeviceGetAttribute(int* value, int attribute, int device) {
   if (attribute == kComputeCapabilityMajor) return answer(value, architectures()[device] / 10);
   if (attribute == kComputeCapabilityMinor) return answer(value, architectures()[device] % 10);
+  if (attribute == kHasMemoryPools) return answer(value, setting("MOCK_NO_POOLS").empty());
   return answer(value, attribute == kMaxSharedBytesPerBlock ? 100'000 : 4);
 }
 
 Result cuDevicePrimaryCtxRetain(Context* context, int device) { return answer(context, &contexts.at(device)); }
 Result cuCtxGetCurrent(Context* context) { return answer(context, current()); }
+
+Result cuCtxGetDevice(int* device) {
+  return current() == nullptr ? kInvalidContext : answer(device, current()->device);
+}
+
+// For tests, in place of cuCtxCreate and of the four calls that make a green context.
+Result mock_create_context(Context* context, int device, int is_green) {
+  return answer(context, new CUctx_st{device, is_green != 0});
+}
+
+Result cuStreamGetGreenCtx(Stream /*stream*/, void** green_context) {
+  return answer(green_context, current()->is_green ? current() : nullptr);
+}
 
 Result cuCtxPushCurrent_v2(Context context) {
   context_stack.push_back(context);
@@ -111,6 +135,10 @@ Result cuModuleLoadData(Module* module, const void* image) {
   if (current() == nullptr) return kInvalidContext;
   *module = new CUmod_st{current()};
   const bool is_cubin = *static_cast<const char*>(image) == '\x7f';
+  if (("," + setting("MOCK_REFUSES") + ",").find("," + (is_cubin ? arch_of(image) : "ptx") + ",") !=
+      std::string::npos) {
+    return kNoBinaryForGpu;
+  }
   return note("cuModuleLoadData",
               std::string(is_cubin ? " cubin" : " ptx") + (capture_mode == kCaptureModeRelaxed ? " relaxed" : ""));
 }
@@ -136,15 +164,24 @@ Result cuFuncSetAttribute(Function /*function*/, int /*attribute*/, int /*value*
 Result cuLaunchKernel(Function function, unsigned /*x*/, unsigned /*y*/, unsigned /*z*/, unsigned /*block_x*/,
                       unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared_bytes*/, Stream stream,
                       void** /*arguments*/, void** /*extra*/) {
-  if (function->owner != current()) return kInvalidHandle;
+  if (current() == nullptr) return kInvalidContext;
+  if (function->owner != (current()->is_green ? &contexts.at(current()->device) : current())) return kInvalidHandle;
   return note("cuLaunchKernel", " " + function->name + " device=" + std::to_string(function->owner->device) +
-                                    " stream=" + std::to_string(reinterpret_cast<size_t>(stream)));
+                                    " stream=" + std::to_string(reinterpret_cast<size_t>(stream)) +
+                                    (current()->is_green ? " green" : ""));
 }
 
 Result cuMemAllocAsync(DevicePointer* memory, size_t /*bytes*/, Stream /*stream*/) {
   *memory = 1 << 20;
-  return note("cuMemAllocAsync");
+  return setting("MOCK_NO_POOLS").empty() ? note("cuMemAllocAsync") : kNotSupported;
 }
+
+Result cuMemAlloc_v2(DevicePointer* memory, size_t /*bytes*/) {
+  *memory = 1 << 20;
+  return note("cuMemAlloc_v2");
+}
+
+Result cuMemFree_v2(DevicePointer /*memory*/) { return note("cuMemFree_v2"); }
 
 Result cuMemFreeAsync(DevicePointer /*memory*/, Stream /*stream*/) { return note("cuMemFreeAsync"); }
 

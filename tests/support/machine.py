@@ -13,11 +13,13 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-def nvrtc_path(major):
-    for folder in site.getsitepackages():
-        for path in Path(folder).glob(f"nvidia/*/lib/libnvrtc.so.{major}"):
+def nvrtc_path(version):
+    """12 or 13, or "12.0" for the oldest, which the Makefile installs apart since pip keeps one of each package."""
+    folders = [ROOT / "build" / "nvrtc-12.0"] if version == "12.0" else site.getsitepackages()
+    for folder in folders:
+        for path in Path(folder).glob(f"nvidia/*/lib/libnvrtc.so.{int(float(version))}"):
             return str(path)
-    pytest.skip(f"NVRTC {major} is not installed")
+    pytest.skip(f"NVRTC {version} is not installed")
 
 
 def build_mock_driver(folder):

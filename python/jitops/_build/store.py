@@ -28,7 +28,8 @@ _thread_locks: dict[str, threading.Lock] = {}
 
 
 def key_of(*parts: object) -> str:
-    return _native.hash_bytes(ascii(parts).encode())
+    """Hosts with different processors may share the folder."""
+    return _native.hash_bytes(ascii((os.uname().machine, parts)).encode())
 
 
 def cache_folder() -> Path | None:

@@ -4,16 +4,19 @@ import argparse
 import importlib
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from jitops import _native
 from jitops._extension import listing
 
-# The first Linux driver of each CUDA major version.
-_OLDEST_DRIVERS = {"12.0": 525, "13.0": 580}
+# The first Linux driver of these CUDA releases.
+_OLDEST_DRIVERS = {"12.0": 525, "12.8": 570, "12.9": 575, "13.0": 580}
 
 # Any other error, such as a full disk, would meet every kernel.
 _ABOUT_ONE_KERNEL = ("could not compile", "whose headers are not installed")
@@ -28,7 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="targets, such as '8.0 9.0+PTX' (default: JITOPS_ARCH, TORCH_CUDA_ARCH_LIST, or this machine's GPUs)",
     )
     parser.add_argument(
-        "--from", dest="record", metavar="FILE", help="also build for the calls and kernels in a JITOPS_RECORD file"
+        "--from",
+        dest="records",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="also build for the calls and kernels in a JITOPS_RECORD file; may repeat, and - is standard input",
     )
     parser.add_argument(
         "-j", dest="jobs", metavar="N", type=int, help="kernels to compile at once (default: all processors)"
@@ -51,13 +59,15 @@ def run(options: argparse.Namespace) -> int:
 
     if options.jobs is not None and options.jobs < 1:
         raise ValueError(f"-j must be at least 1, got {options.jobs}")
-    if options.record == "":
+    if "" in options.records:
         raise ValueError("--from must name a file")
     for name in options.modules:
         _import(name)
     refusals = listing.name_all_kernels()
     start = time.perf_counter()
-    plan = _native.PrebuildPlan(" ".join(options.arch), os.fsencode(options.record or ""), not options.no_builtins)
+    with ExitStack() as copies:
+        records = b"\n".join(os.fsencode(_as_file(name, copies)) for name in options.records)
+        plan = _native.PrebuildPlan(" ".join(options.arch), records, not options.no_builtins)
     kernels, compilers = plan.summary["kernels"], plan.summary["compilers"]
     jobs = len(kernels) * len(compilers)
 
@@ -106,10 +116,23 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
+def _as_file(name: str, copies: ExitStack) -> Path:
+    """The runtime reads only regular files, since a pipe could block it, so a pipe is copied to one."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
+    try:
+        if name != "-" and not path.is_fifo():
+            return path
+        copy = Path(copies.enter_context(tempfile.TemporaryDirectory(prefix="jitops-")), "piped-record")
+        copy.write_bytes(sys.stdin.buffer.read() if name == "-" else path.read_bytes())
+    except OSError as error:
+        raise ValueError(f"cannot read the record {name}: {error.strerror}") from None
+    return copy
+
+
 def _not_attempted(options: argparse.Namespace, summary: dict[str, Any]) -> Iterator[str]:
     if options.no_builtins:
         yield "the built-in operators' common kernels: --no-builtins was given"
-    if listing.has_extensions() and not options.record:
+    if listing.has_extensions() and not options.records:
         yield "any kernels behind extensions' calls of CUB and Thrust: only a record, passed with --from, names them"
     if names := summary["unknown_templates"]:
         yield f"{', '.join(names)}: the template arguments are not known yet; record a run, and pass it with --from"

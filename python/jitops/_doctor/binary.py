@@ -17,6 +17,7 @@ from jitops._doctor.symbols import Definitions, Symbol
 
 _MACHINE, _PROCESSOR = ("EM_AARCH64", "aarch64") if platform.machine() == "aarch64" else ("EM_X86_64", "x86-64")
 _CPU_ONLY_MESSAGE = re.compile(rb"(?i)not compiled with (GPU|CUDA)|implementation for device")
+_TEGRAS = {53, 62, 72, 87, 88, 101, 110}
 # Beyond this many, the folder is a system's, and its libraries say nothing about this one.
 _MOST_NEIGHBOURS = 32
 
@@ -114,10 +115,16 @@ def _check_gpus(library: Library, torch: Torch | None, report: Report) -> None:
         report.notes.append(f"It holds GPU code for {held}. There is no GPU here to compare that with.")
     for architecture, name in gpus.items():
         gpu = int(architecture.removeprefix("sm_"))
-        # Machine code runs on later GPUs of its own generation, and PTX on every later one.
-        if not any(number <= gpu and (is_ptx or number // 10 == gpu // 10) for number, is_ptx in targets):
+        if not any(_runs_on(gpu, *target) for target in targets):
             evidence = f"It holds GPU code for {held}, and none of that runs on {name}."
             report.findings.append(conclude(architecture, library_causes.other_gpu(evidence, f"{gpu / 10}"), path))
+
+
+def _runs_on(gpu: int, target: int, is_ptx: bool) -> bool:
+    """PTX runs on every later GPU. Machine code runs on later ones of its generation, unless either is a Tegra."""
+    if is_ptx or target == gpu:
+        return target <= gpu
+    return target < gpu and target // 10 == gpu // 10 and not {target, gpu} & _TEGRAS
 
 
 def _wrong_python(path: Path) -> list[Finding]:

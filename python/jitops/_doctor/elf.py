@@ -119,7 +119,7 @@ def _chain(section: Any, link: str) -> Iterator[Any]:
 
 def _read_tags(library: Library, dynamic: Any) -> None:
     def folders(text: str) -> list[Path]:
-        origin = str(library.path.resolve().parent)
+        origin = str(library.path.absolute().parent)  # glibc does not follow a library's symbolic link
         return [Path(each.replace("${ORIGIN}", origin).replace("$ORIGIN", origin)) for each in text.split(":")]
 
     for tag in dynamic.iter_tags():

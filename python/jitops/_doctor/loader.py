@@ -57,7 +57,8 @@ def _search(name: str, asker: Library, inherited: list[Path]) -> Library | None:
 
 
 def python() -> Library | None:
-    return read_if_library(Path(sys.executable))
+    """A program's $ORIGIN, unlike a library's, is the folder of its real file."""
+    return read_if_library(Path(sys.executable).resolve())
 
 
 def resolve(roots: Iterable[Library | None], loaded: Mapping[str, Library] | None = None) -> Dependencies:

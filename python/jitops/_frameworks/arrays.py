@@ -64,7 +64,12 @@ class CuPy(ArrayLibrary):
             return self.module.ndarray(shape, dtype, memory, None if 0 in shape else strides)
 
     def stream(self, device: int) -> int:
-        return int(self.module.cuda.get_current_stream(device).ptr)
+        cuda = self.module.cuda
+        # CuPy 12 tells only the current device's stream.
+        if cuda.runtime.getDevice() == device:
+            return int(cuda.get_current_stream().ptr)
+        with cuda.Device(device):
+            return int(cuda.get_current_stream().ptr)
 
     def borrow(self, address: int, device: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any) -> Any:
         cuda = self.module.cuda

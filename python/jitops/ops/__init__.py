@@ -34,6 +34,8 @@ else:
     def __getattr__(name: str) -> type:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from jitops.ops import _modules
-
+        try:
+            from jitops.ops import _modules
+        except ModuleNotFoundError as error:
+            raise AttributeError(f"{__name__}.{name} is an nn.Module, and needs torch ({error})") from error
         return getattr(_modules, name)
