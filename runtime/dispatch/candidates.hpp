@@ -38,10 +38,12 @@ bool fallback(const Call& call, const Problem& problem, GpuSize /*gpu*/) {
 
 // The plan of a candidate that is one launch, with no workspace.
 template <class Params>
-struct OneLaunch : Launch<Params> {
+struct OneLaunch {
+  Launch<Params> kernel;
   Params params;
 
-  void launch(const Call& call, const auto& /*problem*/) const { (*this)(call, params); }
+  [[nodiscard]] bool is_offered(const Call& call) const { return kernel.is_offered(call); }
+  void launch(const Call& call, const auto& /*problem*/) const { kernel(call, params); }
 };
 
 // The position of the first candidate, from `first` on, that serves and pays.

@@ -1,8 +1,7 @@
 // Launching a tuned kernel, with template arguments by name and parameters of the right type.
 #pragma once
 
-#include <algorithm>
-#include <bit>
+#include <cstring>
 #include <optional>
 
 #include "dispatch/call.hpp"
@@ -46,10 +45,9 @@ class TunedKernel : Kernel {
   using Kernel::Kernel;
 
   Launch<Params> with(const Config& config, const Grid& grid) {
-    using Fields = std::array<Constant, sizeof(Config) / sizeof(Constant)>;
-    static_assert(sizeof(Fields) <= sizeof(Constants));
+    static_assert(sizeof config % sizeof(Constant) == 0 && sizeof config <= sizeof(Constants));
     Launch<Params> launch{{this}, grid};
-    std::ranges::copy(std::bit_cast<Fields>(config), launch.variant.constants.begin());
+    std::memcpy(static_cast<void*>(launch.variant.constants.data()), &config, sizeof config);
     return launch;
   }
 };

@@ -1,13 +1,10 @@
 // Chooses the kernels of grid_sample's backward pass, and plans the scatter: a thread owns points, and adds atomically.
-#include "dispatch/kernel_arguments.hpp"
 #include "ops/grid_sample/tiling.hpp"
 #include "ops/shared/gradient_sums.hpp"
 
 namespace jitops::ops::grid_sample {
 namespace {
 
-using namespace kernels::grid_sample;
-using kernels::ceil_div;
 using kernels::kQuad;
 
 struct ScatterConfig {

@@ -1,13 +1,8 @@
 // Chooses and launches the tuned kernels of grid_sample's forward pass.
-#include "dispatch/kernel_arguments.hpp"
 #include "ops/grid_sample/tiling.hpp"
 
 namespace jitops::ops::grid_sample {
 namespace {
-
-using namespace kernels::grid_sample;
-using kernels::ceil_div;
-using kernels::Divisor;
 
 struct ListConfig {
   Constant values, coordinates, reads;

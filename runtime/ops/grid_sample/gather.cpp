@@ -1,12 +1,9 @@
 // Launches grid_sample's backward pass as a gather, which kernels_src/grid_sample/inverse.cuh describes.
-#include "dispatch/kernel_arguments.hpp"
 #include "grid_sample/gather_params.cuh"
 #include "ops/grid_sample/tiling.hpp"
 
 namespace jitops::ops::grid_sample {
 namespace {
-
-using namespace kernels::grid_sample;
 
 struct PointConfig {
   Constant coordinates, reflects;

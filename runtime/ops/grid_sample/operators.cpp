@@ -55,21 +55,22 @@ void run_backward(const Call& call) {
   launch_backward(call, problem);
 }
 
-// One bilinear call of each kind that is worth prebuilding, from which both directions take their samples.
-struct CommonCase {
-  Tensor input;
-  Tensor grid;
-  bool tuned;
-
-  [[nodiscard]] bool channels_last() const { return !input.is_dense(Layout::contiguous); }
-};
-
-std::vector<CommonCase> common_cases() {
-  std::vector<CommonCase> cases;
-  const auto add = [&](Dtype values, Dtype coordinates, int64_t channels, Layout layout, bool tuned) {
-    // A mask is sampled at a list of points.
-    const Tensor grid = sample_tensor(coordinates, {8, 64, channels == 1 ? 1 : 64, 2});
-    cases.push_back({sample_tensor(values, {8, channels, 64, 64}, layout), grid, tuned});
+// One bilinear call of each kind that is worth prebuilding.
+template <bool kIsBackward>
+std::vector<SampleCall> common_calls() {
+  std::vector<SampleCall> calls;
+  const auto add = [&](Dtype values, Dtype coordinates, int64_t channels, Layout layout, bool tuned,
+                       int64_t rows = 64) {
+    const int64_t columns = channels == 1 ? 1 : 64;  // a mask is sampled at a list of points
+    const Tensor input = sample_tensor(values, {8, channels, 64, 64}, layout);
+    const Tensor grid = sample_tensor(coordinates, {8, rows, columns, 2});
+    const bool last = layout == Layout::channels_last;
+    if (!kIsBackward) return calls.push_back({{input, grid, Value(), Value(), false, last}, tuned});
+    const Tensor grad = sample_tensor(values, {8, channels, rows, columns}, layout);
+    // Masks are sampled at fixed points, and fixed images are warped by a learned flow.
+    for (const auto& [wants_input, wants_grid] : {std::pair{true, true}, {channels != 3, channels != 1}}) {
+      calls.push_back({{grad, grid, input, 64, 64, wants_input, wants_grid, Value(), Value(), false, last}, tuned});
+    }
   };
   for (const Dtype dtype : kFloatDtypes) {
     for (const Dtype coordinates : {Dtype::float32, Dtype::float64})
@@ -81,9 +82,8 @@ std::vector<CommonCase> common_cases() {
   }
   // Masks, flows and images.
   for (const int64_t channels : {1, 2, 3, 4}) add(Dtype::float32, Dtype::float32, channels, Layout::contiguous, true);
-  cases.push_back(
-      {sample_tensor(Dtype::float32, {8, 1, 64, 64}), sample_tensor(Dtype::float32, {8, 12544, 1, 2}), true});
-  return cases;
+  add(Dtype::float32, Dtype::float32, 1, Layout::contiguous, true, 12544);
+  return calls;
 }
 
 }  // namespace
@@ -107,15 +107,7 @@ void define(std::vector<Operator>& operators) {
             check_sampling(arguments, input.sizes[2], input.sizes[3]);
           },
       .run = run_forward,
-      .common_calls =
-          [] {
-            std::vector<SampleCall> calls;
-            for (const CommonCase& common : common_cases()) {
-              calls.push_back(
-                  {{common.input, common.grid, Value(), Value(), false, common.channels_last()}, common.tuned});
-            }
-            return calls;
-          },
+      .common_calls = common_calls<false>,
   });
 
   operators.push_back({
@@ -139,26 +131,7 @@ void define(std::vector<Operator>& operators) {
           },
       .check = check_backward,
       .run = run_backward,
-      .common_calls =
-          [] {
-            std::vector<SampleCall> calls;
-            for (const CommonCase& common : common_cases()) {
-              const Tensor& input = common.input;
-              const Tensor grad = sample_tensor(
-                  input.dtype, {input.sizes[0], input.sizes[1], common.grid.sizes[1], common.grid.sizes[2]},
-                  common.channels_last() ? Layout::channels_last : Layout::contiguous);
-              const auto add = [&](bool wants_input, bool wants_grid) {
-                calls.push_back({{grad, common.grid, input, input.sizes[2], input.sizes[3], wants_input, wants_grid,
-                                  Value(), Value(), false, common.channels_last()},
-                                 common.tuned});
-              };
-              add(true, true);
-              // Masks are sampled at fixed points, and fixed images are warped by a learned flow.
-              if (input.sizes[1] == 1) add(true, false);
-              if (input.sizes[1] == 3) add(false, true);
-            }
-            return calls;
-          },
+      .common_calls = common_calls<true>,
   });
 }
 

@@ -1,6 +1,4 @@
 // ps_roi_align and ps_roi_pool, in which each bin has channels of its own.
-#include "core/error.hpp"
-#include "dispatch/operator.hpp"
 #include "ops/shared/pooling.hpp"
 #include "position_sensitive/align.cuh"
 #include "position_sensitive/pool.cuh"
@@ -15,9 +13,6 @@ constinit Kernel align_backward{"position_sensitive/align.cuh", "pooling::PsRoiA
 constinit Kernel pool_forward{"position_sensitive/pool.cuh", "pooling::PsRoiPoolForward"};
 constinit Kernel pool_backward{"position_sensitive/pool.cuh", "pooling::PsRoiPoolBackward"};
 
-// Outputs have few channels, so items cannot afford to take several.
-constexpr int kOneChannelEach = 1;
-
 void check_forward(const Arguments& arguments) {
   pooling::check_forward(arguments);
   const int64_t bins = arguments.integer("output_height") * arguments.integer("output_width");
@@ -26,15 +21,16 @@ void check_forward(const Arguments& arguments) {
   }
 }
 
-auto align_problem(const Call& call) {
-  return pooling::Problem<PsRoiAlignProblem>::of(call, kOneChannelEach,
-                                                 {.sampling_ratio = pooling::sampling_ratio_of(call.arguments)});
+template <template <class, class> class Body, Kernel& kKernel>
+void run(const Call& call) {
+  typename Body<float, float>::Params own{};
+  if constexpr (requires { own.sampling_ratio; }) own.sampling_ratio = pooling::sampling_ratio_of(call.arguments);
+  // Outputs have few channels, so items cannot afford to take several.
+  pooling::run_generic<Body, kKernel>(call, pooling::Problem<decltype(own)>::of(call, /*channel_group=*/1, own));
 }
 
-auto pool_problem(const Call& call) { return pooling::Problem<Problem>::of(call, kOneChannelEach); }
-
-std::vector<SampleCall> forward_calls() { return pooling::generic_calls(5, pooling::sample_forward); }
-std::vector<SampleCall> backward_calls() { return pooling::generic_calls(5, pooling::sample_backward); }
+std::vector<SampleCall> forward_calls() { return pooling::generic_calls(5, /*is_backward=*/false); }
+std::vector<SampleCall> backward_calls() { return pooling::generic_calls(5, /*is_backward=*/true); }
 
 }  // namespace
 
@@ -48,8 +44,7 @@ void define(std::vector<Operator>& operators) {
           {"input = ps_roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
-      .run =
-          [](const Call& call) { pooling::run_forward<PsRoiAlignForward>(call, align_forward, align_problem(call)); },
+      .run = run<PsRoiAlignForward, align_forward>,
       .common_calls = forward_calls,
   });
 
@@ -61,10 +56,7 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"grad_output = ps_roi_align(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
-      .run =
-          [](const Call& call) {
-            pooling::run_backward<PsRoiAlignBackward>(call, align_backward, align_problem(call));
-          },
+      .run = run<PsRoiAlignBackward, align_backward>,
       .common_calls = backward_calls,
   });
 
@@ -77,7 +69,7 @@ void define(std::vector<Operator>& operators) {
           {"input = ps_roi_pool_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = check_forward,
-      .run = [](const Call& call) { pooling::run_forward<PsRoiPoolForward>(call, pool_forward, pool_problem(call)); },
+      .run = run<PsRoiPoolForward, pool_forward>,
       .common_calls = forward_calls,
   });
 
@@ -89,8 +81,7 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"grad_output = ps_roi_pool(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
-      .run =
-          [](const Call& call) { pooling::run_backward<PsRoiPoolBackward>(call, pool_backward, pool_problem(call)); },
+      .run = run<PsRoiPoolBackward, pool_backward>,
       .common_calls = backward_calls,
   });
 }

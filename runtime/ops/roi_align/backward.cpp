@@ -9,10 +9,6 @@
 namespace jitops::ops::roi_align {
 namespace {
 
-using namespace kernels::roi_align;
-using kernels::ceil_div;
-using kernels::kWarpSize;
-
 struct GatherConfig {
   Constant values, coordinates, rows, columns, vector, planar_output, patch_height, patch_width, warps_down,
       warps_across, columns_in_flight, resident;
@@ -26,20 +22,6 @@ constinit TunedKernel<kernels::LoopParams<GatherParams>> find_footprints{"roi_al
 constinit TunedKernel<GatherParams, GatherConfig> gather_backward{"roi_align/backward_gather.cuh",
                                                                   "roi_align::GatherBackward"};
 
-// How a block of the gather covers its tile: each warp has a square patch.
-struct Patches {
-  int side;
-  int down;
-  int across;
-  int columns_in_flight;
-  int resident_blocks;
-};
-
-constexpr Patches kUsualPatches{4, 1, 4, 4, 4};
-
-// Where many rois cover each pixel, smaller patches give more warps to hide the loads.
-constexpr Patches kSmallPatches{2, 2, 4, 2, 4};
-
 bool is_readable_as_vectors(const Tensor& grad) {
   return grad.is_dense(Layout::channels_last) && reinterpret_cast<uintptr_t>(grad.data) % kVectorBytes == 0;
 }
@@ -48,22 +30,24 @@ bool suits_gather(const RoiAlign& problem) {
   return suits_tuned_kernels(problem) && ChannelsLastCopy::serves(problem.pooled);
 }
 
-// How the gather divides the maps among blocks.
+// How the gather divides the maps. A block has a tile, and each of its warps a square patch of that.
 struct Tiles {
-  Patches patches;
+  static constexpr int kHeight = 4;
+  static constexpr int kWarpsAcross = 4;
+  int side;    // of a patch
   int vector;  // the channels of a lane
   int64_t blocks = 0;
 
+  // Where many rois cover each pixel, smaller patches give more warps to hide the loads.
   explicit Tiles(const RoiAlign& problem)
-      : patches(overlaps_heavily(problem) ? kSmallPatches : kUsualPatches), vector(kVectorBytes / problem.sum_bytes()) {
+      : side(overlaps_heavily(problem) ? 2 : 4), vector(kVectorBytes / problem.sum_bytes()) {
     if (problem.channels % vector != 0 || problem.channels <= kWarpSize) vector = 1;
     for (const Tensor& map : problem.maps)
-      blocks += map.sizes[0] * ceil_div(map.sizes[2], height()) * ceil_div(map.sizes[3], width());
+      blocks += map.sizes[0] * ceil_div(map.sizes[2], kHeight) * ceil_div(map.sizes[3], width());
     blocks *= ceil_div(problem.channels, kWarpSize * vector);
   }
 
-  [[nodiscard]] int height() const { return patches.side * patches.down; }
-  [[nodiscard]] int width() const { return patches.side * patches.across; }
+  [[nodiscard]] int width() const { return side * kWarpsAcross; }
 };
 
 // Lanes are channels, and every block looks at every roi. Atomics win if either is wasteful, and for a few rois on
@@ -85,7 +69,7 @@ struct GatherPlan {
   [[nodiscard]] bool is_offered(const Call& call) const { return are_offered(call, gathering, finding, copy); }
 
   void launch(const Call& call, const RoiAlign& problem) const {
-    kernels::LoopParams<GatherParams> loop{{pooling_of(problem), nullptr, tiles.height(), tiles.width()}, problem.rois};
+    kernels::LoopParams<GatherParams> loop{{pooling_of(problem), nullptr, Tiles::kHeight, tiles.width()}, problem.rois};
     if (copy) loop.body.pooling.pooled = view_of<4>(copy->make(call));
     loop.body.footprints = static_cast<Footprint*>(call.workspaces(problem.rois * sizeof(Footprint))[0]);
     finding(call, loop);
@@ -95,24 +79,24 @@ struct GatherPlan {
 
 GatherPlan plan_gather(const RoiAlign& problem, GpuSize /*gpu*/) {
   const Tiles tiles(problem);
-  const Patches& patches = tiles.patches;
+  const int warps_down = Tiles::kHeight / tiles.side;
   const GatherConfig config{.values = problem.precision.values,
                             .coordinates = problem.precision.coordinates,
                             .rows = problem.rows,
                             .columns = problem.columns,
                             .vector = tiles.vector,
                             .planar_output = common_vector_width(problem.maps, 1, tiles.vector) < tiles.vector,
-                            .patch_height = patches.side,
-                            .patch_width = patches.side,
-                            .warps_down = patches.down,
-                            .warps_across = patches.across,
-                            .columns_in_flight = patches.columns_in_flight,
-                            .resident = patches.resident_blocks};
+                            .patch_height = tiles.side,
+                            .patch_width = tiles.side,
+                            .warps_down = warps_down,
+                            .warps_across = Tiles::kWarpsAcross,
+                            .columns_in_flight = tiles.side,
+                            .resident = 4};
   const Grid by_roi{ceil_div(problem.rois, kernels::kLoopThreads), kernels::kLoopThreads};
   return {tiles,
           is_readable_as_vectors(problem.pooled) ? std::nullopt : std::optional(ChannelsLastCopy::plan(problem.pooled)),
           find_footprints.with({.coordinates = problem.precision.coordinates}, by_roi),
-          gather_backward.with(config, {tiles.blocks, patches.down * patches.across * kWarpSize})};
+          gather_backward.with(config, {tiles.blocks, warps_down * Tiles::kWarpsAcross * kWarpSize})};
 }
 
 // Calls add(params), whose maps are then zeroed sums, and rounds those into the gradients.
@@ -131,7 +115,7 @@ bool suits_scatter(const RoiAlign& problem) { return !problem.ordered && suits_t
 
 struct ScatterPlan : Teams {
   void launch(const Call& call, const RoiAlign& problem) const {
-    add_up(call, problem, params, [&](const TeamParams& completed) { (*this)(call, completed); });
+    add_up(call, problem, params, [&](const TeamParams& completed) { kernel(call, completed); });
   }
 };
 
@@ -167,9 +151,8 @@ constexpr Candidate<RoiAlign> kCandidates[]{
 
 }  // namespace
 
-void launch_backward(const Call& call, RoiAlign problem) {
+void launch_backward(const Call& call, const RoiAlign& problem) {
   pooling::check_image_indices(call, problem.boxes, problem.maps[0].sizes[0]);
-  problem.ordered = call.backend.is_cpu() || call.options.deterministic;
   run_best(call, "roi_align backward", kCandidates, problem);
 }
 

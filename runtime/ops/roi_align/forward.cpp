@@ -6,10 +6,6 @@
 namespace jitops::ops::roi_align {
 namespace {
 
-using namespace kernels::roi_align;
-using kernels::ceil_div;
-using kernels::kWarpSize;
-
 struct PlanarConfig {
   Constant values, coordinates, rows, columns, max_taps, vector, block_threads, group, cells, resident;
 };
@@ -68,7 +64,7 @@ struct SlabPlan {
     TeamParams rest = teams->params;
     rest.pooling = params.pooling;
     rest.large_rois = params.large_rois;
-    (*teams)(call, rest);
+    teams->kernel(call, rest);
   }
 };
 

@@ -1,21 +1,12 @@
 // The signatures and limits of roi_align and multiscale_roi_align. The other files here choose the kernels.
-#include <algorithm>
 #include <cmath>
-#include <functional>
 
-#include "core/error.hpp"
-#include "dispatch/operator.hpp"
 #include "dispatch/planner.hpp"
 #include "ops/roi_align/problem.hpp"
 #include "ops/shared/pooling.hpp"
 
 namespace jitops::ops::roi_align {
 namespace {
-
-using pooling::check_backward;
-using pooling::check_forward;
-using pooling::check_sizes;
-using pooling::sampling_ratio_of;
 
 void check_pyramid(const Arguments& arguments) {
   const auto require_positive = [](std::string_view name, double value) {
@@ -27,94 +18,91 @@ void check_pyramid(const Arguments& arguments) {
     fail(ErrorKind::value, "spatial_scales must start with the finest level and descend, got ", join(scales, ", "));
   }
   require_positive("canonical_scale", arguments.real("canonical_scale"));
+  if (arguments.takes("grad_output")) {
+    const Tensor& grad = arguments.tensor("grad_output");
+    const auto largest = [&](std::string_view name) { return std::ranges::max(arguments.list<int64_t>(name)); };
+    return pooling::check_sizes(arguments, grad.sizes[2], grad.sizes[3], largest("heights"), largest("widths"));
+  }
+  for (const Tensor& map : arguments.list<Tensor>("features")) {
+    pooling::check_sizes(arguments, arguments.integer("output_height"), arguments.integer("output_width"), map.sizes[2],
+                         map.sizes[3]);
+  }
 }
 
-RoiAlign pyramid(const Arguments& arguments, std::span<const Tensor> maps, const Tensor& pooled) {
-  RoiAlign problem{
-      .maps = maps,
-      .boxes = arguments.tensor("boxes"),
-      .pooled = pooled,
-      .sampling_ratio = sampling_ratio_of(arguments),
-      .aligned = arguments.flag("aligned"),
-      .canonical_scale = arguments.real("canonical_scale"),
-      .canonical_level = static_cast<double>(arguments.integer("canonical_level")),
+enum class Form : uint8_t { plain, argmax, legacy, pyramid };
+
+template <Form kForm>
+RoiAlign problem_of(const Arguments& arguments, std::span<const Tensor> maps, const Tensor& pooled) {
+  RoiAlign problem{.maps = maps, .boxes = arguments.tensor("boxes"), .pooled = pooled};
+  problem.max_of = kForm == Form::plain ? arguments.optional_tensor("max_of") : nullptr;
+  problem.sampling_ratio = pooling::sampling_ratio_of(arguments);
+  problem.inclusive = kForm == Form::legacy;
+  problem.aligned = !problem.inclusive && arguments.flag("aligned");
+  if constexpr (kForm == Form::pyramid) {
+    static_assert(kMaxLevels >= kMaxListLength);
+    std::ranges::copy(arguments.list<double>("spatial_scales"), problem.scales.begin());
+    problem.canonical_scale = arguments.real("canonical_scale");
+    problem.canonical_level = static_cast<double>(arguments.integer("canonical_level"));
+  } else {
+    problem.scales[0] = arguments.real("spatial_scale");
+  }
+  return problem;
+}
+
+template <Form kForm>
+void run_forward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const auto maps =
+      kForm == Form::pyramid ? std::span(arguments.list<Tensor>("features")) : std::span(&arguments.tensor("input"), 1);
+  RoiAlign problem = problem_of<kForm>(arguments, maps, call.outputs[0]);
+  problem.argmax = call.outputs.subspan(1);
+  if (kForm == Form::argmax) problem.max_of = maps.data();
+  launch_forward(call, problem);
+}
+
+template <Form kForm>
+void run_backward(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  RoiAlign problem = problem_of<kForm>(arguments, call.outputs, arguments.tensor("grad_output"));
+  problem.ordered = call.backend.is_cpu() || call.options.deterministic;
+  std::vector<Tensor> argmax;
+  if (kForm == Form::argmax) problem.argmax = argmax = {arguments.tensor("argmax_y"), arguments.tensor("argmax_x")};
+  launch_backward(call, problem);
+}
+
+// One call of each kind that is worth prebuilding.
+template <bool kIsBackward>
+std::vector<SampleCall> common_calls() {
+  std::vector<SampleCall> calls;
+  const auto add = [&](const Tensor& map, int64_t bins, int64_t ratio, bool channels_last = false,
+                       Dtype coordinates = Dtype::float32, const Value& max_of = {}) {
+    const Tensor boxes = sample_tensor(coordinates, {64, 5});
+    const auto [images, channels, height, width] = view_of<4>(map).size;
+    const Tensor grad = sample_tensor(map.dtype, {64, channels, bins, bins});
+    calls.push_back({kIsBackward ? Values{grad, boxes, images, height, width, 1.0, ratio, true,
+                                          map.is_dense(Layout::channels_last), max_of}
+                                 : Values{map, boxes, bins, bins, 1.0, ratio, true, channels_last, max_of}});
   };
-  static_assert(kernels::roi_align::kMaxLevels >= kMaxListLength);
-  std::ranges::copy(arguments.list<double>("spatial_scales"), problem.scales.begin());
-  return problem;
-}
-
-RoiAlign on_one_map(const Arguments& arguments, const Tensor& map, const Tensor& pooled) {
-  return {
-      .maps = {&map, 1},
-      .scales = {arguments.real("spatial_scale")},
-      .boxes = arguments.tensor("boxes"),
-      .pooled = pooled,
-      .sampling_ratio = sampling_ratio_of(arguments),
-  };
-}
-
-RoiAlign single_level(const Arguments& arguments, const Tensor& map, const Tensor& pooled) {
-  RoiAlign problem = on_one_map(arguments, map, pooled);
-  problem.max_of = arguments.optional_tensor("max_of");
-  problem.aligned = arguments.flag("aligned");
-  return problem;
-}
-
-RoiAlign with_inclusive_boxes(RoiAlign problem) {
-  problem.inclusive = true;
-  return problem;
-}
-
-RoiAlign with_argmax(const Arguments& arguments, RoiAlign problem, std::span<const Tensor> argmax) {
-  problem.argmax = argmax;
-  problem.aligned = arguments.flag("aligned");
-  return problem;
-}
-
-// One call of each kind that is worth prebuilding, from which both directions take their samples.
-struct CommonCase {
-  Tensor map;
-  Tensor boxes;
-  int64_t bins;
-  int64_t sampling_ratio;
-  Layout pooled_layout = Layout::contiguous;
-  bool takes_max = false;
-  bool tuned = true;
-
-  [[nodiscard]] Value max_of() const { return takes_max ? Value(map) : Value(); }
-};
-
-std::vector<CommonCase> common_cases() {
-  std::vector<CommonCase> cases;
-  const auto boxes_of = [](Dtype dtype) { return sample_tensor(dtype, {64, 5}); };
   for (const Dtype dtype : kFloatDtypes) {
+    const Tensor map = sample_tensor(dtype, {2, 8, 8, 8});
     for (const Dtype coordinates : {Dtype::float32, Dtype::float64}) {
-      for (const bool takes_max : {false, true}) {
-        cases.push_back(
-            {sample_tensor(dtype, {2, 8, 8, 8}), boxes_of(coordinates), 7, 2, Layout::contiguous, takes_max, false});
-      }
+      for (const Value& max_of : {Value(), Value(map)}) add(map, 7, 2, false, coordinates, max_of);
     }
   }
-  // A map's width decides how wide the loads can be.
-  constexpr std::array<int64_t, 3> kWidths{64, 62, 63};
-  const Tensor boxes = boxes_of(Dtype::float32);
+  for (SampleCall& generic : calls) generic.tuned = false;
   for (const Dtype dtype : {Dtype::float16, Dtype::bfloat16, Dtype::float32}) {
-    for (const int64_t bins : {7, 14}) {
-      for (const int64_t ratio : {0, 2}) {
-        for (const int64_t width : kWidths)
-          cases.push_back({sample_tensor(dtype, {2, 256, 64, width}), boxes, bins, ratio});
-        // Rois that cover a small map many times over.
-        cases.push_back({sample_tensor(dtype, {1, 256, 8, 8}), boxes, bins, ratio});
-        for (const Layout pooled : {Layout::contiguous, Layout::channels_last}) {
-          cases.push_back({sample_tensor(dtype, {2, 256, 64, 64}, Layout::channels_last), boxes, bins, ratio, pooled});
-        }
-      }
+    for (const auto& [bins, ratio] : {std::pair{7, 0}, {7, 2}, {14, 0}, {14, 2}}) {
+      // A map's width decides how wide the loads can be.
+      for (const int64_t width : {64, 62, 63}) add(sample_tensor(dtype, {2, 256, 64, width}), bins, ratio);
+      // Rois that cover a small map many times over.
+      add(sample_tensor(dtype, {1, 256, 8, 8}), bins, ratio);
+      const Tensor packed = sample_tensor(dtype, {2, 256, 64, 64}, Layout::channels_last);
+      for (const bool channels_last : {false, true}) add(packed, bins, ratio, channels_last);
     }
     // Mask R-CNN's mask targets, and crops from images.
-    cases.push_back({sample_tensor(dtype, {1, 3, 640, 640}), boxes, 28, 0});
+    add(sample_tensor(dtype, {1, 3, 640, 640}), 28, 0);
   }
-  return cases;
+  return calls;
 }
 
 }  // namespace
@@ -128,21 +116,9 @@ void define(std::vector<Operator>& operators) {
       .derivative =
           {"input = roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
-      .check = check_forward,
-      .run =
-          [](const Call& call) {
-            launch_forward(call, single_level(call.arguments, call.arguments.tensor("input"), call.outputs[0]));
-          },
-      .common_calls =
-          [] {
-            std::vector<SampleCall> calls;
-            for (const CommonCase& common : common_cases()) {
-              calls.push_back({{common.map, common.boxes, common.bins, common.bins, 1.0, common.sampling_ratio, true,
-                                common.pooled_layout == Layout::channels_last, common.max_of()},
-                               common.tuned});
-            }
-            return calls;
-          },
+      .check = pooling::check_forward,
+      .run = run_forward<Form::plain>,
+      .common_calls = common_calls<false>,
   });
 
   operators.push_back({
@@ -153,24 +129,9 @@ void define(std::vector<Operator>& operators) {
           " -> (grad_input: T[batch, C, height, width])"),
       .derivative =
           {"grad_output = roi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
-      .check = check_backward,
-      .run =
-          [](const Call& call) {
-            launch_backward(call, single_level(call.arguments, call.outputs[0], call.arguments.tensor("grad_output")));
-          },
-      .common_calls =
-          [] {
-            std::vector<SampleCall> calls;
-            for (const CommonCase& common : common_cases()) {
-              const Tensor& map = common.map;
-              const Tensor grad =
-                  sample_tensor(map.dtype, {common.boxes.sizes[0], map.sizes[1], common.bins, common.bins});
-              calls.push_back({{grad, common.boxes, map.sizes[0], map.sizes[2], map.sizes[3], 1.0,
-                                common.sampling_ratio, true, map.is_dense(Layout::channels_last), common.max_of()},
-                               common.tuned});
-            }
-            return calls;
-          },
+      .check = pooling::check_backward,
+      .run = run_backward<Form::plain>,
+      .common_calls = common_calls<true>,
   });
 
   // The operators below use roi_align's kernels, so they have none of their own to prebuild.
@@ -182,14 +143,8 @@ void define(std::vector<Operator>& operators) {
           " spatial_scale: float = 1, sampling_ratio: int = -1, aligned: bool = false)"
           " -> (output: T[K, C, output_height, output_width], argmax_y: T[K, C, output_height, output_width],"
           " argmax_x: T[K, C, output_height, output_width])"),
-      .check = check_forward,
-      .run =
-          [](const Call& call) {
-            const Tensor& input = call.arguments.tensor("input");
-            RoiAlign problem = on_one_map(call.arguments, input, call.outputs[0]);
-            problem.max_of = &input;
-            launch_forward(call, with_argmax(call.arguments, problem, call.outputs.subspan(1)));
-          },
+      .check = pooling::check_forward,
+      .run = run_forward<Form::argmax>,
   });
 
   operators.push_back({
@@ -197,14 +152,8 @@ void define(std::vector<Operator>& operators) {
           "roi_align_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax_y: T[K, C, PH, PW],"
           " argmax_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1,"
           " sampling_ratio: int = -1, aligned: bool = false) -> (grad_input: T[batch, C, height, width])"),
-      .check = check_backward,
-      .run =
-          [](const Call& call) {
-            const Arguments& arguments = call.arguments;
-            const std::array argmax{arguments.tensor("argmax_y"), arguments.tensor("argmax_x")};
-            const RoiAlign problem = on_one_map(arguments, call.outputs[0], arguments.tensor("grad_output"));
-            launch_backward(call, with_argmax(arguments, problem, argmax));
-          },
+      .check = pooling::check_backward,
+      .run = run_backward<Form::argmax>,
   });
 
   // mmdetection 1.x's, whose boxes include their far corner's pixel.
@@ -213,24 +162,16 @@ void define(std::vector<Operator>& operators) {
           "roi_align_legacy(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
           " spatial_scale: float = 1, sampling_ratio: const int = 0) -> (output: T[K, C, output_height, "
           "output_width])"),
-      .check = check_forward,
-      .run =
-          [](const Call& call) {
-            const Tensor& input = call.arguments.tensor("input");
-            launch_forward(call, with_inclusive_boxes(on_one_map(call.arguments, input, call.outputs[0])));
-          },
+      .check = pooling::check_forward,
+      .run = run_forward<Form::legacy>,
   });
 
   operators.push_back({
       .signature = parse_signature(
           "roi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
           " spatial_scale: float = 1, sampling_ratio: const int = 0) -> (grad_input: T[batch, C, height, width])"),
-      .check = check_backward,
-      .run =
-          [](const Call& call) {
-            const Tensor& grad = call.arguments.tensor("grad_output");
-            launch_backward(call, with_inclusive_boxes(on_one_map(call.arguments, call.outputs[0], grad)));
-          },
+      .check = pooling::check_backward,
+      .run = run_backward<Form::legacy>,
   });
 
   operators.push_back({
@@ -242,18 +183,8 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"features = multiscale_roi_align_backward(grad_output, boxes, N, features.sizes[2], "
                      "features.sizes[3], channels_last=features.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
-      .check =
-          [](const Arguments& arguments) {
-            check_pyramid(arguments);
-            for (const Tensor& map : arguments.list<Tensor>("features")) {
-              check_sizes(arguments, arguments.integer("output_height"), arguments.integer("output_width"),
-                          map.sizes[2], map.sizes[3]);
-            }
-          },
-      .run =
-          [](const Call& call) {
-            launch_forward(call, pyramid(call.arguments, call.arguments.list<Tensor>("features"), call.outputs[0]));
-          },
+      .check = check_pyramid,
+      .run = run_forward<Form::pyramid>,
   });
 
   operators.push_back({
@@ -264,17 +195,8 @@ void define(std::vector<Operator>& operators) {
           " channels_last: bool = false) -> (grad_features: list[T[batch, C, heights, widths]])"),
       .derivative = {"grad_output = multiscale_roi_align(grad_grad_features, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
-      .check =
-          [](const Arguments& arguments) {
-            check_pyramid(arguments);
-            const Tensor& grad = arguments.tensor("grad_output");
-            check_sizes(arguments, grad.sizes[2], grad.sizes[3], std::ranges::max(arguments.list<int64_t>("heights")),
-                        std::ranges::max(arguments.list<int64_t>("widths")));
-          },
-      .run =
-          [](const Call& call) {
-            launch_backward(call, pyramid(call.arguments, call.outputs, call.arguments.tensor("grad_output")));
-          },
+      .check = check_pyramid,
+      .run = run_backward<Form::pyramid>,
   });
 }
 

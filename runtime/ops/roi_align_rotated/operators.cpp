@@ -1,4 +1,3 @@
-#include "dispatch/operator.hpp"
 #include "dispatch/planner.hpp"
 #include "ops/shared/channels_last_copy.hpp"
 #include "ops/shared/pooling.hpp"
@@ -149,42 +148,33 @@ GatherPlan plan_gather(const Crops& crops, GpuSize /*gpu*/) {
                            {ceil_div(runs, kTileRuns) * slabs, kBlockThreads})};
 }
 
-void run_generic_forward(const Call& call, const Crops& crops) {
-  pooling::run_forward<Forward>(call, generic_forward, crops);
-}
-void run_generic_backward(const Call& call, const Crops& crops) {
-  pooling::run_backward<Backward>(call, generic_backward, crops);
-}
-
 constexpr Candidate<Crops> kForward[]{
     {.name = "direct", .serves = suits_direct, .pays = is_slight, .attempt = planned_by<plan_direct>},
     {.name = "staged", .serves = suits_staged, .attempt = planned_by<plan_staged>},
-    {.name = "generic", .attempt = fallback<run_generic_forward>},
+    {.name = "generic", .attempt = fallback<pooling::run_generic<Forward, generic_forward>>},
 };
 
 constexpr Candidate<Crops> kBackward[]{
     {.name = "gather", .serves = suits_gather, .pays = repays_lists, .attempt = planned_by<plan_gather>},
     {.name = "chained", .serves = suits_chained, .attempt = planned_by<plan_chained>},
-    {.name = "generic", .attempt = fallback<run_generic_backward>},
+    {.name = "generic", .attempt = fallback<pooling::run_generic<Backward, generic_backward>>},
 };
 
 // Every generic kernel, and the tuned ones for float32 boxes with a map and a pooled tensor in each usual layout.
-std::vector<SampleCall> common_calls(bool is_backward) {
-  const pooling::MakeCall make = is_backward ? pooling::sample_backward : pooling::sample_forward;
-  const size_t inputs =
-      find_operator(is_backward ? "roi_align_rotated_backward" : "roi_align_rotated").signature.inputs.size();
-  std::vector<SampleCall> calls = pooling::generic_calls(kBoxColumns, make);
+template <bool kIsBackward>
+std::vector<SampleCall> common_calls() {
+  std::vector<SampleCall> calls = pooling::generic_calls(kBoxColumns, kIsBackward);
+  const Tensor boxes = sample_tensor(Dtype::float32, {1, kBoxColumns});
   for (const Dtype dtype : {Dtype::float16, Dtype::bfloat16, Dtype::float32}) {
     for (const auto& [map, pooled] :
          {std::pair{Layout::contiguous, Layout::contiguous}, std::pair{Layout::channels_last, Layout::contiguous},
           std::pair{Layout::channels_last, Layout::channels_last}}) {
       // Forward, one channel is pooled directly and more are staged; backward, a few are scattered and many gathered.
       for (const int channels : {1, 8, 128}) {
-        const Tensor given = sample_tensor(dtype, {1, channels, 7, 7}, is_backward ? pooled : map);
-        Values values = make(given, sample_tensor(Dtype::float32, {1, kBoxColumns}));
-        values[inputs - 4] = int64_t{2};  // sampling_ratio
-        values[inputs - 1] = (is_backward ? map : pooled) == Layout::channels_last;
-        calls.push_back({values});
+        const Tensor given = sample_tensor(dtype, {1, channels, 7, 7}, kIsBackward ? pooled : map);
+        const bool last = (kIsBackward ? map : pooled) == Layout::channels_last;
+        calls.push_back({kIsBackward ? Values{given, boxes, 1, 7, 7, 1.0, 2, true, false, last}
+                                     : Values{given, boxes, 7, 7, 1.0, 2, true, false, last}});
       }
     }
   }
@@ -204,7 +194,7 @@ void define(std::vector<Operator>& operators) {
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
       .run = [](const Call& call) { run_best(call, "roi_align_rotated", kForward, crops_of(call)); },
-      .common_calls = [] { return common_calls(false); },
+      .common_calls = common_calls<false>,
   });
 
   operators.push_back({
@@ -216,7 +206,7 @@ void define(std::vector<Operator>& operators) {
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
       .run = [](const Call& call) { run_best(call, "roi_align_rotated backward", kBackward, crops_of(call)); },
-      .common_calls = [] { return common_calls(true); },
+      .common_calls = common_calls<true>,
   });
 }
 

@@ -1,18 +1,30 @@
-#include "dispatch/operator.hpp"
 #include "ops/shared/pooling.hpp"
 #include "roi_pool/generic.cuh"
 
 namespace jitops::ops::roi_pool {
 namespace {
 
-using kernels::pooling::RoiPoolBackward;
-using kernels::pooling::RoiPoolForward;
+using namespace kernels::pooling;
 
 constinit Kernel forward{"roi_pool/generic.cuh", "pooling::RoiPoolForward"};
 constinit Kernel backward{"roi_pool/generic.cuh", "pooling::RoiPoolBackward"};
 
-auto problem_of(const Call& call, const kernels::pooling::RoiPoolProblem& own = {}) {
-  return pooling::Problem<kernels::pooling::RoiPoolProblem>::of(call, /*channel_group=*/4, own);
+auto problem_of(const Call& call, const RoiPoolProblem& own) {
+  return pooling::Problem<RoiPoolProblem>::of(call, /*channel_group=*/4, own);
+}
+
+void run_forward(const Call& call) {
+  RoiPoolProblem own{};
+  if (call.outputs.size() == 2)
+    own = {.argmax = view_of<4>(call.outputs[1]), .unrounded = call.arguments.flag("unrounded")};
+  pooling::run_generic<RoiPoolForward, forward>(call, problem_of(call, own));
+}
+
+void run_backward(const Call& call) {
+  RoiPoolProblem own{};
+  const bool is_noted = call.arguments.takes("argmax");
+  (is_noted ? own.argmax : own.max_of) = view_of<4>(call.arguments.tensor(is_noted ? "argmax" : "input"));
+  pooling::run_generic<RoiPoolBackward, backward>(call, problem_of(call, own));
 }
 
 void check_argmax_forward(const Arguments& arguments) {
@@ -21,6 +33,12 @@ void check_argmax_forward(const Arguments& arguments) {
   if (!fits_in_32_bits(input.sizes[2] * input.sizes[3])) {
     fail(ErrorKind::value, "an int32 argmax cannot address planes of ", input.sizes[2], " by ", input.sizes[3]);
   }
+}
+
+std::vector<SampleCall> backward_calls() {
+  std::vector<SampleCall> calls = pooling::generic_calls(5, /*is_backward=*/true);
+  for (SampleCall& call : calls) call.values = {call.values[0], call.values[1], call.values[0]};
+  return calls;
 }
 
 }  // namespace
@@ -33,8 +51,8 @@ void define(std::vector<Operator>& operators) {
       .derivative = {"input = roi_pool_backward(grad_output, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
-      .run = [](const Call& call) { pooling::run_forward<RoiPoolForward>(call, forward, problem_of(call)); },
-      .common_calls = [] { return pooling::generic_calls(5, pooling::sample_forward); },
+      .run = run_forward,
+      .common_calls = [] { return pooling::generic_calls(5, /*is_backward=*/false); },
   });
 
   // It finds each maximum again, so that the forward pass has no indices to write.
@@ -48,16 +66,8 @@ void define(std::vector<Operator>& operators) {
             const Tensor& input = arguments.tensor("input");
             pooling::check_sizes(arguments, grad.sizes[2], grad.sizes[3], input.sizes[2], input.sizes[3]);
           },
-      .run =
-          [](const Call& call) {
-            const auto input = view_of<4>(call.arguments.tensor("input"));
-            pooling::run_backward<RoiPoolBackward>(call, backward, problem_of(call, {.max_of = input}));
-          },
-      .common_calls =
-          [] {
-            return pooling::generic_calls(
-                5, [](const Tensor& map, const Tensor& boxes) { return Values{map, boxes, map}; });
-          },
+      .run = run_backward,
+      .common_calls = backward_calls,
   });
 
   // For stand-ins, whose backward pass gets indices instead of the input. mmcv's boxes are `unrounded`.
@@ -68,13 +78,7 @@ void define(std::vector<Operator>& operators) {
                           " -> (output: T[K, C, output_height, output_width],"
                           " argmax: int32[K, C, output_height, output_width])"),
       .check = check_argmax_forward,
-      .run =
-          [](const Call& call) {
-            const auto argmax = view_of<4>(call.outputs[1]);
-            const bool unrounded = call.arguments.flag("unrounded");
-            pooling::run_forward<RoiPoolForward>(call, forward,
-                                                 problem_of(call, {.argmax = argmax, .unrounded = unrounded}));
-          },
+      .run = run_forward,
   });
 
   operators.push_back({
@@ -83,11 +87,7 @@ void define(std::vector<Operator>& operators) {
           " batch: int, height: int, width: int, spatial_scale: float = 1)"
           " -> (grad_input: T[batch, C, height, width])"),
       .check = pooling::check_backward,
-      .run =
-          [](const Call& call) {
-            const auto argmax = view_of<4>(call.arguments.tensor("argmax"));
-            pooling::run_backward<RoiPoolBackward>(call, backward, problem_of(call, {.argmax = argmax}));
-          },
+      .run = run_backward,
   });
 }
 

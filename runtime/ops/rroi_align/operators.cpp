@@ -1,6 +1,5 @@
 #include <limits>
 
-#include "dispatch/operator.hpp"
 #include "ops/shared/pooling.hpp"
 #include "rroi_align/backward_merged.cuh"
 #include "rroi_align/forward.cuh"
@@ -49,25 +48,19 @@ pooling::Scatter<Problem> plan_merged(const Crops& crops, GpuSize /*gpu*/) {
   return {{merged_backward.with(crops.dtypes(), grid), static_cast<const Problem&>(crops.params)}};
 }
 
-void run_generic_forward(const Call& call, const Crops& crops) {
-  pooling::run_forward<Forward>(call, generic_forward, crops);
-}
-void run_generic_backward(const Call& call, const Crops& crops) {
-  pooling::run_backward<Backward>(call, generic_backward, crops);
-}
-
 constexpr Candidate<Crops> kForward[]{
     {.name = "slabs", .serves = suits_slabs, .attempt = planned_by<plan_slabs>},
-    {.name = "generic", .attempt = fallback<run_generic_forward>},
+    {.name = "generic", .attempt = fallback<pooling::run_generic<Forward, generic_forward>>},
 };
 
 constexpr Candidate<Crops> kBackward[]{
     {.name = "merged", .serves = suits_merged, .pays = repays_lists, .attempt = planned_by<plan_merged>},
-    {.name = "generic", .attempt = fallback<run_generic_backward>},
+    {.name = "generic", .attempt = fallback<pooling::run_generic<Backward, generic_backward>>},
 };
 
-std::vector<SampleCall> common_calls(pooling::MakeCall make) {
-  std::vector<SampleCall> calls = pooling::generic_calls(kBoxColumns, make);
+template <bool kIsBackward>
+std::vector<SampleCall> common_calls() {
+  std::vector<SampleCall> calls = pooling::generic_calls(kBoxColumns, kIsBackward);
   for (SampleCall& call : calls) {
     const Precision precision = Precision::of(std::get<Tensor>(call.values[0]), std::get<Tensor>(call.values[1]));
     call.tuned = precision.coordinates == Dtype::float32;
@@ -75,8 +68,15 @@ std::vector<SampleCall> common_calls(pooling::MakeCall make) {
   return calls;
 }
 
-Crops with_positions(const Call& call, const Tensor& y, const Tensor& x) {
-  return crops_of(call, {.sample_y = view_of<4>(y), .sample_x = view_of<4>(x)});
+void run_legacy_forward(const Call& call) {
+  const NotingProblem own{.sample_y = view_of<4>(call.outputs[1]), .sample_x = view_of<4>(call.outputs[2])};
+  pooling::run_generic<Forward, generic_forward>(call, crops_of(call, own));
+}
+
+void run_legacy_backward(const Call& call) {
+  const auto noted = [&](std::string_view name) { return view_of<4>(call.arguments.tensor(name)); };
+  pooling::run_generic<Backward, generic_backward>(
+      call, crops_of(call, {.sample_y = noted("idx_y"), .sample_x = noted("idx_x")}));
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ void define(std::vector<Operator>& operators) {
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
       .run = [](const Call& call) { run_best(call, "rroi_align", kForward, crops_of(call)); },
-      .common_calls = [] { return common_calls(pooling::sample_forward); },
+      .common_calls = common_calls<false>,
   });
 
   operators.push_back({
@@ -102,7 +102,7 @@ void define(std::vector<Operator>& operators) {
           {"grad_output = rroi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
       .run = [](const Call& call) { run_best(call, "rroi_align backward", kBackward, crops_of(call)); },
-      .common_calls = [] { return common_calls(pooling::sample_backward); },
+      .common_calls = common_calls<true>,
   });
 
   // The module rotated_roi, on the same generic kernels. Its caller keeps the samples' positions between the passes.
@@ -112,8 +112,7 @@ void define(std::vector<Operator>& operators) {
           " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width],"
           " idx_y: T[K, C, output_height, output_width], idx_x: T[K, C, output_height, output_width])"),
       .check = pooling::check_forward,
-      .run =
-          [](const Call& call) { run_generic_forward(call, with_positions(call, call.outputs[1], call.outputs[2])); },
+      .run = run_legacy_forward,
   });
 
   operators.push_back({
@@ -122,11 +121,7 @@ void define(std::vector<Operator>& operators) {
           " idx_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1)"
           " -> (grad_input: T[batch, C, height, width])"),
       .check = pooling::check_backward,
-      .run =
-          [](const Call& call) {
-            run_generic_backward(call,
-                                 with_positions(call, call.arguments.tensor("idx_y"), call.arguments.tensor("idx_x")));
-          },
+      .run = run_legacy_backward,
   });
 }
 

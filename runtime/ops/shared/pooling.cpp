@@ -47,20 +47,17 @@ void check_image_indices(const Call& call, const Tensor& boxes, int64_t images) 
   }
 }
 
-std::vector<SampleCall> generic_calls(int64_t box_columns, MakeCall make) {
+std::vector<SampleCall> generic_calls(int64_t box_columns, bool is_backward) {
+  constexpr int64_t kOne = 1;
   std::vector<SampleCall> calls;
   for (const Dtype dtype : kFloatDtypes) {
     for (const Dtype coordinates : {Dtype::float32, Dtype::float64}) {
-      calls.push_back({make(sample_tensor(dtype, {1, 64, 1, 1}), sample_tensor(coordinates, {1, box_columns})), false});
+      const Tensor map = sample_tensor(dtype, {1, 64, 1, 1});
+      calls.push_back(
+          {{map, sample_tensor(coordinates, {1, box_columns}), kOne, kOne, is_backward ? kOne : Value()}, false});
     }
   }
   return calls;
-}
-
-Values sample_forward(const Tensor& map, const Tensor& boxes) { return {map, boxes, map.sizes[2], map.sizes[3]}; }
-
-Values sample_backward(const Tensor& map, const Tensor& boxes) {
-  return {map, boxes, map.sizes[0], map.sizes[2], map.sizes[3]};
 }
 
 }  // namespace jitops::pooling

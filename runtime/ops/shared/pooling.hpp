@@ -30,10 +30,7 @@ inline int sampling_ratio_of(const Arguments& arguments) {
 }
 
 // One call for each generic kernel. The map serves as its own pooled gradient, of one bin.
-using MakeCall = Values (*)(const Tensor& map, const Tensor& boxes);
-std::vector<SampleCall> generic_calls(int64_t box_columns, MakeCall make);
-Values sample_forward(const Tensor& map, const Tensor& boxes);
-Values sample_backward(const Tensor& map, const Tensor& boxes);
+std::vector<SampleCall> generic_calls(int64_t box_columns, bool is_backward);
 
 // A call of an operator that is built on shared/pooling/loops.cuh.
 template <class Params>
@@ -63,17 +60,6 @@ struct Problem {
   [[nodiscard]] Dtypes dtypes() const { return {precision.values, precision.coordinates}; }
 };
 
-// Memory accesses per pooled element, as a guess at any roi.
-inline constexpr int64_t kElementCost = 16;
-
-template <template <class, class> class Body, class Params>
-void run_forward(const Call& call, Kernel& kernel, const Problem<Params>& problem) {
-  const int64_t items = problem.pooled.places() * problem.params.channel_groups();
-  if (items == 0) return;
-  run_loop<Body>(call, kernel, problem.precision, problem.params, items,
-                 kElementCost * problem.pooled.elements() / items);
-}
-
 // Calls add(params), whose map is then zeroed sums, and rounds those into the gradient.
 template <class Params, class Add>
 void add_up(const Call& call, const Tensor& gradient, Params params, const Add& add) {
@@ -83,21 +69,29 @@ void add_up(const Call& call, const Tensor& gradient, Params params, const Add& 
   sums.finish(call);
 }
 
-template <template <class, class> class Body, class Params>
-void run_backward(const Call& call, Kernel& kernel, const Problem<Params>& problem) {
-  add_up(call, problem.map, problem.params, [&](const Params& params) {
-    if (problem.pooled.elements() == 0 || problem.map.elements() == 0) return;
-    const int64_t items = Body<float, float>::items(params);
-    run_loop<Body>(call, kernel, problem.precision, params, items,
+// Body is a Forward or a Backward of loops.cuh.
+template <template <class, class> class Body, Kernel& kKernel>
+void run_generic(const Call& call, const Problem<typename Body<float, float>::Params>& problem) {
+  const auto run = [&](const auto& params, int64_t items) {
+    constexpr int64_t kElementCost = 16;  // in memory accesses, as a guess at any roi
+    if (items == 0 || problem.pooled.elements() == 0) return;
+    run_loop<Body>(call, kKernel, problem.precision, params, items,
                    kElementCost * kernels::ceil_div(problem.pooled.elements(), items));
-  });
+  };
+  if constexpr (requires { Body<float, float>::items; }) {
+    add_up(call, problem.map, problem.params, [&](const auto& params) {
+      if (problem.map.elements() > 0) run(params, Body<float, float>::items(params));
+    });
+  } else {
+    run(problem.params, problem.pooled.places() * problem.params.channel_groups());
+  }
 }
 
 // The plan of a tuned backward pass that is one launch, and adds atomically.
 template <class Params>
 struct Scatter : OneLaunch<Params> {
   void launch(const Call& call, const auto& problem) const {
-    add_up(call, problem.map, this->params, [&](const Params& completed) { (*this)(call, completed); });
+    add_up(call, problem.map, this->params, [&](const Params& completed) { this->kernel(call, completed); });
   }
 };
 
