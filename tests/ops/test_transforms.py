@@ -117,7 +117,7 @@ def test_derivatives(name, transform, device):
 
 def test_the_operators_that_should_have_derivatives_do():
     second = {name.split()[0] for name in DIFFERENTIABLE if Subject(all_cases()[name]).has_derivative(2)}
-    assert second >= {"grid_sample", "multiscale_roi_align", "ps_roi_pool", "roi_align", "rroi_align"}
+    assert second >= {"deform_conv2d", "grid_sample", "multiscale_roi_align", "ps_roi_pool", "roi_align", "rroi_align"}
     assert {name.split()[0] for name in DIFFERENTIABLE} >= {"box_iou_rotated", "ms_deform_attn", "roi_pool"}
 
 

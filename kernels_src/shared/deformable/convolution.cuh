@@ -70,7 +70,6 @@ struct Points<convolution> {
     if (grad_scales.data != nullptr) grad_scales.write_at(gradient.scale, offset_in(grad_scales, site, tap, 1, 0));
   }
 
- private:
   // Each tap has `parts` channels.
   template <class Index>
   [[nodiscard]] Index offset_in(const View<4>& view, const Site<Index>& site, Index tap, int parts, int part) const {

@@ -9,11 +9,23 @@ namespace jitops::kernels::deformable {
 inline constexpr int kLongestRun = 32;
 
 template <class Sum, int kKind>
-Sample<Sum, int64> read_sample(const Points<kKind>& points, const Site<int64>& site, int64 sample) {
+Sample<Sum, int64> locate_sample(const Points<kKind>& points, const Site<int64>& site, int64 sample) {
   if (points.positions.type == FloatType::float64) {
     return points.locate(site, sample, points.template read<Sum, double>(site, sample));
   }
   return points.locate(site, sample, points.template read<Sum, Sum>(site, sample));
+}
+
+template <class Sum, int kKind>
+DirectedSample<Sum> read_sample(const Sampling<kKind>& params, const Site<int64>& site, int64 sample) {
+  const Sample<Sum, int64> plain = locate_sample<Sum>(params.points, site, sample);
+  if constexpr (kKind == convolution) {
+    const auto along = [&](int axis) {
+      return params.direction.template read_at<Sum>(params.points.offset_in(params.direction, site, sample, 2, axis));
+    };
+    if (params.direction.data != nullptr) return {plain, true, along(0), along(1)};
+  }
+  return {plain, false, 0, 0};
 }
 
 // Neighbouring channels of one site.
@@ -58,7 +70,7 @@ struct Gather {
   using Params = Sampling<kKind>;
   using Sum = Wide<T>;
 
-  static void add(const Run<kKind>& run, const Sample<Sum, int64>& sample, Sum (&sums)[kLongestRun]) {
+  static void add(const Run<kKind>& run, const DirectedSample<Sum>& sample, Sum (&sums)[kLongestRun]) {
     if (!sample.plane.is_valid()) run.for_each([&](int member, int64, int64) { sums[member] = quiet_nan<Sum>(); });
 #pragma unroll 1
     for (int corner = 0; corner < kCorners; ++corner) {
@@ -83,7 +95,7 @@ struct Gather {
     };
 #pragma unroll 1
     for (int64 sample = 0; sample < params.samples; ++sample) {
-      add(run, read_sample<Sum>(params.points, run.site, sample), sums);
+      add(run, read_sample<Sum>(params, run.site, sample), sums);
       if constexpr (!Points<kKind>::kSummed) flush(sample);
     }
     if constexpr (Points<kKind>::kSummed) flush(0);
@@ -97,7 +109,7 @@ struct Scatter {
   using Params = Sampling<kKind>;
   using Sum = Wide<T>;
 
-  static void add(const Run<kKind>& run, const Sample<Sum, int64>& sample, const T* grad) {
+  static void add(const Run<kKind>& run, const DirectedSample<Sum>& sample, const T* grad) {
 #pragma unroll 1
     for (int corner = 0; corner < kCorners; ++corner) {
       if (!sample.has(corner)) continue;
@@ -118,7 +130,7 @@ struct Scatter {
     for (; run.site.place < end; ++run.site.place) {
 #pragma unroll 1
       for (int64 sample = 0; sample < params.samples; ++sample) {
-        add(run, read_sample<Sum>(params.points, run.site, sample), run.template vector<T>(sample));
+        add(run, read_sample<Sum>(params, run.site, sample), run.template vector<T>(sample));
       }
     }
   }
@@ -135,7 +147,7 @@ struct PointGradient {
     const int64 head = params.heads.peel(index);
     const int64 place = params.places.peel(index);
     const Site<int64> site{index, place, head};
-    const auto sample = read_sample<Sum>(params.points, site, number);
+    const auto sample = read_sample<Sum>(params, site, number);
     Vector<Sum, kCorners> dots{};
 #pragma unroll 1
     for (Run<kKind> run{params, site, 0}; run.first < params.channels(); run.first += params.run) {

@@ -135,6 +135,33 @@ struct Sample {
   }
 };
 
+// For second derivatives. If it is `directed`, each weight is replaced by its derivative as the sample moves.
+template <class Sum>
+struct DirectedSample : Sample<Sum, int64> {
+  using Plain = Sample<Sum, int64>;
+  bool directed;
+  Sum along_y;
+  Sum along_x;
+
+  [[nodiscard]] Sum weight(int corner) const {
+    if (!directed) return Plain::weight(corner);
+    Vector<Sum, kCorners> only{};
+    only[corner] = 1;
+    const SampleGradient<Sum> slope = Plain::gradient(only);
+    return (along_y * slope.y) + (along_x * slope.x);
+  }
+
+  [[nodiscard]] SampleGradient<Sum> gradient(const Vector<Sum, kCorners>& dots) const {
+    if (!directed) return Plain::gradient(dots);
+    Plain unscaled = *this;
+    unscaled.scale = 1;
+    const SampleGradient<Sum> slope = unscaled.gradient(dots);
+    // The mixed derivative is the only second one that bilinear weights have.
+    const Sum mixed = this->scale * ((dots[3] - dots[2]) - (dots[1] - dots[0]));
+    return {along_x * mixed, along_y * mixed, (along_y * slope.y) + (along_x * slope.x)};
+  }
+};
+
 // Reorders `count` row-major places so that they run down each column of a band of rows in turn. Any few dozen
 // that follow each other then form a patch, whose samples share far more pixels than a line's do.
 inline int in_bands(int place, int width, int count) {
@@ -172,6 +199,7 @@ struct Sampling {
   int run;       // generic kernels: how many channels an item takes; no run straddles two groups
   bool ordered;  // the generic scatter
   Portions portions;
+  AnyFloatView<4> direction;  // null unless given; only convolution's generic kernels follow it
 
   [[nodiscard]] int64 images() const { return vectors.size[0]; }
   [[nodiscard]] int64 channels() const { return map.size[3]; }

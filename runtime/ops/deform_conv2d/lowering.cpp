@@ -42,9 +42,10 @@ struct Chunk {
 // What both directions need.
 class Lowering : protected ConvolutionShape {
  protected:
-  explicit Lowering(const Call& call)
+  Lowering(const Call& call, const Tensor* direction)
       : ConvolutionShape(call.arguments),
         call_(call),
+        direction_(direction),
         input_(call.arguments.tensor("input")),
         weight_(call.arguments.tensor("weight")) {
     const int64_t limit = call.backend.is_cpu() ? kCpuChunkBytes : kGpuChunkBytes;
@@ -122,10 +123,12 @@ class Lowering : protected ConvolutionShape {
             .points = points(chunk.of(call_.arguments.tensor("offset")), &scales, chunk.places.first),
             .vectors = vectors,
             .samples = taps,
-            .nearby = taps};
+            .nearby = taps,
+            .direction = any_float_view_of<4>(direction_ != nullptr ? chunk.of(*direction_) : Tensor{})};
   }
 
   const Call& call_;
+  const Tensor* direction_;
   const Tensor& input_;
   const Tensor& weight_;
   int64_t chunk_images_;
@@ -134,7 +137,7 @@ class Lowering : protected ConvolutionShape {
 
 class Forward : Lowering {
  public:
-  explicit Forward(const Call& call) : Lowering(call) {}
+  Forward(const Call& call, const Tensor* direction) : Lowering(call, direction) {}
 
   void run() const {
     Tensor bank = shaped(input_.dtype, {groups, filters / groups, depth()}, weight_.data);
@@ -153,7 +156,7 @@ class Forward : Lowering {
       const Tensor responses = reshaped(all_responses, {groups, chunk.rows(), filters / groups});
       multiply(call_, sampled, transposed(bank), responses);
       matrix_to_planes(call_, responses, chunk.of(call_.outputs[0]), chunk.places,
-                       call_.arguments.optional_tensor("bias"));
+                       direction_ == nullptr ? call_.arguments.optional_tensor("bias") : nullptr);
     });
   }
 
@@ -171,7 +174,7 @@ class Forward : Lowering {
 
 class Backward : Lowering {
  public:
-  explicit Backward(const Call& call) : Lowering(call) {
+  Backward(const Call& call, const Tensor* direction) : Lowering(call, direction) {
     const Dtype narrow = input_.dtype;
     const Dtype wide = widened(narrow);
     const int64_t pieces = pieces_of(most_rows());
@@ -230,7 +233,7 @@ class Backward : Lowering {
     auto taps_sampler = sampler(padded_columns, chunk);
 
     planes_to_matrix(call_, chunk.of(call_.arguments.tensor("grad_output")), chunk.places, responses);
-    if (wants_bias_) add_rows(call_, responses, bias_sums_, scratch_.data);
+    if (wants_bias_ && direction_ == nullptr) add_rows(call_, responses, bias_sums_, scratch_.data);
     if (wants_weight_) {
       taps_sampler.gather(map);
       add_to_bank(padded_responses, padded_columns, chunk.rows(), pieces);
@@ -283,7 +286,7 @@ class Backward : Lowering {
 
 }  // namespace
 
-void run_lowered_forward(const Call& call) { Forward(call).run(); }
-void run_lowered_backward(const Call& call) { Backward(call).run(); }
+void run_lowered_forward(const Call& call, const Tensor* direction) { Forward(call, direction).run(); }
+void run_lowered_backward(const Call& call, const Tensor* direction) { Backward(call, direction).run(); }
 
 }  // namespace jitops::ops::deform_conv2d

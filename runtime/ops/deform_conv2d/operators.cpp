@@ -14,6 +14,13 @@ constexpr std::string_view kInputs =
     " mask: M[N, J // 2, OH, OW]?, stride_height: int = 1, stride_width: int = 1, padding_height: int = 0,"
     " padding_width: int = 0, dilation_height: int = 1, dilation_width: int = 1";
 
+// grad_bias and grad_mask take the dtypes of the weight and the offset, since the bias and the mask may be absent.
+constexpr std::string_view kGradients =
+    ", want_grad_input: const bool = true, want_grad_offset: const bool = true, want_grad_weight: const bool = true,"
+    " want_grad_bias: const bool = false, want_grad_mask: const bool = false, channels_last: bool = false,"
+    " strict_bounds: bool = false) -> (grad_input: T[N, C, H, W]?, grad_offset: U[N, J, OH, OW]?,"
+    " grad_weight: V[O, CG, KH, KW]?, grad_bias: V[O]?, grad_mask: U[N, J // 2, OH, OW]?)";
+
 struct AxisNames {
   int dimension;
   std::string_view extent;
@@ -52,6 +59,11 @@ Axis checked_axis(const Arguments& arguments, const AxisNames& names) {
 }
 
 void check(const Arguments& arguments) { static_cast<void>(ConvolutionShape(arguments)); }
+
+void run_backward(const Call& call, const Tensor* direction) {
+  if (call.arguments.flag("want_grad_input")) call.refuse_if_deterministic("the input's gradient");
+  run_lowered_backward(call, direction);
+}
 
 // The 3 x 3 layers of a ResNet's last three stages. Half precision may come with float32 weights, from autocast.
 template <bool kBackward>
@@ -117,22 +129,55 @@ void define(std::vector<Operator>& operators) {
       .common_calls = common_calls<false>,
   });
 
-  // grad_bias and grad_mask take the dtypes of the weight and the offset, since the bias and the mask may be absent.
+  operators.push_back({
+      .signature =
+          parse_signature(concat("deform_conv2d_backward(grad_output: T[N, O, OH, OW], ", kInputs, kGradients)),
+      .derivative =
+          {
+              // The output is linear in all but the offsets, so each gradient's own gradient takes that input's place.
+              "grad_output = deform_conv2d(input=grad_grad_input, bias=none, ...)",
+              "_, offset, weight, _, mask = deform_conv2d_backward(input=grad_grad_input, ...)",
+              "grad_output = deform_conv2d(weight=grad_grad_weight, bias=none, ...)",
+              "input, offset, _, _, mask = deform_conv2d_backward(weight=grad_grad_weight, ...)",
+              "grad_output = deform_conv2d(weight=weight.zeros, bias=grad_grad_bias, ...)",
+              "grad_output = deform_conv2d(mask=grad_grad_mask, bias=none, ...)",
+              "input, offset, weight, _, _ = deform_conv2d_backward(mask=grad_grad_mask, ...)",
+              "grad_output = deform_conv2d_directed(grad_grad_offset, ...)",
+              "input, offset, weight, _, mask = deform_conv2d_directed_backward(grad_grad_offset, ...)",
+          },
+      .check = check,
+      .run = [](const Call& call) { run_backward(call, nullptr); },
+      .common_calls = common_calls<true>,
+  });
+
+  // The derivatives of those two as the offsets move in a direction. They use the generic kernels of the first two.
   operators.push_back({
       .signature = parse_signature(
-          concat("deform_conv2d_backward(grad_output: T[N, O, OH, OW], ", kInputs,
-                 ", want_grad_input: const bool = true, want_grad_offset: const bool = true,"
-                 " want_grad_weight: const bool = true, want_grad_bias: const bool = false,"
-                 " want_grad_mask: const bool = false, channels_last: bool = false, strict_bounds: bool = false)"
-                 " -> (grad_input: T[N, C, H, W]?, grad_offset: U[N, J, OH, OW]?, grad_weight: V[O, CG, KH, KW]?,"
-                 " grad_bias: V[O]?, grad_mask: U[N, J // 2, OH, OW]?)")),
-      .check = check,
-      .run =
-          [](const Call& call) {
-            if (call.arguments.flag("want_grad_input")) call.refuse_if_deterministic("the input's gradient");
-            run_lowered_backward(call);
+          concat("deform_conv2d_directed(direction: U[N, J, OH, OW], ", kInputs, ") -> (output: T[N, O, OH, OW])")),
+      .derivative =
+          {
+              "input, offset, weight, _, mask = deform_conv2d_directed_backward(direction, grad_output, ...)",
+              "_, direction, _, _, _ = deform_conv2d_backward(grad_output, ...)",
           },
-      .common_calls = common_calls<true>,
+      .check = check,
+      .run = [](const Call& call) { run_lowered_forward(call, &call.arguments.tensor("direction")); },
+  });
+
+  operators.push_back({
+      .signature = parse_signature(
+          concat("deform_conv2d_directed_backward(direction: U[N, J, OH, OW], grad_output: T[N, O, OH, OW], ", kInputs,
+                 kGradients)),
+      // Forward mode over reverse mode needs the direction's gradient. The last rule refuses all others.
+      .derivative =
+          {
+              "_, direction, _, _, _ = deform_conv2d_backward(input=grad_grad_input, ...)",
+              "_, direction, _, _, _ = deform_conv2d_backward(weight=grad_grad_weight, ...)",
+              "_, direction, _, _, _ = deform_conv2d_backward(mask=grad_grad_mask, ...)",
+              "_, direction, _, _, _ = deform_conv2d_directed_backward(grad_grad_offset, ...)",
+              "grad_output, input, offset, weight, mask = deform_conv2d_directed_backward(...) unless direction",
+          },
+      .check = check,
+      .run = [](const Call& call) { run_backward(call, &call.arguments.tensor("direction")); },
   });
 }
 

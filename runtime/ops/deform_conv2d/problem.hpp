@@ -27,7 +27,9 @@ struct ConvolutionShape {
 };
 
 void run_forward(const Call& call);
-void run_lowered_forward(const Call& call);
-void run_lowered_backward(const Call& call);
+
+// With a direction, each pass is replaced by its derivative as the offsets move that way.
+void run_lowered_forward(const Call& call, const Tensor* direction = nullptr);
+void run_lowered_backward(const Call& call, const Tensor* direction = nullptr);
 
 }  // namespace jitops::ops::deform_conv2d

@@ -51,7 +51,8 @@ Sampling<kKind> params_of(const DeformableSampler<kKind>& sampler, const Tensor&
           .heads = Extent::of(map.sizes[2]),
           .places = Extent::of(vectors.sizes[1]),
           .samples = sampler.samples,
-          .run = run};
+          .run = run,
+          .direction = sampler.direction};
 }
 
 template <template <int, class> class Body, int kKind>
@@ -80,6 +81,7 @@ template <int kKind>
 bool suits_tuned(const Problem<kKind>& problem) {
   const Sampling<kKind>& params = problem.params;
   const Points<kKind>& points = params.points;
+  if (params.direction.data != nullptr) return false;
   if (problem.read.dtype == Dtype::float64 || points.positions.type == kernels::FloatType::float64) return false;
   if constexpr (kKind == attention) {
     if (!are_small(points.levels.shapes, points.levels.starts)) return false;

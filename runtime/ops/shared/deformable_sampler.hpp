@@ -26,8 +26,9 @@ struct DeformableSampler {
   const Call& call;
   kernels::deformable::Points<kKind> points;
   Tensor vectors;
-  int64_t samples;  // of each site
-  int64_t nearby;   // how many that follow each other lie on the same map
+  int64_t samples;                       // of each site
+  int64_t nearby;                        // how many that follow each other lie on the same map
+  kernels::AnyFloatView<4> direction{};  // see DirectedSample
 
   // Fills the vectors.
   void gather(const Tensor& map) const;

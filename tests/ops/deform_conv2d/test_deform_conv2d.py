@@ -292,3 +292,22 @@ def test_the_module_matches_torchvision(settings):
     torch.testing.assert_close(ours(*tensors), theirs(*tensors))
     with pytest.raises(ValueError, match="groups must divide"):
         ops.DeformConv2d(16, 6, 3, groups=4)
+
+
+@pytest.mark.parametrize("modulated", [False, True])
+def test_second_derivatives(device, modulated):
+    """With two groups, two offset groups, and samples that leave the map."""
+    shapes = [(2, 4, 4, 3), (2, 16, 3, 2), (2, 2, 2, 2), (2,), (2, 8, 3, 2)]
+    leaves = [
+        torch.randn(each, dtype=torch.float64, device=device, requires_grad=True) for each in shapes[: 4 + modulated]
+    ]
+
+    def convolve(input, offset, weight, bias, mask=None):
+        return ops.deform_conv2d(input, offset, weight, bias, (2, 1), (1, 0), mask=mask)
+
+    assert torch.autograd.gradgradcheck(convolve, leaves, nondet_tol=1e-12, fast_mode=device != "cpu")
+    result = convolve(*leaves)
+    for _ in range(2):
+        (result,) = torch.autograd.grad(result.square().sum(), leaves[1], create_graph=True)
+    with pytest.raises(NotImplementedError, match="beyond the second"):
+        result.sum().backward()
