@@ -173,7 +173,7 @@ MAPS, ROIS = torch.ones(1, 1, 4, 4, requires_grad=True), torch.zeros(64, 5)
         ("roi_align", [MAPS, ROIS.to("meta")], ValueError, "must be on the CPU or a CUDA device, got meta"),
         ("roi_pool options", [MAPS, ROIS], ValueError, "roi_pool: boxes[0] must have shape [L, 4], got [64, 5]"),
         ("roi_pool options", [MAPS, ROIS[:, :4].to("meta")], ValueError, "boxes[0] must be on cpu, got meta"),
-        ("batched_nms", [ROIS[:, :4], ROIS[:, 0], ROIS[:, 0]], TypeError, "idxs must be int64, got float32"),
+        ("batched_nms", [ROIS[:, :4], ROIS[:, 0], ROIS[1:, 0]], ValueError, "idxs must have shape [N]"),
         ("undefined input", [ROIS], TypeError, "roi_align: input must be a tensor, got nothing"),
         ("unknown mode", [MAPS], ValueError, "mode must be 'bilinear', 'nearest' or 'bicubic', got 'cubic'"),
     ],

@@ -51,6 +51,8 @@ class ArrayLibrary:
         return array
 
     def as_int64(self, labels: Any) -> Any:
+        if labels.dtype.kind == "f":
+            return (labels.astype("float64") + 0.0).view("int64")  # adding turns -0 into 0
         return labels.astype("int64", copy=False) if labels.dtype.kind in "biu" else labels
 
 

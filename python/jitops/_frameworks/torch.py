@@ -1,13 +1,12 @@
 """torch tensors: the direct path for plain eager calls, and the dispatcher's for all others."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.compiler import is_dynamo_compiling
+from torch.compiler import is_compiling, is_dynamo_compiling
 
-from jitops import _native
+from jitops import _native, _onnx
 from jitops._frameworks import Operator
 from jitops._frameworks.dtypes import DTYPES
 from jitops._frameworks.torch_library import define, torch_op
@@ -22,6 +21,7 @@ def register(operator: Operator) -> None:
         return operator.native.call(framework, arguments, True)
 
     define(operator, kernel)
+    _onnx.register(operator)
 
 
 def call(operator: Operator, arguments: tuple[Any, ...]) -> Any:
@@ -46,14 +46,23 @@ def detached(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach()
 
 
+@torch.fx.wrap  # a proxy has no dtype yet
 def as_int64(labels: torch.Tensor) -> torch.Tensor:
-    return labels if labels.is_floating_point() else labels.long()
+    """Integers that are equal just where the labels are."""
+    if not labels.is_floating_point():
+        return labels.long()
+    if not (torch.jit.is_scripting() or torch.jit.is_tracing() or is_compiling()):  # type: ignore[attr-defined]
+        return (labels.detach().double() + 0.0).view(torch.int64)  # adding turns -0 into 0
+    # Neither TorchScript nor ONNX can read a float's bits, so each label gets its rank among the distinct ones.
+    ordered, order = labels.detach().sort()
+    is_new = ordered != torch.cat([ordered[:1], ordered])[:-1]
+    return order.scatter(0, order, is_new.long().cumsum(0))
 
 
-def with_batch_column(boxes: Sequence[torch.Tensor], like: torch.Tensor, columns: int) -> torch.Tensor:
+def with_batch_column(boxes: list[torch.Tensor], like: torch.Tensor, columns: int) -> torch.Tensor:
     if not boxes:
         return like.new_empty((0, 1 + columns))
-    corners = torch.cat(list(boxes))
+    corners = torch.cat(boxes)
     # At least float32, since bfloat16 cannot count images past 256.
     images = [own.new_full((own.shape[0], 1), image, dtype=torch.float32) for image, own in enumerate(boxes)]
     return torch.cat([torch.cat(images), corners], 1)

@@ -48,9 +48,6 @@ def torchvision_batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_thr
 def _batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float) -> Tensor | None:
     if not _are_ordinary(boxes, scores) or boxes.shape[1:] != (4,) or idxs.shape != scores.shape:
         return None
-    if idxs.is_floating_point():
-        # Some detectors keep classes in a column beside the boxes. Equal floats have equal bits, once -0 is 0.
-        idxs = (idxs.detach().double() + 0.0).view(torch.int64)
     return ops.batched_nms(boxes, scores, idxs.to(boxes.device), float(iou_threshold))
 
 

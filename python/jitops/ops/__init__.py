@@ -2,6 +2,8 @@
 
 import typing as _typing
 
+from jitops.ops._arguments import make_scriptable as _make_scriptable
+
 # The one list of families. Each module's __all__ names its public functions.
 from jitops.ops._box_iou_rotated import *  # noqa: F403
 from jitops.ops._deform_conv2d import *  # noqa: F403
@@ -15,10 +17,11 @@ from jitops.ops._roi_align_rotated import *  # noqa: F403
 from jitops.ops._roi_pool import *  # noqa: F403
 from jitops.ops._rroi_align import *  # noqa: F403
 
-_MODULES = ("DeformConv2d", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool")
+_MODULES = ("DeformConv2d", "MultiScaleRoIAlign", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool")
 
 if _typing.TYPE_CHECKING:
     from jitops.ops._modules import DeformConv2d as DeformConv2d
+    from jitops.ops._modules import MultiScaleRoIAlign as MultiScaleRoIAlign
     from jitops.ops._modules import PSRoIAlign as PSRoIAlign
     from jitops.ops._modules import PSRoIPool as PSRoIPool
     from jitops.ops._modules import RoIAlign as RoIAlign
@@ -30,6 +33,7 @@ else:
     # Saved models hold these paths, so they must be the public ones.
     for _name in __all__:
         globals()[_name].__module__ = __name__
+        _make_scriptable(globals()[_name])
 
     def __getattr__(name: str) -> type:
         if name not in _MODULES:

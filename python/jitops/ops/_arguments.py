@@ -1,6 +1,6 @@
 """Conveniences that several operators' Python forms share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from jitops._frameworks import library_of
@@ -8,12 +8,33 @@ from jitops._frameworks import library_of
 Array = TypeVar("Array")
 
 
-def pair(operator: str, name: str, value: int | Sequence[int]) -> tuple[int, int]:
-    if not isinstance(value, (tuple, list)):
-        return value, value  # type: ignore[return-value]  # the runtime checks that it is an integer
+def make_scriptable(function: Callable[..., Any]) -> None:
+    """torch.jit.script asks a function what to compile in its place."""
+
+    def twin() -> Callable[..., Any]:
+        from jitops._frameworks.torch_script import twin_of
+
+        return twin_of(function)
+
+    vars(function)["__prepare_scriptable__"] = twin
+
+
+def pair(operator: str, name: str, value: Any) -> tuple[int, int]:
+    """From one int, or from two in a sequence or an array."""
+    if not isinstance(value, (tuple, list, range)) and not _is_vector(value):
+        return value, value  # the runtime checks that it is an integer
     if len(value) != 2:
         raise ValueError(f"{operator}: {name} must be an int or (height, width), got {value}")
     return value[0], value[1]
+
+
+def _is_vector(value: Any) -> bool:
+    return (getattr(value, "ndim", 0) == 1) is True  # under torch.fx, a comparison gives a proxy
+
+
+def box_rows(boxes: Any) -> Any:
+    """An array made from an empty list has no columns, which torchvision's batched_nms forgives."""
+    return boxes.reshape(0, 4) if _is_vector(boxes) and len(boxes) == 0 else boxes
 
 
 def one_box_array(operator: str, boxes: Any, like: Any, columns: int = 4) -> Any:
@@ -28,4 +49,4 @@ def one_box_array(operator: str, boxes: Any, like: Any, columns: int = 4) -> Any
             raise ValueError(f"{operator}: boxes[{image}] must have shape [L, {columns}], got {list(own.shape)}")
         if library.device_of(own) != library.device_of(like):
             raise ValueError(f"{operator}: boxes[{image}] must be on {like.device}, got {own.device}")
-    return library.with_batch_column(boxes, like, columns)
+    return library.with_batch_column(list(boxes), like, columns)

@@ -23,7 +23,8 @@ def box_iou_rotated(
     """
     if mode not in ("iou", "iof"):
         raise ValueError(f"box_iou_rotated: mode must be 'iou' or 'iof', got {mode!r}")
-    output: Array = (_ALIGNED if aligned else _ALL_PAIRS)(boxes1, boxes2, mode == "iof", clockwise)
+    arguments = (boxes1, boxes2, mode == "iof", clockwise)
+    output: Array = _ALIGNED(*arguments) if aligned else _ALL_PAIRS(*arguments)
     return output
 
 

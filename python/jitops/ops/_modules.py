@@ -1,4 +1,7 @@
-"""torchvision's nn.Module forms. Importing this imports torch, so `jitops.ops` does it only on demand."""
+"""torchvision's nn.Module forms. Importing this imports torch, so `jitops.ops` does it only on demand.
+
+TorchScript compiles each `forward` as it stands. It takes no int for a float, hence the conversions.
+"""
 
 from collections.abc import Sequence
 
@@ -36,8 +39,9 @@ class RoIAlign(_Sampler):
         super().__init__(output_size, spatial_scale, sampling_ratio)
         self.aligned = aligned
 
-    def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
-        return ops.roi_align(input, rois, self.output_size, self.spatial_scale, self.sampling_ratio, self.aligned)
+    def forward(self, input: Tensor, rois: Tensor | list[Tensor]) -> Tensor:
+        scale = float(self.spatial_scale)
+        return ops.roi_align(input, rois, self.output_size, scale, self.sampling_ratio, bool(self.aligned))
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, aligned={self.aligned}"
@@ -46,22 +50,95 @@ class RoIAlign(_Sampler):
 class RoIPool(_Pooler):
     """See `roi_pool`."""
 
-    def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
-        return ops.roi_pool(input, rois, self.output_size, self.spatial_scale)
+    def forward(self, input: Tensor, rois: Tensor | list[Tensor]) -> Tensor:
+        return ops.roi_pool(input, rois, self.output_size, float(self.spatial_scale))
 
 
 class PSRoIAlign(_Sampler):
     """See `ps_roi_align`."""
 
-    def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
-        return ops.ps_roi_align(input, rois, self.output_size, self.spatial_scale, self.sampling_ratio)
+    def forward(self, input: Tensor, rois: Tensor | list[Tensor]) -> Tensor:
+        return ops.ps_roi_align(input, rois, self.output_size, float(self.spatial_scale), self.sampling_ratio)
 
 
 class PSRoIPool(_Pooler):
     """See `ps_roi_pool`."""
 
-    def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
-        return ops.ps_roi_pool(input, rois, self.output_size, self.spatial_scale)
+    def forward(self, input: Tensor, rois: Tensor | list[Tensor]) -> Tensor:
+        return ops.ps_roi_pool(input, rois, self.output_size, float(self.spatial_scale))
+
+
+class MultiScaleRoIAlign(nn.Module):
+    """See `multiscale_roi_align`. As in torchvision, the first call settles the maps' scales."""
+
+    scales: list[float] | None
+
+    def __init__(
+        self,
+        featmap_names: list[str],
+        output_size: int | Sequence[int],
+        sampling_ratio: int,
+        *,
+        canonical_scale: int = 224,
+        canonical_level: int = 4,
+    ) -> None:
+        super().__init__()
+        self.featmap_names = featmap_names
+        self.output_size = pair("MultiScaleRoIAlign", "output_size", output_size)
+        self.sampling_ratio = sampling_ratio
+        self.canonical_scale, self.canonical_level = canonical_scale, canonical_level
+        self.scales = None
+
+    def forward(self, x: dict[str, Tensor], boxes: list[Tensor], image_shapes: list[tuple[int, int]]) -> Tensor:
+        """Takes the maps by name, finest first, and each image's `[L, 4]` boxes and (height, width)."""
+        features: list[Tensor] = []
+        for name, level in x.items():
+            if name in self.featmap_names:
+                features.append(level)
+        scales = self.scales
+        if scales is None:
+            scales = _scales_of(features, image_shapes)
+            self.scales = scales
+        return ops.multiscale_roi_align(
+            features[: len(scales)],
+            boxes,
+            self.output_size,
+            scales,
+            self.sampling_ratio,
+            canonical_scale=float(self.canonical_scale),
+            canonical_level=self.canonical_level,
+        )
+
+    def extra_repr(self) -> str:
+        return (
+            f"featmap_names={self.featmap_names}, output_size={self.output_size}, sampling_ratio={self.sampling_ratio}"
+        )
+
+
+def _scales_of(features: list[Tensor], image_shapes: list[tuple[int, int]]) -> list[float]:
+    """There is one level for each halving from the first map to the last, so maps that repeat a size may go unused."""
+    if len(features) == 0:
+        raise ValueError("MultiScaleRoIAlign: x has none of the maps that featmap_names lists")
+    if len(image_shapes) == 0:
+        raise ValueError("MultiScaleRoIAlign: image_shapes must not be empty")
+    tallest = max([shape[0] for shape in image_shapes])
+    scales = [_nearest_power_of_two(level.size(-2), tallest) for level in features]
+    span = scales[0] / scales[-1]
+    if span < 1:
+        raise ValueError(f"MultiScaleRoIAlign: x must start with the finest map, but the scales are {scales}")
+    while 2.0 ** (len(scales) - 1) > span:
+        scales.pop()
+    return scales
+
+
+def _nearest_power_of_two(numerator: int, denominator: int) -> float:
+    """By comparisons, since a logarithm would make torch.export fix both sizes."""
+    power = 1.0
+    while 2 * numerator * numerator < denominator * denominator * power * power:
+        power /= 2
+    while numerator * numerator > 2 * denominator * denominator * power * power:
+        power *= 2
+    return power
 
 
 class DeformConv2d(nn.Module):

@@ -1,5 +1,5 @@
 from jitops._frameworks import Operator, library_of
-from jitops.ops._arguments import Array
+from jitops.ops._arguments import Array, box_rows
 
 __all__ = ["batched_nms", "nms", "nms_padded", "nms_rotated"]
 
@@ -29,12 +29,12 @@ def nms(boxes: Array, scores: Array, iou_threshold: float, *, offset: int = 0) -
 
 
 def batched_nms(boxes: Array, scores: Array, idxs: Array, iou_threshold: float) -> Array:
-    """`nms` in which only boxes with equal integer `idxs`, of shape `[N]`, suppress each other.
+    """`nms` in which only boxes with equal `idxs`, `[N]` integers or floats, suppress each other.
 
     Returns:
         The int64 indices of the boxes kept, best first across all labels.
     """
-    keep: Array = _BATCHED_NMS(boxes, scores, library_of("batched_nms", idxs).as_int64(idxs), iou_threshold)
+    keep: Array = _BATCHED_NMS(box_rows(boxes), scores, library_of("batched_nms", idxs).as_int64(idxs), iou_threshold)
     return keep
 
 
@@ -62,7 +62,7 @@ def nms_rotated(
         boxes: `[N, 5]`, as (cx, cy, width, height, radians).
         scores: `[N]`.
         iou_threshold: A box is dropped if its intersection over union with a kept box is greater than this.
-        labels: `[N]` integers. Only boxes with equal labels suppress each other.
+        labels: `[N]` integers or floats. Only boxes with equal labels suppress each other.
         clockwise: Whether a positive angle turns clockwise on screen, where y points down.
 
     Returns:

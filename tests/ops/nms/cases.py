@@ -14,6 +14,7 @@ def cases(given):
         "nms": Case(ops.nms, boxes, scores, 0.3),
         "nms options": Case(ops.nms, boxes / 2, scores, 0.3, offset=1),
         "batched_nms": Case(ops.batched_nms, boxes, scores, labels, 0.3),
+        "batched_nms floats": Case(ops.batched_nms, boxes, scores, labels.double() / 4, 0.3),
         "nms_padded": Case(ops.nms_padded, boxes, scores, 0.3, 50),
         "nms_padded options": Case(ops.nms_padded, boxes, scores, 0.3, 50, idxs=labels),
         "nms_rotated": Case(ops.nms_rotated, given.rotated_boxes, scores, 0.3),

@@ -8,10 +8,11 @@
 namespace jitops {
 namespace detail {
 
-// Floats are left for the runtime to refuse.
+// Integers that are equal just where the labels are. Equal floats have equal bits, once adding has turned -0 into 0.
 inline at::Tensor as_int64(const std::optional<at::Tensor>& given) {
   const at::Tensor labels = or_absent(given);
-  return labels.defined() && at::isIntegralType(labels.scalar_type(), true) ? labels.to(at::kLong) : labels;
+  if (!labels.defined() || labels.is_complex()) return labels;
+  return labels.is_floating_point() ? (labels.detach().to(at::kDouble) + 0.0).view(at::kLong) : labels.to(at::kLong);
 }
 
 }  // namespace detail
