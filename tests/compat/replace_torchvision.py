@@ -3,6 +3,7 @@
 import io
 import sys
 
+import pytest
 import torch
 
 from jitops import compat
@@ -75,6 +76,29 @@ def check_unusual_calls(device):
         torch.testing.assert_close(poolers._multiscale_roi_align(*arguments), expected, rtol=0, atol=1e-4)
 
 
+def check_quantised_nms():
+    """The overlap is 3/10, which exceeds 0.3 only in torchvision's own CPU kernels."""
+    boxes, scores = torch.tensor([[0.0, 0, 10, 1], [0, 0, 3, 1]]), torch.tensor([2.0, 1])
+    quantised = [torch.quantize_per_tensor(each, 1, 5, torch.quint8) for each in (boxes, scores)]
+    for nms in (torchvision.ops.nms, vision.RAW.nms):
+        assert nms(*quantised, 0.3).tolist() == nms(boxes, scores, 0.3).tolist() == [0, 1]
+
+
+def check_errors():
+    maps, boxes = torch.ones(1, 2, 4, 4), torch.ones(3, 4)
+    pool, convolve = torchvision.ops.MultiScaleRoIAlign(["0", "1"], 2, 2), torchvision.ops.DeformConv2d(2, 2, 1)
+    for call, kind, message in [
+        (lambda: torchvision.ops.nms(boxes, boxes, 0.5), ValueError, "scores must have shape"),
+        (lambda: torchvision.ops.nms(boxes.long(), boxes[:, 0], 0.5), TypeError, "boxes must be float16"),
+        (lambda: torchvision.ops.batched_nms(boxes, boxes[0], boxes[0], 0.5), ValueError, "scores must have shape"),
+        (lambda: pool({"0": maps, "1": maps[:, :, ::2]}, [boxes[:, :3]], [(4, 4)]), ValueError, r"boxes\[0\] must"),
+        (lambda: convolve(maps, maps, maps), ValueError, r"mask.shape\[1\] is not valid"),
+    ]:
+        with pytest.raises(RuntimeError, match=message) as caught:
+            call()
+        assert isinstance(caught.value, kind)
+
+
 def main(device):
     model, images = vision.mask_rcnn(device)
     trainee, _ = vision.mask_rcnn(device)
@@ -101,6 +125,8 @@ def main(device):
     assert exported_operators(head_inputs("cpu")) == exported
 
     check_unusual_calls(device)
+    check_quantised_nms()
+    check_errors()
     torch.save(vision.operator_results(device), "results.pt")
 
 

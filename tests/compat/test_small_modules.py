@@ -162,8 +162,9 @@ def test_rois_of_the_wrong_width_give_zero(modules):
     ],
 )
 def test_unsuitable_buffers_are_refused(modules, output, error, message):
-    with pytest.raises(error, match=message):
+    with pytest.raises(error, match=message) as caught:
         modules[ROI_ALIGN].forward(torch.ones(1, 1, 4, 4), torch.zeros(1, 5), 2, 2, 1.0, 2, output)
+    assert isinstance(caught.value, RuntimeError)  # as the extension's own errors are
 
 
 @reference.cases("nms_legacy")

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from jitops import ops
+from jitops.compat._errors import as_stand_in_error
 
 Function = Callable[..., Any]
 
@@ -34,6 +35,13 @@ def _fusion(fused: Function) -> Callable[[Function], Function]:
     return replacing
 
 
+def _call(function: Callable[..., Tensor], *arguments: Any, **keywords: Any) -> Tensor:
+    try:
+        return function(*arguments, **keywords)
+    except (ValueError, TypeError) as error:
+        raise as_stand_in_error(error) from None
+
+
 def _are_ordinary(*values: Any) -> bool:
     return all(
         isinstance(each, Tensor) and each.is_floating_point() and (each.is_cuda or each.is_cpu) for each in values
@@ -48,7 +56,7 @@ def torchvision_batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_thr
 def _batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float) -> Tensor | None:
     if not _are_ordinary(boxes, scores) or boxes.shape[1:] != (4,) or idxs.shape != scores.shape:
         return None
-    return ops.batched_nms(boxes, scores, idxs.to(boxes.device), float(iou_threshold))
+    return _call(ops.batched_nms, boxes, scores, idxs.to(boxes.device), float(iou_threshold))
 
 
 @_fusion
@@ -86,4 +94,4 @@ def torchvision_multiscale_roi_align(
     if scales[0] != 2.0**-mapper.k_min or any(finer != 2 * coarser for finer, coarser in pairwise(scales)):
         return None
     canonical = {"canonical_scale": mapper.s0, "canonical_level": mapper.lvl0}
-    return ops.multiscale_roi_align(x_filtered, boxes, output_size, scales, sampling_ratio, **canonical)
+    return _call(ops.multiscale_roi_align, x_filtered, boxes, output_size, scales, sampling_ratio, **canonical)

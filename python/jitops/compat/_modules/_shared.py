@@ -7,6 +7,7 @@ from torch import Tensor
 
 from jitops import _native
 from jitops._frameworks.torch import framework
+from jitops.compat._errors import StandInValueError, as_stand_in_error
 
 
 class Launcher:
@@ -17,13 +18,16 @@ class Launcher:
 
     def __call__(self, *arguments: Any, out: tuple[Tensor | None, ...] = ()) -> Any:
         """Overwrites the tensors in `out`, whatever their strides, and allocates the other outputs."""
-        return self._native.fill(framework, arguments, out)
+        try:
+            return self._native.fill(framework, arguments, out)
+        except (ValueError, TypeError) as error:
+            raise as_stand_in_error(error) from None
 
 
 def batch_and_plane(features: Tensor) -> tuple[int, int, int]:
     """The sizes that a pooling's backward pass cannot tell from the pooled gradient."""
     if features.ndim != 4:
-        raise ValueError(f"grad_input must have shape [N, C, H, W], got {list(features.shape)}")
+        raise StandInValueError(f"grad_input must have shape [N, C, H, W], got {list(features.shape)}")
     batch, _, height, width = features.shape
     return batch, height, width
 

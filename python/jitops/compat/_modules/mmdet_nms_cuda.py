@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from jitops.compat._errors import StandInValueError
 from jitops.compat._modules._shared import Launcher
 
 __all__ = ["nms"]
@@ -19,6 +20,6 @@ def suppress(dets: Tensor, threshold: float, *, inclusive: bool) -> Tensor:
     if dets.numel() == 0:
         return torch.empty(0, dtype=torch.int64, device="cpu")
     if dets.shape[1:] != (5,):
-        raise ValueError(f"nms: dets must have shape [N, 5], got {list(dets.shape)}")
+        raise StandInValueError(f"nms: dets must have shape [N, 5], got {list(dets.shape)}")
     keep: Tensor = _SUPPRESS(dets[:, :4], dets[:, 4], threshold, inclusive)
     return keep

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from jitops.compat._errors import StandInValueError
 from jitops.compat._modules._shared import Launcher
 
 Function = Callable[..., Any]
@@ -103,6 +104,12 @@ def _ps_roi_pool_backward(grad: Tensor, rois: Tensor, _mapping: Tensor, scale: f
 @_kernel(_CONVOLUTION)
 def deform_conv2d(input: Tensor, weight: Tensor, offset: Tensor, mask: Tensor, bias: Tensor, *rest: Any) -> Any:
     *geometry, _, _, use_mask = rest  # the numbers of groups follow from the shapes
+    if use_mask and mask.ndim == offset.ndim == 4 and 2 * mask.shape[1] != offset.shape[1]:
+        # torchvision's callers know this error by its first words.
+        raise StandInValueError(
+            f"deform_conv2d: mask.shape[1] is not valid: it must be half of offset's {offset.shape[1]} channels,"
+            f" got {mask.shape[1]}"
+        )
     return _run("deform_conv2d", input, offset, weight, bias.to(weight.dtype), mask if use_mask else None, *geometry)
 
 
@@ -125,10 +132,15 @@ def box_iou_rotated(*box_sets: Tensor) -> Any:
     return _run("box_iou_rotated", *in_radians, False, False).float()
 
 
-@_kernel("Tensor dets, Tensor scores, float iou_threshold", replaces=False)
+@_kernel("Tensor dets, Tensor scores, float iou_threshold")
 def qnms(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Any:
     """Neither a scale nor a zero point changes an overlap or an order."""
     return nms(boxes.float(), scores.double(), iou_threshold)
+
+
+def nms_of_quantised(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Any:
+    """Releases that have no `qnms` hand quantised tensors to `nms` itself."""
+    return nms(boxes.dequantize(), scores.dequantize(), iou_threshold)
 
 
 @_kernel(

@@ -9,7 +9,7 @@ import torch
 
 from jitops.compat._notice import tell
 from jitops.compat._torchvision import rules
-from jitops.compat._torchvision.kernels import KERNELS
+from jitops.compat._torchvision.kernels import KERNELS, nms_of_quantised
 
 _LIBRARY = torch.library.Library("torchvision", "FRAGMENT")
 _defined: list[str] = []
@@ -38,6 +38,9 @@ def implement(*backends: str, notice: str = "") -> None:
         if kernel.replaces and hasattr(torch.ops.torchvision, name):
             for backend in backends:
                 _register(name, backend, partial(_telling, notice, kernel.function) if notice else kernel.function)
+    if "CPU" in backends:
+        # Or an overlap at the threshold would be judged by one rule when quantised, and by another when not.
+        _register("nms", "QuantizedCPU", nms_of_quantised)
 
 
 def add_missing_rules() -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
+from jitops.compat._errors import StandInValueError
 from jitops.compat._modules._shared import Launcher
 
 _NMS = Launcher("nms")
@@ -46,7 +47,7 @@ def nms_rotated(dets: Tensor, scores: Tensor, order: Tensor, dets_sorted: Tensor
 
 def box_iou_rotated(boxes1: Tensor, boxes2: Tensor, ious: Tensor, mode_flag: int, aligned: bool) -> None:
     if mode_flag not in (0, 1):
-        raise ValueError(f"box_iou_rotated: mode_flag must be 0 (iou) or 1 (iof), got {mode_flag}")
+        raise StandInValueError(f"box_iou_rotated: mode_flag must be 0 (iou) or 1 (iof), got {mode_flag}")
     if aligned:
         _ALIGNED_OVERLAPS(boxes1, boxes2, mode_flag, out=(ious,))
     else:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from jitops.compat._errors import StandInValueError
 from jitops.compat._modules import ms_deform_attn
 from jitops.compat._modules._shared import Launcher
 
@@ -36,7 +37,7 @@ class _Layer(NamedTuple):
             or input.shape[1:2] != (weight.shape[1] * self.group,)
             or offset.shape[1:2] != (offsets,)
         ):
-            raise ValueError(
+            raise StandInValueError(
                 f"deform_conv: a kernel of {kernel} with group={self.group} and "
                 f"deformable_group={self.deformable_group} does not suit input {list(input.shape)}, "
                 f"offset {list(offset.shape)} and weight {list(weight.shape)}"

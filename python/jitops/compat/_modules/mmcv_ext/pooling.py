@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+from jitops.compat._errors import StandInValueError
 from jitops.compat._modules._shared import Launcher, batch_and_plane
 
 _AVERAGE = Launcher("roi_align")
@@ -108,7 +109,7 @@ def roi_align_rotated_backward(
 
 def _takes_max(pool_mode: int) -> bool:
     if pool_mode not in (0, 1):
-        raise ValueError(f"roi_align: pool_mode must be 0 (max) or 1 (avg), got {pool_mode!r}")
+        raise StandInValueError(f"roi_align: pool_mode must be 0 (max) or 1 (avg), got {pool_mode!r}")
     return pool_mode == 0
 
 
