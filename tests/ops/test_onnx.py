@@ -59,6 +59,7 @@ def inputs(batch, count, height, width):
         given["rois"][: len(AWKWARD_BOXES), 1:] = torch.tensor(AWKWARD_BOXES)
         scores[10:15] = torch.tensor([INF, NAN, -INF, NAN, -0.0])
         given["grid"].view(-1)[0] = NAN
+        given["grid"][:, 10:] = (given["grid"][:, 10:] * 4).round() / 4  # often halfway between pixels
         for name in ("offset", "locations"):
             given[name].view(-1)[:12:3] = torch.tensor([NAN, 1e30, -INF, -1e10])
     return given

@@ -20,6 +20,9 @@ def grid_sample(
     dtype = sampling_dtype(g, input, grid)
     bound = _FAR if _PADDINGS[padding_mode] == "reflection" else _OUTSIDE
     points = _bounded(g, grid.to(dtype), bound, nan=-1.0)
+    if (_MODES[mode], _PADDINGS[padding_mode]) == ("nearest", "reflection"):
+        # onnxruntime rounds before it reflects, which sends a tie to the other pixel.
+        points = g.Where(g.Abs(points) > 1.0, _reflected(g, points), points)
     return _sample(g, input.to(dtype), points, mode, padding_mode, align_corners).to(input.dtype)
 
 
@@ -36,6 +39,11 @@ def bilinear_with_zeros(g: Graph, maps: Value, locations: Value) -> Value:
 def _bounded(g: Graph, grid: Value, bound: float, nan: float) -> Value:
     points: Value = g.Clip(g.Where(g.IsNaN(grid), nan, grid), -bound, bound)
     return points
+
+
+def _reflected(g: Graph, grid: Value) -> Value:
+    folded: Value = g.Abs(grid - g.Floor((grid - 1.0) / 4.0) * 4.0 - 3.0)
+    return folded - 1.0
 
 
 def _sample(g: Graph, input: Value, grid: Value, mode: int, padding: int, align_corners: bool) -> Value:
