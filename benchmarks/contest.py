@@ -35,6 +35,8 @@ class Contest:
     differentiable: tuple[str, ...] = ()
     # Other float arguments that the peer needs in the features' dtype. Ours keep float32.
     peer_also_casts: tuple[str, ...] = ()
+    # Brings our indices and the peer's to one form before they are compared. It is not timed.
+    comparable: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.long
 
 
 def taking_rois(function: Implementation) -> Implementation:

@@ -27,7 +27,7 @@ def _sources() -> Path:
 
 
 @functools.cache
-def _kernels(operator: str) -> Any:
+def kernels_of(operator: str) -> Any:
     folders = [_sources() / "common", _sources() / "common" / "cuda"]
     return jitops.load(_sources() / f"pytorch/cuda/{operator}_cuda.cu", include_dirs=folders)
 
@@ -47,7 +47,7 @@ def _on_host(function: str, *arguments: Tensor | int) -> int:
     return int(_host_library()[function](*words))
 
 
-def _grid(items: int, threads: int = 512) -> tuple[int, int]:
+def grid_for(items: int, threads: int = 512) -> tuple[int, int]:
     return min(math.ceil(items / threads), 4096), threads
 
 
@@ -75,13 +75,13 @@ def roi_align_rotated(
     aligned: bool,
     clockwise: bool,
 ) -> Tensor:
-    kernels, output = _kernels("roi_align_rotated"), input.new_zeros(len(rois), input.shape[1], *output_size)
+    kernels, output = kernels_of("roi_align_rotated"), input.new_zeros(len(rois), input.shape[1], *output_size)
     items = output.numel()
     settings = (rois, spatial_scale, sampling_ratio, aligned, clockwise, *input.shape[1:], *output_size)
-    kernels.roi_align_rotated_forward_cuda_kernel[_grid(items)](items, input, *settings, output)
+    kernels.roi_align_rotated_forward_cuda_kernel[grid_for(items)](items, input, *settings, output)
 
     def spread(grad: Tensor, grad_input: Tensor) -> None:
-        kernels.roi_align_rotated_backward_cuda_kernel[_grid(items)](items, grad, *settings, grad_input)
+        kernels.roi_align_rotated_backward_cuda_kernel[grid_for(items)](items, grad, *settings, grad_input)
 
     result: Tensor = _Differentiable.apply(output, spread, input)
     return result
@@ -97,18 +97,18 @@ def ms_deform_attn(
     """For up to 64 images, and up to 63 channels in a head. mmcv launches others differently."""
     batch, queries, heads, levels, points = attention_weights.shape
     channels = value.shape[3]
-    kernels, output = _kernels("ms_deform_attn"), value.new_zeros(batch, queries, heads * channels)
+    kernels, output = kernels_of("ms_deform_attn"), value.new_zeros(batch, queries, heads * channels)
     items = output.numel()
     tensors = (value, spatial_shapes, level_start_index, sampling_locations, attention_weights)
     operands = (*tensors, *value.shape, levels, queries, points)
-    kernels.ms_deformable_im2col_gpu_kernel[_grid(items)](items, *operands, output)
+    kernels.ms_deformable_im2col_gpu_kernel[grid_for(items)](items, *operands, output)
 
     def spread(grad: Tensor, *gradients: Tensor) -> None:
         if channels.bit_count() == 1:
             kernel = kernels.ms_deformable_col2im_gpu_kernel_shm_blocksize_aware_reduce_v1
-            launch = kernel.template(blockSize=channels)[_grid(items, channels)]
+            launch = kernel.template(blockSize=channels)[grid_for(items, channels)]
         else:
-            launch = kernels.ms_deformable_col2im_gpu_kernel_shm_reduce_v1[(*_grid(items, channels), 12 * channels)]
+            launch = kernels.ms_deformable_col2im_gpu_kernel_shm_reduce_v1[(*grid_for(items, channels), 12 * channels)]
         launch(items, grad, *operands, *gradients)
 
     result: Tensor = _Differentiable.apply(output, spread, value, sampling_locations, attention_weights)
@@ -121,7 +121,7 @@ def box_iou_rotated(boxes1: Tensor, boxes2: Tensor, aligned: bool = False) -> Te
     if boxes1.is_cpu and not aligned:
         _on_host("all_pairs", boxes1, rows, boxes2, columns, output)
     else:
-        launch = _kernels("box_iou_rotated").box_iou_rotated_cuda_kernel[_grid(output.numel())]
+        launch = kernels_of("box_iou_rotated").box_iou_rotated_cuda_kernel[grid_for(output.numel())]
         launch(rows, columns, boxes1, boxes2, output, 0, aligned)
     return output
 
@@ -130,7 +130,7 @@ def nms_rotated(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
     count, words = len(boxes), math.ceil(len(boxes) / 64)
     order = scores.argsort(descending=True)
     mask, keep = order.new_empty(count, words), torch.empty(count, dtype=torch.int64)
-    launch = _kernels("nms_rotated").nms_rotated_cuda_kernel[(words, words), 64]
+    launch = kernels_of("nms_rotated").nms_rotated_cuda_kernel[(words, words), 64]
     launch(count, iou_threshold, boxes.index_select(0, order), mask, 0)
     kept = _on_host("sweep", mask.cpu(), count, words, keep)
     return order[keep[:kept].to(order.device)]

@@ -95,7 +95,7 @@ def checked_work(row: Row, contest: Contest) -> Work:
             error = float((got.float() - want).norm() / want.norm().clamp(min=1e-30))
             agrees = error <= TOLERANCES[got.dtype]
         else:
-            error, agrees = float("nan"), torch.equal(got, want)
+            error, agrees = float("nan"), torch.equal(contest.comparable(got), contest.comparable(want))
         if not agrees:
             raise AssertionError(f"{name_of(row)}: jitops' result differs, with relative error {error:.1e}")
     return ours

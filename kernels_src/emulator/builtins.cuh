@@ -123,6 +123,14 @@ inline unsigned __ballot_sync(unsigned lanes, bool vote) {
 JITOPS_ATOMIC(atomicExch, value)
 JITOPS_ATOMIC(atomicAdd, old + value)
 JITOPS_ATOMIC(atomicOr, old | value)
+JITOPS_ATOMIC(atomicMax, old < value ? value : old)
+
+template <class T>
+T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
+  const T old = *address;
+  if (old == expected) *address = value;
+  return old;
+}
 
 // What the runtime looks for in a compiled kernel.
 #define JITOPS_EMULATE(...)                                                                            \

@@ -155,16 +155,8 @@ JITOPS_ATOMIC(atomicSub, old - value)
 JITOPS_ATOMIC(atomicAnd, old & value)
 JITOPS_ATOMIC(atomicXor, old ^ value)
 JITOPS_ATOMIC(atomicMin, value < old ? value : old)
-JITOPS_ATOMIC(atomicMax, old < value ? value : old)
 JITOPS_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 JITOPS_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
-
-template <class T>
-T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
-  const T old = *address;
-  if (old == expected) *address = value;
-  return old;
-}
 
 template <int = 0>
 float2 atomicAdd(float2* to, float2 value) { return {atomicAdd(&to->x, value.x), atomicAdd(&to->y, value.y)}; }

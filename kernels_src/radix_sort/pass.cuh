@@ -2,23 +2,12 @@
 // before it where each digit's run belongs, and writes the runs.
 #pragma once
 
-#include "common/warp.cuh"
+#include "common/block.cuh"
 #include "radix_sort/params.cuh"
 
 namespace jitops::kernels::radix_sort {
 
 inline constexpr int kWarps = kDigits / kWarpSize;
-
-// The sum over the threads before this one. Each call needs `warp_sums` of its own.
-template <class T>
-T block_sum_before(T value, T* warp_sums) {
-  const T through = warp_running_sum(value);
-  if (lane_index() == kWarpSize - 1) warp_sums[warp_index()] = through;
-  __syncthreads();
-  T before = through - value;
-  for (int warp = 0; warp < warp_index(); ++warp) before += warp_sums[warp];
-  return before;
-}
 
 // Eight ballots take less time than __match_any_sync, which old GPUs also lack.
 inline uint32 lanes_with(int digit) {

@@ -35,6 +35,8 @@ def fake_outputs(signature: Description, arguments: tuple[Any, ...]) -> Any:
         rows = zip(*lists.values(), strict=True)
         return [_fake_output(listed, names | dict(zip(lists, row, strict=True)), device) for row in rows]
     head, *rest = signature["outputs"]
+    if head["shrinks"]:  # an operator's outputs shrink together
+        names["<="] = torch.library.get_ctx().new_dynamic_size()
     output = _fake_output(head, names, device)
     return (
         (output, *(_fake_output(each, names | {"channels_last": False}, device) for each in rest)) if rest else output
@@ -57,7 +59,7 @@ def _fake_output(output: Description, names: dict[str, Any], device: torch.devic
     if shape and isinstance(shape[0], list):
         shape = shape[0] + shape[1:]
     if output["shrinks"]:
-        shape[0] = torch.library.get_ctx().new_dynamic_size()
+        shape[0] = names["<="]
     dtype = names.get(output["dtype"]) or getattr(torch, output["dtype"], torch.float32)
     layout = torch.channels_last if len(shape) == 4 and names.get("channels_last") else torch.contiguous_format
     return torch.empty(shape, dtype=dtype, device=device, memory_format=layout)

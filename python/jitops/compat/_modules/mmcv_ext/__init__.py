@@ -8,6 +8,12 @@ from jitops.compat._modules.mmcv_ext.boxes import (
     nms_rotated,
     softnms,
 )
+from jitops.compat._modules.mmcv_ext.clouds import (
+    ball_query_forward,
+    furthest_point_sampling_forward,
+    hard_voxelize_forward,
+    knn_forward,
+)
 from jitops.compat._modules.mmcv_ext.deformable import (
     deform_conv_backward_input,
     deform_conv_backward_parameters,
@@ -29,13 +35,17 @@ from jitops.compat._modules.mmcv_ext.pooling import (
 from jitops.compat._modules.ms_deform_attn import ms_deform_attn_forward
 
 __all__ = [
+    "ball_query_forward",
     "box_iou_rotated",
     "deform_conv_backward_input",
     "deform_conv_backward_parameters",
     "deform_conv_forward",
     "diff_iou_rotated_sort_vertices_forward",
+    "furthest_point_sampling_forward",
     "get_compiler_version",
     "get_compiling_cuda_version",
+    "hard_voxelize_forward",
+    "knn_forward",
     "modulated_deform_conv_backward",
     "modulated_deform_conv_forward",
     "ms_deform_attn_backward",
