@@ -12,6 +12,12 @@
 #define __shared__ static
 #define __launch_bounds__(...)
 
+// For what the runtime looks up in a compiled kernel.
+#define JITOPS_EXPORT extern "C" __attribute__((visibility("default")))
+
+// For atomics and the emulator's own state, whose loads and stores are no race.
+#define JITOPS_UNWATCHED __attribute__((no_sanitize("thread")))
+
 // Variables and not macros, since code may use these names for its own.
 inline uint3 threadIdx, blockIdx;
 inline dim3 blockDim, gridDim;
@@ -20,11 +26,9 @@ namespace jitops::kernels::emulator {
 
 inline const Machine* machine = nullptr;
 
-alignas(128) inline char dynamic_shared[kSharedBytes];
-
 inline uint3 as_vector(Extent extent) { return {extent.x, extent.y, extent.z}; }
 
-inline void enter(const Machine* given) {
+JITOPS_UNWATCHED inline void enter(const Machine* given) {
   machine = given;
   threadIdx = as_vector(machine->thread);
   blockIdx = as_vector(machine->block);
@@ -33,15 +37,23 @@ inline void enter(const Machine* given) {
 }
 
 // Other threads run during this and the barrier.
-inline const Word* exchange(unsigned lanes, Word value) {
+JITOPS_UNWATCHED inline const Word* exchange(unsigned lanes, Word value) {
   const Word* values = machine->exchange(lanes, value);
   threadIdx = as_vector(machine->thread);
   return values;
 }
 
-inline void barrier() {
-  machine->barrier();
-  threadIdx = as_vector(machine->thread);
+inline unsigned short turns_of_loops = 0;
+
+// The front end puts this in each of a user's loops, and the next before each `return;`. Both give false.
+JITOPS_UNWATCHED constexpr bool turn() {
+  if (!__builtin_is_constant_evaluated() && ++turns_of_loops == 0) machine->pause();
+  return false;
+}
+
+constexpr bool leave() {
+  if (!__builtin_is_constant_evaluated()) machine->leave();
+  return false;
 }
 
 inline int lane() {
@@ -76,9 +88,14 @@ T read_within(unsigned lanes, T value, int distance, int width) {
 
 }  // namespace jitops::kernels::emulator
 
-inline void __syncthreads() { jitops::kernels::emulator::barrier(); }
+JITOPS_UNWATCHED inline void jitops_barrier(const char* file, int line, int number) {
+  jitops::kernels::emulator::machine->barrier({file, line, number});
+  threadIdx = jitops::kernels::emulator::as_vector(jitops::kernels::emulator::machine->thread);
+}
+
+#define __syncthreads() jitops_barrier(__FILE__, __LINE__, __COUNTER__)
 inline void __syncwarp(unsigned lanes = ~0U) { jitops::kernels::emulator::exchange(lanes, 0); }
-inline void __threadfence() {}
+inline void __threadfence() { jitops::kernels::emulator::machine->synchronise(); }
 
 template <class T>
 T __shfl_sync(unsigned lanes, T value, int source, int width = 32) {
@@ -111,32 +128,31 @@ inline unsigned __ballot_sync(unsigned lanes, bool vote) {
 }
 
 // The empty pack makes these lose to a user's template, as well as to a user's function.
-#define JITOPS_ATOMIC(name, ...)                     \
-  template <class T, class... None>                  \
-    requires(sizeof...(None) == 0)                   \
-  T name(T* address, decltype(T()) value, None...) { \
-    const T old = *address;                          \
-    *address = __VA_ARGS__;                          \
-    return old;                                      \
+#define JITOPS_ATOMIC(name, ...)                                      \
+  template <class T, class... None>                                   \
+    requires(sizeof...(None) == 0)                                    \
+  JITOPS_UNWATCHED T name(T* address, decltype(T()) value, None...) { \
+    const T old = *address;                                           \
+    *address = __VA_ARGS__;                                           \
+    return old;                                                       \
   }
 
-JITOPS_ATOMIC(atomicExch, value)
+JITOPS_ATOMIC(atomicExch, (__threadfence(), value))
 JITOPS_ATOMIC(atomicAdd, old + value)
 JITOPS_ATOMIC(atomicOr, old | value)
 JITOPS_ATOMIC(atomicMax, old < value ? value : old)
 
 template <class T>
-T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
+JITOPS_UNWATCHED T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
   const T old = *address;
   if (old == expected) *address = value;
   return old;
 }
 
-// What the runtime looks for in a compiled kernel.
-#define JITOPS_EMULATE(...)                                                                            \
-  extern "C" __attribute__((visibility("default"))) void jitops_emulate(                               \
-      const jitops::kernels::emulator::Machine* jitops_machine, const void* const* jitops_arguments) { \
-    jitops::kernels::emulator::enter(jitops_machine);                                                  \
-    jitops::kernels::emulator::call(&__VA_ARGS__, jitops_arguments);                                   \
+#define JITOPS_EMULATE(...)                                                                   \
+  JITOPS_EXPORT void jitops_emulate(const jitops::kernels::emulator::Machine* jitops_machine, \
+                                    const void* const* jitops_arguments) {                    \
+    jitops::kernels::emulator::enter(jitops_machine);                                         \
+    jitops::kernels::emulator::call(&__VA_ARGS__, jitops_arguments);                          \
   }
 // NOLINTEND(*-reserved-identifier, *-identifier-naming)

@@ -73,10 +73,10 @@ inline void __trap() { jitops::kernels::emulator::machine->trap("the kernel call
 inline void __brkpt() { jitops::kernels::emulator::machine->trap("the kernel called __brkpt()"); }
 inline long long clock64() { return clock(); }
 inline void __nanosleep(unsigned /*at_most*/) {}
-inline void __threadfence_block() {}
-inline void __threadfence_system() {}
+inline void __threadfence_block() { __threadfence(); }
+inline void __threadfence_system() { __threadfence(); }
 
-inline int __syncthreads_count(bool vote) {
+JITOPS_UNWATCHED inline int __syncthreads_count(bool vote) {
   static int votes;
   votes = 0;
   __syncthreads();

@@ -20,6 +20,7 @@ struct SoftParams {
   int64* kept;
   View<1> keep;
   AnyFloatView<2> detections;  // rows of a box and its lowered score
+  void (*between_rounds)();    // on the CPU, where it lets Ctrl-C in
 };
 
 template <class Real>
@@ -71,6 +72,9 @@ struct Soft {
 
     int64 emitted = 0;
     while (count > 0) {
+#ifndef __CUDA_ARCH__
+      if (params.between_rounds != nullptr) params.between_rounds();
+#endif
       const Entry winner = entries[best];
       emit(params, emitted++, winner);
       const int64 before = count;

@@ -7,7 +7,10 @@ namespace jitops::shared {
 
 // Replaces the value with change(value), and returns the old one.
 template <class T, class Change>
-T change_atomically(T* address, Change change) {
+#ifdef JITOPS_EMULATOR
+JITOPS_UNWATCHED
+#endif
+    T change_atomically(T* address, Change change) {
 #ifdef __CUDA_ARCH__
   using Word = kernels::Choose<sizeof(T) == 8, unsigned long long, unsigned>;
   using Bits = kernels::Choose<sizeof(T) >= 4, Word, kernels::Choose<sizeof(T) == 2, uint16_t, uint8_t>>;

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "interrupts.hpp"
 #include "jitops/jitops.h"
 
 namespace binding {
@@ -19,12 +20,14 @@ inline py::str decode(std::string_view text) {
 
 inline void check(jitops_status status) {
   if (status == JITOPS_OK) return;
+  const py::str message = decode(jitops_last_error());
+  raise_interruption();
   PyObject* type = PyExc_RuntimeError;
   if (status == JITOPS_VALUE_ERROR) type = PyExc_ValueError;
   if (status == JITOPS_TYPE_ERROR) type = PyExc_TypeError;
   if (status == JITOPS_INDEX_ERROR) type = PyExc_IndexError;
   if (status == JITOPS_MEMORY_ERROR) type = PyExc_MemoryError;
-  py::set_error(type, decode(jitops_last_error()));
+  py::set_error(type, message);
   throw py::error_already_set();
 }
 

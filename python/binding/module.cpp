@@ -34,6 +34,8 @@ void bind_all(py::module_& module) {
   module.attr("GENERIC_ONLY") = int{JITOPS_GENERIC_ONLY};
   module.attr("EMULATE") = int{JITOPS_EMULATE};
   module.def("set_extra_flags", set_extra_flags);
+  module.def("watch_accesses", jitops_private_watch_accesses);
+  watch_for_interrupts();
 
   const py::class_<Framework> framework(module, "Framework");
   bind_torch(module);

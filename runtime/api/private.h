@@ -18,6 +18,12 @@ enum {
 
 JITOPS_API jitops_status jitops_private_add_search_root(const char* folder);
 
+/* Long work on the CPU calls this a few times a second, on the caller's thread, and fails if it returns 1. */
+JITOPS_API void jitops_private_set_interrupt_check(int (*is_interrupted)(void));
+
+/* Has the emulator look for races in the kernels that it loads from now on, as JITOPS_DEBUG does. */
+JITOPS_API void jitops_private_watch_accesses(void);
+
 JITOPS_API jitops_status jitops_private_describe(const jitops_op* op, const char** json);
 JITOPS_API jitops_status jitops_private_parse_signature(const char* text, const char** json);
 

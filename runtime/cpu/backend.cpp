@@ -7,7 +7,9 @@
 #include <thread>
 #include <vector>
 
+#include "core/os/interrupt.hpp"
 #include "core/os/process.hpp"
+#include "core/stopwatch.hpp"
 
 namespace jitops::cpu {
 namespace {
@@ -15,6 +17,10 @@ namespace {
 // Starting a thread takes about as long as a tenth of this much work.
 constexpr double kCostPerThread = 2e5;
 constexpr int64_t kPiecesPerThread = 16;
+
+// Ctrl-C takes effect between pieces.
+constexpr int kQuickMilliseconds = 5;
+constexpr int64_t kGrowth = 8;
 
 }  // namespace
 
@@ -27,26 +33,34 @@ void CpuBackend::launch_with(const Variant& variant, const Grid& /*grid*/, const
 // Threads last for one loop. With no pool, a forked child has nothing to inherit, and no idle worker
 // competes with the host's own.
 void CpuBackend::run(const Loop& loop, const void* params) {
+  if (loop.items == 0) return;
   const double worthwhile = static_cast<double>(loop.items) * static_cast<double>(loop.item_cost) / kCostPerThread;
-  if (worthwhile < 2) {
-    loop.on_host(params, 0, loop.items);
-    return;
-  }
-  const auto threads = std::min(loop.items, static_cast<int64_t>(std::min<double>(worthwhile, processors())));
-  const int64_t piece = std::max<int64_t>(1, loop.items / (threads * kPiecesPerThread));
+  const auto threads =
+      worthwhile < 2 ? 1 : std::min(loop.items, static_cast<int64_t>(std::min<double>(worthwhile, processors())));
+  const int64_t largest = threads == 1 ? loop.items : std::max<int64_t>(1, loop.items / (threads * kPiecesPerThread));
   std::atomic<int64_t> next = 0;
-  const auto work = [&] {
-    for (int64_t first = next.fetch_add(piece); first < loop.items; first = next.fetch_add(piece)) {
-      loop.on_host(params, first, std::min(first + piece, loop.items));
+  // What an item costs may depend on the data, so pieces start at one item, and grow while they are quick.
+  const auto work = [&](const auto& goes_on) {
+    for (int64_t piece = 1;;) {
+      const Stopwatch stopwatch;
+      const int64_t first = next.fetch_add(piece);
+      if (first < loop.items) loop.on_host(params, first, std::min(first + piece, loop.items));
+      if (first + piece >= loop.items || !goes_on()) return;
+      if (stopwatch.milliseconds() < kQuickMilliseconds) piece = std::min(piece * kGrowth, largest);
     }
   };
 
   std::vector<std::jthread> helpers;
   try {
-    while (std::ssize(helpers) + 1 < threads) helpers.emplace_back(work);
+    const auto help = [&](const std::stop_token& token) { work([&] { return !token.stop_requested(); }); };
+    while (std::ssize(helpers) + 1 < threads) helpers.emplace_back(help);
   } catch (const std::system_error&) {  // NOLINT(*-empty-catch): the threads that did start share the work
   }
-  work();
+  const Stopwatch whole;
+  work([&] {
+    if (whole.milliseconds() >= kQuickMilliseconds) os::stop_if_interrupted();
+    return true;
+  });
 }
 
 }  // namespace jitops::cpu

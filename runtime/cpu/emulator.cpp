@@ -1,5 +1,6 @@
 #include "cpu/emulator.hpp"
 
+#include <algorithm>
 #include <system_error>
 
 #include "core/error.hpp"
@@ -8,6 +9,7 @@
 #include "core/os/library.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/block_scheduler.hpp"
+#include "cuda/nvrtc_search.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/host_compiler.hpp"
 #include "jit/nvidia_search.hpp"
@@ -17,6 +19,12 @@ namespace jitops::cpu {
 namespace {
 
 constexpr std::string_view kTarget = "emulator";
+constexpr std::string_view kWatchOption = "-fsanitize=thread";
+
+// Every NVRTC that jitops takes knows this GPU, which has nearly every function.
+constexpr cuda::Target kCheckedTarget{90};
+
+std::atomic<bool> watches_accesses = false;
 
 Program emulator_program(const Variant& variant) {
   std::vector<std::string> options{"-std=c++20",
@@ -31,21 +39,34 @@ Program emulator_program(const Variant& variant) {
                                    "-w"};
   // As on a GPU, a function that the kernel never calls may name one that its file does not define.
   options.insert(options.end(), {"-ffunction-sections", "-Wl,--gc-sections"});
+  // A large local array would otherwise jump over its stack's guard.
+  options.emplace_back("-fstack-clash-protection");
   // Kernels get checked whenever the process is. A GPU faults on a misaligned vector, and x86 may not.
-  if (os::process_has_symbol("__asan_init")) {
+  const bool has_sanitizer = os::process_has_symbol("__asan_init");
+  if (has_sanitizer) {
     options.insert(options.end(), {"-g", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
+  } else {
+    // With these, g++ lets a function end without returning its value, as nvcc does.
+    options.insert(options.end(), {"-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error"});
   }
+  const bool is_watched = !has_sanitizer && (watches_accesses || settings().debug);
+  // With DWARF 5, addr2line names the wrong file for some functions.
+  if (is_watched)
+    options.insert(options.end(), {std::string(kWatchOption), "-gdwarf-4", "-g1", "-fno-threadsafe-statics"});
   Program program = make_program(variant, Machine::emulator(), std::move(options));
+  if (is_watched) {
+    program.source += concat("#include \"", kWatchHeader, "\"\n");
+    program.headers.push_back(*std::ranges::find(embedded_sources(), kWatchHeader, &SourceFile::name));
+  }
   program.source += concat("JITOPS_EMULATE(", program.entry, ")\n");
-  constexpr std::string_view kExport = "extern \"C\" __attribute__((visibility(\"default\"))) ";
   if (program.tells_parameters) {
-    program.source += concat(kExport, "const unsigned* const jitops_parameters = jitops_Codes::kCounted;\n");
+    program.source += "JITOPS_EXPORT const unsigned* const jitops_parameters = jitops_Codes::kCounted;\n";
   }
   if (!program.variables.empty()) {
     const auto describe = [](const VariableUse& use) {
       return concat("{(void*)&", use.storage, ", sizeof ", use.storage, ", &", use.pointer, "}");
     };
-    program.source += concat(kExport, "const jitops::kernels::emulator::Variable jitops_variables[] = {",
+    program.source += concat("JITOPS_EXPORT const jitops::kernels::emulator::Variable jitops_variables[] = {",
                              join(program.variables, ", ", describe), "};\n");
   }
   return program;
@@ -88,18 +109,44 @@ std::string compile(const Program& program) {
 
   std::vector<std::string> command = host_compiler();
   command.insert(command.end(), program.options.begin(), program.options.end());
-  command.insert(command.end(), {"-I", folder.path(), write("entry.cpp", program.source), "-o", library});
+  command.insert(command.end(), {"-I", folder.path(), "-ffile-prefix-map=" + folder.path() + "/="});
   for (const std::string& headers : nvidia_include_folders(program, std::nullopt)) {
     command.insert(command.end(), {"-idirafter", headers});
   }
   const auto variables = is_zig(command) ? adapt_to_zig(command, folder.path()) : std::vector<std::string>();
-  const bool succeeded = os::run_program(command, messages, variables);
+  const auto run = [&](std::initializer_list<std::string> rest) {
+    std::vector<std::string> whole = command;
+    whole.insert(whole.end(), rest);
+    return os::run_program(whole, messages, variables);
+  };
+  const std::string source = write("entry.cpp", program.source);
+  const std::string object = folder.path() + "/kernel.o";
+  // In one step, the compiler would link ThreadSanitizer's library.
+  const bool succeeded =
+      std::ranges::count(command, kWatchOption) == 0
+          ? run({source, "-o", library})
+          : run({"-c", source, "-o", object}) && run({"-fno-sanitize=thread", object, "-o", library});
   const std::optional<std::string> image = os::read_file(library);
   if (!succeeded || !image) {
     fail(ErrorKind::compile, command[0], " could not compile ", program.name, " for the emulator:\n",
          program.in_users_terms(tidied(os::read_file(messages).value_or(""), folder.path() + "/")));
   }
   return *image;
+}
+
+// The host's compiler takes some code that no GPU's does. Returns false, with a warning, if an installed NVRTC refuses.
+bool compiles_for_gpus(const Variant& variant) {
+  try {
+    const std::vector<const cuda::Nvrtc*> installed = cuda::all_nvrtcs();
+    if (installed.empty()) return true;
+    std::ignore = installed.front()->compile(cuda::device_program(variant, kCheckedTarget.arch), kCheckedTarget);
+    return true;
+  } catch (const Error& error) {
+    // Any other error is about this machine, such as headers that are not installed.
+    if (error.kind() != ErrorKind::compile) return true;
+    warn("the emulator runs ", variant.name(), ", but a GPU would not: ", error.what());
+    return false;
+  }
 }
 
 // Hosts that share a folder may differ in more than their processor, so an entry that does not load is a miss.
@@ -126,7 +173,7 @@ os::Library load_compiled(const Program& program, const std::string& image) {
   }
 }
 
-os::Library find_or_compile(const Program& program) {
+os::Library find_or_compile(const Variant& variant, const Program& program) {
   CacheEntry entry{.identity = program.identity(),
                    .kernel = program.name,
                    .target = std::string(kTarget),
@@ -145,7 +192,8 @@ os::Library find_or_compile(const Program& program) {
   }
   log("compiled: ", program.name, " for the emulator in ", stopwatch.milliseconds(), " ms");
   const os::Library library = load_compiled(program, entry.image);
-  store_entry_or_warn(entry);
+  // A kernel that is not stored is checked again, so the warning comes in every run.
+  if (variant.kernel->author() == nullptr || compiles_for_gpus(variant)) store_entry_or_warn(entry);
   return library;
 }
 
@@ -160,17 +208,19 @@ void share_variables(const Program& program, const os::Library& library) {
 
 }  // namespace
 
+void watch_accesses() { watches_accesses = true; }
+
 LoadedKernel& EmulatorBackend::load(const Variant& variant) {
   LoadedKernel& row = variant.kernel->row(variant.constants, kEmulatorPlace);
   load_once(row, [&] {
-    const Program program = emulator_program(variant);
-    const os::Library library = find_or_compile(program);
+    Program program = emulator_program(variant);
+    const os::Library library = find_or_compile(variant, program);
     share_variables(program, library);
     if (program.tells_parameters) {
       const auto* counted = *static_cast<const uint32_t* const*>(library.symbol("jitops_parameters"));
       row.parameters.assign(counted + 1, counted + 1 + counted[0]);
     }
-    return library.symbol("jitops_emulate");
+    return new EmulatedKernel(std::move(program), library);
   });
   return row;
 }
@@ -181,7 +231,7 @@ void EmulatorBackend::launch_with(const Variant& variant, const Grid& grid, cons
     fail(ErrorKind::value, "the kernel asks for ", grid.shared_bytes, " bytes of shared memory, and the emulator has ",
          kernels::emulator::kSharedBytes);
   }
-  run_grid(reinterpret_cast<kernels::emulator::ThreadEntry>(load(variant).entry.load()), grid, arguments);
+  run_grid(*static_cast<EmulatedKernel*>(load(variant).entry.load()), grid, arguments);
 }
 
 }  // namespace jitops::cpu

@@ -7,6 +7,9 @@ namespace jitops::cpu {
 // Where GPUs have their indices, in tables of what is loaded.
 inline constexpr int kEmulatorPlace = -1;
 
+// Kernels that load after this are watched for races, as they are under JITOPS_DEBUG.
+void watch_accesses();
+
 // Compiles a GPU kernel's own source with the host's C++ compiler, and runs it on host memory. It is
 // for checking kernels where there is no GPU, not for speed.
 class EmulatorBackend final : public HostBackend {

@@ -270,7 +270,8 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
   share_variables(analysed, found, machine, rewriter, program);
   if (machine.is_emulator()) {
     refuse_what_cannot_be_emulated(parsed, found);
-    emulate_shared_memory(parsed.tokens, rewriter);
+    if (emulate_shared_memory(parsed.tokens, rewriter)) program.source += "#include \"emulator/dynamic_shared.cuh\"\n";
+    mark_loops_and_returns(parsed.brackets, rewriter);
     if (clamp_casts(parsed.brackets, rewriter)) program.source += "#include \"emulator/casts.cuh\"\n";
   }
   program.user_files.push_back(user_file(declarations_file(), parsed.declarations(), rewriter));

@@ -83,7 +83,8 @@ void refuse_what_cannot_be_emulated(const Parsed& parsed, const Reached& reached
   }
 }
 
-void emulate_shared_memory(Tokens tokens, Rewriter& rewriter) {
+bool emulate_shared_memory(Tokens tokens, Rewriter& rewriter) {
+  bool has_dynamic = false;
   const auto bounds_statement = [](const Token& token) {
     return token.is_directive() || is_any_of(token, {";", "{", "}"});
   };
@@ -98,11 +99,36 @@ void emulate_shared_memory(Tokens tokens, Rewriter& rewriter) {
       if (word == "static" || (is_dynamic && is_any_of(word, {"extern", "__shared__"}))) rewriter.drop({&word, 1});
     }
     if (is_dynamic) {
+      has_dynamic = true;
       const std::string_view name = bracket[-1].text;
       rewriter.replace({bracket - 1, 3}, concat("(*const ", name, ")"));
       rewriter.put_after(words.back(), concat("= (decltype(", name, "))::jitops::kernels::emulator::dynamic_shared"));
     }
     mark = end - 1;
+  }
+  return has_dynamic;
+}
+
+void mark_loops_and_returns(const Brackets& brackets, Rewriter& rewriter) {
+  // In this form, a call can precede any statement without taking the `else` of an `if` around it.
+  const auto before_statement = [](std::string_view call) { return concat("if (", call, ") ; else"); };
+  constexpr std::string_view kTurn = "::jitops::kernels::emulator::turn()";
+  const Tokens tokens = brackets.tokens();
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    const Token& word = tokens[at];
+    if (rewriter.is_dropped(word)) continue;
+    if (word == "goto") rewriter.put_before(word, before_statement(kTurn));
+    if (word == "return" && tokens[at + 1] == ";") {
+      rewriter.put_before(word, before_statement("::jitops::kernels::emulator::leave()"));
+    }
+    if (!is_any_of(word, {"for", "while"}) || tokens[at + 1] != "(") continue;
+    const size_t end = brackets.partner(at + 1);
+    const bool may_end_a_do = word == "while" && end + 1 < tokens.size() && tokens[end + 1] == ";";
+    if (!may_end_a_do) {
+      rewriter.put_after(tokens[end], before_statement(kTurn));
+    } else if (end != at + 3 || !is_any_of(tokens[at + 2], {"0", "false"})) {
+      rewriter.put_after(tokens[at + 1], concat(kTurn, ","));
+    }
   }
 }
 

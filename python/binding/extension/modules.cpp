@@ -65,6 +65,7 @@ class BoundFunction {
         jitops_ext_call call;
         overload.run(values, &call);
         placement.restore();
+        if (call.exception) raise_interruption();
         return call.exception ? raise(call.exception) : call.result.release().ptr();
       }
     }

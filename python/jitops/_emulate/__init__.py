@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from jitops import compat
+from jitops import _native, compat
 from jitops._emulate import state
 from jitops._imports import when_imported
 
@@ -12,6 +12,7 @@ def start(gpus: int = 1, launches_on_driver: bool = False) -> None:
     is_first = state.posing is None
     state.posing = state.Posing(gpus, launches_on_driver)
     if is_first:
+        _native.watch_accesses()
         # Not at once: a program may set variables that torch reads as it loads, or never need it.
         when_imported("torch", _disguise)
         compat.install("cpp_extension", replace=True)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include <cstdint>
 #include <new>
 
 namespace jitops::os {
@@ -41,5 +42,10 @@ void Fiber::restart(void (*body)()) {
 void Fiber::resume() { ::swapcontext(&state_->caller, &state_->own); }
 
 void Fiber::yield() { ::swapcontext(&state_->own, &state_->caller); }
+
+bool Fiber::owns(const void* address) const {
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(state_->mapping) <
+         kGuardBytes + kStackBytes;
+}
 
 }  // namespace jitops::os

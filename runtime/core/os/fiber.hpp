@@ -17,6 +17,9 @@ class Fiber {
   void resume();
   void yield();
 
+  // Whether the address is on its stack, or in the guard that an overflow runs into.
+  [[nodiscard]] bool owns(const void* address) const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/os/interrupt.hpp"
 #include "dispatch/kernel_arguments.hpp"
 #include "dispatch/launch.hpp"
 #include "dispatch/operator.hpp"
@@ -67,12 +68,14 @@ std::vector<int> visiting_order(const Problem& problem) {
 
 template <class Box>
 int64_t suppress_on_cpu(const Problem& problem) {
+  constexpr size_t kQuicklyCompared = 2048;
   const auto boxes = any_float_view_of<2>(problem.boxes);
   const bool wide_scores = problem.scores.dtype == Dtype::float64;
   std::vector<Box> kept;
   std::vector<int64_t> labels;
   for (const int index : wide_scores ? visiting_order<double>(problem) : visiting_order<float>(problem)) {
     if (std::ssize(kept) == problem.keep.size[0]) break;
+    if (kept.size() > kQuicklyCompared) os::stop_if_interrupted();
     const auto box = Box::read(boxes, index, problem.rule);
     const int64_t label = problem.labels != nullptr ? *view_of<1>(*problem.labels).address<int64_t>(index) : 0;
     const Candidate<Box> candidate(box, label, problem.rule);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/os/interrupt.hpp"
 #include "dispatch/kernel_arguments.hpp"
 #include "dispatch/planner.hpp"
 
@@ -48,6 +49,7 @@ void run(const Call& call) {
         .kept = static_cast<int64_t*>(kept),
         .keep = view_of<1>(call.outputs[0]),
         .detections = any_float_view_of<2>(call.outputs[1]),
+        .between_rounds = call.backend.is_cpu() ? os::stop_if_interrupted : nullptr,
     };
     run_loop<Soft<Real>>(call, soft(precision.coordinates), params, 1, 1);
     count = call.backend.read(kept);
