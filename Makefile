@@ -16,9 +16,10 @@ test: install .venv/test.installed
 # Builds and checks every pinned extension from PyPI. SDIST_DIR names a folder that already has their sources.
 packages: install .venv/test.installed
 	ALL_PACKAGES=1 $(BIN)/pytest -n auto --maxprocesses 8 tests/packages $(ARGS)
+	ALL_PACKAGES=1 $(BIN)/pytest -n auto --maxprocesses 4 tests/compat/test_transformers.py
 	SLOW_TESTS=1 $(BIN)/pytest tests/extension/test_stand_in_mmcv.py
 
-benchmark: install .venv/test.installed
+benchmark: install .venv/test.installed .venv/benchmark.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # The peers of the benchmark's extension rows. It would otherwise build them itself, one at a time.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import endurance, overheads, rows, stand_ins, startup
+from benchmarks import endurance, overheads, rows, stand_ins, startup, transformers_models
 from benchmarks.contest import all_contests
 from benchmarks.extensions import rows as extensions
 from benchmarks.report import HEADING, Result, format_row
@@ -30,7 +30,7 @@ def main() -> int:
         name: partial(rows.measure, row, contests[rows.operator_of(row)]) for name, row in operator_rows.items()
     }
     others = overheads.MEASUREMENTS | startup.first_calls()
-    for module in (startup, stand_ins, endurance, extensions):
+    for module in (startup, stand_ins, transformers_models, endurance, extensions):
         others |= module.MEASUREMENTS
     jobs |= {name: partial(measure, name) for name, measure in others.items()}
     has_gpu = torch.cuda.is_available()

@@ -14,7 +14,7 @@ SUFFIX = EXTENSION_SUFFIXES[0]
 
 
 def test_the_doctor_offers_every_stand_in_and_only_what_exists():
-    assert offers.STAND_INS.keys() == STAND_INS.keys() - {"cpp_extension"}
+    assert offers.STAND_INS.keys() == STAND_INS.keys() - {"cpp_extension", "transformers"}
     assert offers.OPERATORS.keys() <= set(ops.__all__)
     for name, modules in STAND_INS.items():
         for module, file in modules.items():

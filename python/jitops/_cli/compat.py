@@ -8,6 +8,7 @@ from pathlib import Path
 from jitops.compat import _environment, _table
 
 _STATES = {None: "off", False: "stands in if missing or broken", True: "replaces even a working extension"}
+_TRANSFORMERS_STATES = {None: "off", False: "does nothing without --replace", True: "replaces deformable attention"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parsers[name] = actions.add_parser(name, help=action.__doc__, description=action.__doc__)
         parsers[name].set_defaults(run=partial(_run, action))
     parsers["enable"].add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(_table.STAND_INS)}; default: all but cpp_extension"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"{', '.join(_table.STAND_INS)}; default: all but cpp_extension and transformers",
     )
     parsers["enable"].add_argument("--replace", action="store_true", help="also take over from extensions that work")
 
@@ -57,5 +61,5 @@ def _status(path: Path, _options: argparse.Namespace) -> None:
         print("No stand-in is enabled.")
         return
     for name in _table.STAND_INS:
-        print(f"{name:<31}{_STATES[enabled.get(name)]}")
+        print(f"{name:<31}{(_TRANSFORMERS_STATES if name == 'transformers' else _STATES)[enabled.get(name)]}")
     print(f"\nThis holds for every Python process that starts from now on, through {path}")

@@ -16,7 +16,8 @@ def install(*names: str, replace: bool = False) -> None:
     Args:
         names: Any of "my_interp", "rotated_roi", "mmdet", "mmcv", "MultiScaleDeformableAttention",
             "groundingdino" and "torchvision". Default: all of those. "cpp_extension", which builds other extensions
-            when `torch.utils.cpp_extension` cannot, is turned on only by name.
+            when `torch.utils.cpp_extension` cannot, is turned on only by name. So is "transformers", which acts only
+            with `replace`, and sends its models' deformable attention to `jitops.ops.ms_deform_attn`.
         replace: Also takes over from extensions that work, and fuses `batched_nms` and `MultiScaleRoIAlign`.
             It lasts until the process ends.
     """

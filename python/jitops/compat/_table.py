@@ -5,7 +5,7 @@ from functools import partial
 from types import ModuleType
 
 from jitops._imports import Plan
-from jitops.compat import _extensions, _mmcv, _torchvision
+from jitops.compat import _extensions, _mmcv, _torchvision, _transformers
 
 # A stand-in is named after the top-level module that it mends. Each extension module maps to a file of `_modules`.
 STAND_INS: dict[str, dict[str, str]] = {
@@ -32,9 +32,10 @@ STAND_INS: dict[str, dict[str, str]] = {
     "groundingdino": {"groundingdino._C": "ms_deform_attn"},
     "torchvision": {},  # its binary is a library of torch operators, not a module
     "cpp_extension": {},  # torch.utils.cpp_extension, which builds other extensions
+    "transformers": {},  # its deformable attention is plain torch, so there is only something to replace
 }
-# It changes how every extension is built, which no one should get without asking.
-_ONLY_BY_NAME = ("cpp_extension",)
+# These change how every extension is built, and models that never needed one. No one should get that without asking.
+_ONLY_BY_NAME = ("cpp_extension", "transformers")
 
 
 def checked(names: Sequence[str]) -> list[str]:
@@ -48,6 +49,8 @@ def checked(names: Sequence[str]) -> list[str]:
 def plans_for(name: str, replace: bool) -> dict[str, Plan]:
     if name == "torchvision":
         return _torchvision.plans(replace)
+    if name == "transformers":
+        return _transformers.plans(replace)
     if name == "cpp_extension":
         return {
             "torch.utils.cpp_extension": Plan(loaded=partial(_amend_builder, replace)),
