@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support.machine import Machine, nvrtc_path
+from support.cubins import resources_of
+from support.machine import ROOT, Machine, nvrtc_path
 
 RECORD = """jitops-record 1
 roi_align input=float32[1,8,16,16][2048,256,16,1]@16 boxes=float32[3,5][5,1]@16 output_height=5 output_width=5
@@ -32,6 +34,24 @@ def test_prebuild_for_the_oldest_target(prebuilt):
     assert all(entry["prebuilt"] and entry["target"] == "sm_60" and Path(entry["path"]).is_file() for entry in entries)
     again = machine.jitops("prebuild", "--arch", "6.0", "--from", "calls.txt", "-j", "1")
     assert f"Compiled 0 kernels and found {len(entries)}" in again.stdout
+
+
+@pytest.mark.xdist_group("prebuilt")
+def test_prebuild_has_every_tuned_kernel(prebuilt):
+    declared = re.compile(r'Kernel\b[^;{]*\{"[\w/]+\.cuh",\s*"([\w:]+)"\}')
+    kernels = {name for path in (ROOT / "runtime/ops").rglob("*.cpp") for name in declared.findall(path.read_text())}
+    assert "deformable::DirectConvolution" in kernels
+    assert kernels - {entry["kernel"].partition("<")[0] for entry in prebuilt[0].entries()} == set()
+
+
+@pytest.mark.xdist_group("prebuilt")
+def test_registers_are_saved_only_for_blocks_that_fit_in_shared_memory(prebuilt):
+    """An SM of sm_60, like a T4's, has 64 KiB of shared memory and 65,536 registers."""
+    kernels = {entry["kernel"]: resources_of(entry["path"]) for entry in prebuilt[0].entries()}
+    capped = {name: each for name, each in kernels.items() if each.most_registers < 255}
+    assert capped
+    blocks = {name: 65536 // (each.most_registers * each.threads) for name, each in capped.items()}
+    assert [name for name, each in capped.items() if blocks[name] * each.shared_bytes > 65536] == []
 
 
 @pytest.mark.xdist_group("prebuilt")

@@ -14,6 +14,8 @@ struct Tiled {
   using Params = PairsParams;
   static constexpr int kThreads = kTiledThreads;
   static constexpr int kBlocksPerProcessor = sizeof(Real) == 4 ? 8 : 4;
+  static constexpr int kSharedBytes =
+      ((kTileSide + kThreads) * sizeof(Box<Real>)) + (kTileSide * (sizeof(Bounds<Real>) + (kThreads * sizeof(uint16))));
 
   static void run(const Params& params) {
     __shared__ Box<Real> firsts[kTileSide];

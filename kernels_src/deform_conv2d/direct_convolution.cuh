@@ -21,6 +21,7 @@ struct DirectConvolution {
   using Responses = Vector<float, next_multiple(kFilters, kQuad)>;
   using Totals = float[kFilters][kDirectPlaces];
   using Bank = Responses[kChannels][kTaps];
+  static constexpr int kSharedBytes = sizeof(Bank) + sizeof(Totals);
 
   static void load_bank(const Params& params, int group, Bank& bank) {
     params.weight.with_data([&](const auto* weight) {

@@ -45,6 +45,9 @@ struct GatherBackward {
     Vector<Sum, kPatchHeight> rows[kRows][kWarpsDown];
     Vector<Sum, kPatchWidth> columns[kColumns][kWarpsAcross];
   };
+  using Staged = Sum[kWarpSize][(kHeight * kWidth) + 1];
+  static constexpr int kSharedBytes =
+      (kScan * sizeof(uint16)) + (kBatch * sizeof(Weights)) + (kPlanarOutput ? sizeof(Staged) : 0);
 
   // Coarse levels go first: their tiles have the most rois, and would otherwise finish last and alone.
   static Tile locate(const Pooling& pooling) {
@@ -192,7 +195,7 @@ struct GatherBackward {
   static void store_planar(const View<4>& map, const Tile& tile, const Patch& sums) {
     constexpr int kPixels = kHeight * kWidth;
     static_assert(kThreads % kPixels == 0);
-    __shared__ Sum staged[kWarpSize][kPixels + 1];
+    __shared__ Staged staged;
     const int patch =
         (warp_index() / kWarpsAcross * kPatchHeight * kWidth) + (warp_index() % kWarpsAcross * kPatchWidth);
     const int pixel = thread_index() % kPixels;

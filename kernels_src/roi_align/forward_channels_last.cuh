@@ -19,6 +19,10 @@ struct ChannelsLastForward {
   static constexpr int kBlocksPerProcessor = kResident;
   static constexpr int kBins = kRows * kColumns;
   static constexpr int kLanes = kSlab / kVector;  // threads that share a bin
+  static constexpr int kBinsPerPass =
+      ceil_div(kBins, ceil_div(kBins, 28 * 1024 / static_cast<int>(kSlab * sizeof(Sum))));
+  using Staged = Sum[kBinsPerPass][kSlab + 1];
+  static constexpr int kSharedBytes = sizeof(Taps) + (kPlanarOutput ? sizeof(Staged) : 0);
   static_assert(kThreads % kLanes == 0);
 
   static Channels pool_bin(const Taps& taps, const T* corner, const View<4>& map, int bin) {
@@ -72,8 +76,7 @@ struct ChannelsLastForward {
     T* result = settled(output.address<T>(slab.roi, slab.first_channel, 0, 0));
 
     if constexpr (kPlanarOutput) {
-      constexpr int kBinsPerPass = ceil_div(kBins, ceil_div(kBins, 28 * 1024 / static_cast<int>(kSlab * sizeof(Sum))));
-      __shared__ Sum staged[kBinsPerPass][kSlab + 1];
+      __shared__ Staged staged;
       for (int first = 0; first < kBins; first += kBinsPerPass) {
         if (first > 0) __syncthreads();
         pool_bins(first, smaller(first + kBinsPerPass, kBins), [&](int bin, const Channels& means) {

@@ -41,6 +41,7 @@ struct SortedBackward {
   static constexpr int kBlocksPerProcessor = 1024 / kThreads;  // which leaves each thread 64 registers
   static constexpr int kBatch = 2;                             // shares whose loads overlap
   using List = ShareList<kThreads, kOwn>;
+  static constexpr int kSharedBytes = sizeof(List);
   using Values = Vector<float, kWidth>;
 
   // The pixel of one parity at which a lane stands.

@@ -47,6 +47,10 @@ struct TeamGather {
   using Values = Vector<float, kWidth>;
   using Weights = Vector<float, kCorners>;
 
+  // Gaps put the teams of a warp on different banks.
+  static constexpr uint32 spaced(uint32 thread) { return thread + (thread / 8); }
+  static constexpr int kSharedBytes = spaced(kThreads) * (sizeof(Footprint) + sizeof(Weights));
+
   struct Team {
     const Params& params;
     bool owns;  // a spare team repeats the last site, since its warp needs it, but stores nothing
@@ -119,9 +123,6 @@ struct TeamGather {
   static constexpr int round_length(int first) {
     return kSamples % kLanes == 0 ? kLanes : smaller(kLanes, kSamples - first);
   }
-
-  // Gaps put the teams of a warp on different banks.
-  static constexpr uint32 spaced(uint32 thread) { return thread + (thread / 8); }
 
   static void run(const Params& params) {
     __shared__ Footprint footprints[spaced(kThreads)];

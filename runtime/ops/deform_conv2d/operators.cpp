@@ -79,6 +79,10 @@ std::vector<SampleCall> common_calls() {
   for (const Dtype dtype : kFloatDtypes) {
     for (const int64_t channels : {128, 256, 512}) add(dtype, widened(dtype), channels);
   }
+  if constexpr (!kBackward) {
+    // Narrow layers take the direct kernel.
+    for (const Dtype dtype : {Dtype::float32, Dtype::float16}) add(dtype, Dtype::float32, 16);
+  }
   return calls;
 }
 
