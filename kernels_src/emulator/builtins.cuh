@@ -144,6 +144,7 @@ JITOPS_ATOMIC(atomicMax, old < value ? value : old)
 
 template <class T>
 JITOPS_UNWATCHED T atomicCAS(T* address, decltype(T()) expected, decltype(T()) value) {
+  __threadfence();
   const T old = *address;
   if (old == expected) *address = value;
   return old;

@@ -5,9 +5,12 @@ import typing as _typing
 from jitops.ops._arguments import make_scriptable as _make_scriptable
 
 # The one list of families. Each module's __all__ names its public functions.
+from jitops.ops._ball_query import *  # noqa: F403
 from jitops.ops._box_iou_rotated import *  # noqa: F403
 from jitops.ops._deform_conv2d import *  # noqa: F403
+from jitops.ops._furthest_point_sample import *  # noqa: F403
 from jitops.ops._grid_sample import *  # noqa: F403
+from jitops.ops._knn import *  # noqa: F403
 from jitops.ops._lane_interp import *  # noqa: F403
 from jitops.ops._ms_deform_attn import *  # noqa: F403
 from jitops.ops._nms import *  # noqa: F403
@@ -16,6 +19,7 @@ from jitops.ops._roi_align import *  # noqa: F403
 from jitops.ops._roi_align_rotated import *  # noqa: F403
 from jitops.ops._roi_pool import *  # noqa: F403
 from jitops.ops._rroi_align import *  # noqa: F403
+from jitops.ops._voxelize import *  # noqa: F403
 
 _MODULES = ("DeformConv2d", "MultiScaleRoIAlign", "PSRoIAlign", "PSRoIPool", "RoIAlign", "RoIPool")
 

@@ -21,7 +21,8 @@ def make_scriptable(function: Callable[..., Any]) -> None:
 
 def pair(operator: str, name: str, value: Any) -> tuple[int, int]:
     """From one int, or from two in a sequence or an array."""
-    if not isinstance(value, (tuple, list, range)) and not _is_vector(value):
+    # Older dynamos cannot ask a symbolic int for its ndim.
+    if isinstance(value, int) or not (isinstance(value, (tuple, list, range)) or _is_vector(value)):
         return value, value  # the runtime checks that it is an integer
     if len(value) != 2:
         raise ValueError(f"{operator}: {name} must be an int or (height, width), got {value}")

@@ -12,7 +12,7 @@ namespace detail {
 inline at::Tensor as_int64(const std::optional<at::Tensor>& given) {
   const at::Tensor labels = or_absent(given);
   if (!labels.defined() || labels.is_complex()) return labels;
-  return labels.is_floating_point() ? (labels.detach().to(at::kDouble) + 0.0).view(at::kLong) : labels.to(at::kLong);
+  return labels.is_floating_point() ? labels.detach().to(at::kDouble).add(0.0).view(at::kLong) : labels.to(at::kLong);
 }
 
 }  // namespace detail
