@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch.autograd import DeviceType
 
 from benchmarks.report import Result
 from jitops import compat
@@ -75,7 +74,7 @@ def measure(step: Step) -> dict[str, float]:
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         wall_time()
     events: Any = profile.events()
-    busy = sum(event.device_time for event in events if event.device_type == DeviceType.CUDA)
+    busy = sum(event.device_time for event in events if event.device_type.name == "CUDA")
     return {"gpu": busy / 1e3, "wall": wall, "memory": torch.cuda.max_memory_allocated() / 2**20}
 
 

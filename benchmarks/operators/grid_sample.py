@@ -52,7 +52,7 @@ CONTESTS = {
     ),
 }
 
-WORKLOADS = {
+WORKLOADS: dict[str, Callable[[], Arguments]] = {
     "grid_sample/features": partial(warp, 8, 64, 256, 448),
     "grid_sample/image": partial(warp, 8, 3, 1024, 1024),
     "grid_sample/deep": partial(warp, 2, 256, 64, 112),

@@ -76,6 +76,11 @@ struct Parameter {
   std::optional<size_t> size_name;  // set if a size refers to this integer
 };
 
+struct Signature;
+
+// Throws a value error that points at the offending column.
+Signature parse_signature(std::string_view text);
+
 struct Signature {
   std::string name;
   std::string label;  // what messages call it
@@ -83,6 +88,9 @@ struct Signature {
   std::vector<Parameter> outputs;
   std::vector<std::string> size_names;
   std::vector<std::string> dtype_names;
+
+  Signature() = default;
+  Signature(const std::convertible_to<std::string_view> auto& text) : Signature(parse_signature(text)) {}
 
   [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const;
 
@@ -92,9 +100,6 @@ struct Signature {
   // The parameter that an output belongs to, counting the items of a list one by one.
   [[nodiscard]] const Parameter& output_at(size_t index) const { return outputs[outputs[0].is_list ? 0 : index]; }
 };
-
-// Throws a value error that points at the offending column.
-Signature parse_signature(std::string_view text);
 
 // An item of a list such as "n, i: H // 2" or "N, C * sizeof(T)". Its size has no terms if it is only a name.
 struct NamedSize {

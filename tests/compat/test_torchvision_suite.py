@@ -1,4 +1,4 @@
-"""torchvision's own test_ops.py, unedited. No wheel has it: set TORCHVISION_TESTS to the `test` folder of its sources."""
+"""torchvision's own test_ops.py, unedited. No wheel has it: set TORCHVISION_TESTS to its sources' `test` folder."""
 
 import os
 from pathlib import Path

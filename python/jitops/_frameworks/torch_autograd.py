@@ -134,7 +134,7 @@ def _function(operator: Operator) -> Any:
             ) from error
         return tuple(found) if len(found) > 1 or ctx.call.returns_list else found[0]
 
-    methods = {method.__name__: staticmethod(method) for method in (forward, backward, jvp)}
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward), "jvp": staticmethod(jvp)}
     return type(f"jitops_{operator.name}", (_SingleLevelFunction,), methods)
 
 

@@ -20,7 +20,7 @@ class Rules:
 
     def __init__(self, operator: Operator) -> None:
         self._label = operator.name.removesuffix("_backward")
-        self._rules = [(builtin(name), *rest) for name, *rest in operator.native.rules]
+        self._rules = [(builtin(rule[0]), *rule[1:]) for rule in operator.native.rules]
         self._needed = functools.cache(self._find_needed)
         terms = {term for _, arguments, _, _ in self._rules for term in _reads(arguments)}
         self._places = {term: place for place, term in enumerate(sorted(terms))}

@@ -1,10 +1,6 @@
 #include <cmath>
 
 #include "ball_query/generic.cuh"
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
 #include "ops/shared/clouds.hpp"
 
 namespace jitops::ops::ball_query {
@@ -116,8 +112,8 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature("ball_query(queries: T[B, M, 3], points: T[B, N, 3], k: int, radius: float,"
-                                   " min_radius: float = 0) -> (indices: int64[B, M, k])"),
+      .signature = "ball_query(queries: T[B, M, 3], points: T[B, N, 3], k: int, radius: float, min_radius: float = 0)"
+                   " -> (indices: int64[B, M, k])",
       .check = check,
       .run = run,
       .common_calls = common_calls,

@@ -1,15 +1,11 @@
 #include "box_iou_rotated/generic.cuh"
 #include "box_iou_rotated/sort_vertices.cuh"
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
+#include "dispatch/family.hpp"
 
 namespace jitops::ops::box_iou_rotated {
 namespace {
 
 using namespace kernels::box_iou_rotated;
-using kernels::ceil_div;
 
 constinit Kernel all_pairs{"box_iou_rotated/generic.cuh", "box_iou_rotated::AllPairs"};
 constinit TunedKernel<PairsParams> tiled{"box_iou_rotated/tiled.cuh", "box_iou_rotated::Tiled"};
@@ -99,24 +95,23 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature("box_iou_rotated(boxes1: T[M, 5], boxes2: U[K, 5], iof: bool = false,"
-                                   " clockwise: bool = true) -> (output: T[M, K])"),
+      .signature = "box_iou_rotated(boxes1: T[M, 5], boxes2: U[K, 5], iof: bool = false, clockwise: bool = true)"
+                   " -> (output: T[M, K])",
       .run = run_all_pairs,
       .common_calls = common_calls,
   });
 
   operators.push_back({
-      .signature = parse_signature("box_iou_rotated_aligned(boxes1: T[M, 5], boxes2: U[M, 5], iof: bool = false,"
-                                   " clockwise: bool = true) -> (output: T[M])"),
+      .signature = "box_iou_rotated_aligned(boxes1: T[M, 5], boxes2: U[M, 5], iof: bool = false,"
+                   " clockwise: bool = true) -> (output: T[M])",
       .derivative = {"boxes1, boxes2 = box_iou_rotated_aligned_backward(grad_output, ...)"},
       .run = run_aligned,
       .common_calls = common_calls,
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "box_iou_rotated_aligned_backward(grad_output: T[M], boxes1: T[M, 5], boxes2: U[M, 5], iof: bool = false,"
-          " clockwise: bool = true) -> (grad_boxes1: T[M, 5], grad_boxes2: U[M, 5])"),
+      .signature = "box_iou_rotated_aligned_backward(grad_output: T[M], boxes1: T[M, 5], boxes2: U[M, 5],"
+                   " iof: bool = false, clockwise: bool = true) -> (grad_boxes1: T[M, 5], grad_boxes2: U[M, 5])",
       .run = run_aligned_backward,
       .common_calls =
           [] {
@@ -126,8 +121,7 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature =
-          parse_signature("sort_vertices(vertices: T[B, N, 24, 2], mask: bool[B, N, 24]) -> (order: int32[B, N, 9])"),
+      .signature = "sort_vertices(vertices: T[B, N, 24, 2], mask: bool[B, N, 24]) -> (order: int32[B, N, 9])",
       .run = run_sort_vertices,
       .common_calls =
           [] {

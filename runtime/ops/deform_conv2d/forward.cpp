@@ -2,8 +2,6 @@
 #include <numeric>
 
 #include "deform_conv2d/launch_shapes.cuh"
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
 #include "ops/deform_conv2d/problem.hpp"
 #include "ops/shared/deformable_sampler.hpp"
 
@@ -42,7 +40,7 @@ bool suits_direct(const Problem& problem) {
   // A thread keeps a sum for each filter, and takes the channels one after another.
   constexpr int64_t kWidestGroup = 64;
   constexpr int64_t kSharedFloats = 48 * 1024 / sizeof(float);
-  const int64_t filters = kernels::next_multiple(problem.filters, kernels::kQuad);
+  const int64_t filters = next_multiple(problem.filters, kernels::kQuad);
   if (std::max(filters, problem.channels) > kWidestGroup || problem.input.elements() == 0) return false;
   const SmallConvolution params = problem.params();
   return filters * ((problem.channels * problem.shape.taps) + kDirectPlaces) <= kSharedFloats &&
@@ -62,7 +60,7 @@ OneLaunch<SmallConvolution> plan_direct(const Problem& problem, GpuSize /*gpu*/)
                             .channels = problem.channels,
                             .run = std::gcd(problem.channels, shape.channels / shape.offset_groups),
                             .taps = shape.taps};
-  const int64_t lines = kernels::ceil_div(shape.images * shape.places, kDirectPlaces);
+  const int64_t lines = ceil_div(shape.images * shape.places, kDirectPlaces);
   return {direct_convolution.with(config, {lines * shape.groups, kDirectThreads}), problem.params()};
 }
 

@@ -8,7 +8,6 @@
 // chunks: some whole images, or a part of one. The weight has its taps innermost, so it is transposed, unless the
 // forward pass has fewer rows than filters: that transposes the columns instead.
 
-#include "dispatch/kernel_arguments.hpp"
 #include "ops/deform_conv2d/matrices.hpp"
 #include "ops/deform_conv2d/problem.hpp"
 #include "ops/shared/deformable_sampler.hpp"
@@ -16,7 +15,6 @@
 namespace jitops::ops::deform_conv2d {
 namespace {
 
-using kernels::ceil_div;
 using kernels::deformable::convolution;
 using kernels::deformable::LowestPosition;
 
@@ -84,7 +82,7 @@ class Lowering : protected ConvolutionShape {
   // Each starts a cache line if the workspace does.
   template <class... Tensors>
   void allocate(Tensors&... tensors) const {
-    auto next = call_.workspaces(static_cast<size_t>(kernels::next_multiple(tensors.bytes(), kLineBytes))...);
+    auto next = call_.workspaces(static_cast<size_t>(next_multiple(tensors.bytes(), kLineBytes))...);
     size_t index = 0;
     ((tensors.data = next[index++]), ...);
   }
@@ -225,7 +223,7 @@ class Backward : Lowering {
 
   void differentiate(const Chunk& chunk) const {
     const int64_t pieces = pieces_of(chunk.rows());
-    const int64_t padded_rows = kernels::next_multiple(chunk.rows(), pieces);
+    const int64_t padded_rows = next_multiple(chunk.rows(), pieces);
     const Tensor padded_columns = reshaped(columns_, {groups, padded_rows, depth()});
     const Tensor padded_responses = reshaped(responses_, {groups, padded_rows, filters / groups});
     const Tensor responses = sliced(padded_responses, 1, 0, chunk.rows());

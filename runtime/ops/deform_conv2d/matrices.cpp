@@ -2,14 +2,11 @@
 
 #include "deform_conv2d/launch_shapes.cuh"
 #include "deform_conv2d/matrices.cuh"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/launch.hpp"
 
 namespace jitops::ops::deform_conv2d {
 namespace {
 
 using namespace kernels::deformable;
-using kernels::ceil_div;
 
 struct TransposeConfig {
   Constant from, to, to_planes;

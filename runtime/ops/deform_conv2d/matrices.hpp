@@ -1,7 +1,7 @@
 // Batches of matrices, [group, row, column], in a workspace. deform_conv2d/matrices.cuh has their kernels.
 #pragma once
 
-#include "dispatch/call.hpp"
+#include "dispatch/family.hpp"
 
 namespace jitops::ops::deform_conv2d {
 

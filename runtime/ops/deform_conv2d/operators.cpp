@@ -1,7 +1,4 @@
 // deform_conv2d's signatures and limits. lowering.cpp and forward.cpp do the work.
-#include "core/error.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/planner.hpp"
 #include "ops/deform_conv2d/problem.hpp"
 
 namespace jitops::ops::deform_conv2d {
@@ -125,7 +122,7 @@ Points<convolution> ConvolutionShape::points(const Tensor& offset, const Tensor*
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(concat("deform_conv2d(", kInputs, ") -> (output: T[N, O, OH, OW])")),
+      .signature = concat("deform_conv2d(", kInputs, ") -> (output: T[N, O, OH, OW])"),
       .derivative = {"input, offset, weight, bias, mask = deform_conv2d_backward(grad_output, "
                      "channels_last=input.is_channels_last, ...)"},
       .check = check,
@@ -134,8 +131,7 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature =
-          parse_signature(concat("deform_conv2d_backward(grad_output: T[N, O, OH, OW], ", kInputs, kGradients)),
+      .signature = concat("deform_conv2d_backward(grad_output: T[N, O, OH, OW], ", kInputs, kGradients),
       .derivative =
           {
               // The output is linear in all but the offsets, so each gradient's own gradient takes that input's place.
@@ -156,8 +152,8 @@ void define(std::vector<Operator>& operators) {
 
   // The derivatives of those two as the offsets move in a direction. They use the generic kernels of the first two.
   operators.push_back({
-      .signature = parse_signature(
-          concat("deform_conv2d_directed(direction: U[N, J, OH, OW], ", kInputs, ") -> (output: T[N, O, OH, OW])")),
+      .signature =
+          concat("deform_conv2d_directed(direction: U[N, J, OH, OW], ", kInputs, ") -> (output: T[N, O, OH, OW])"),
       .derivative =
           {
               "input, offset, weight, _, mask = deform_conv2d_directed_backward(direction, grad_output, ...)",
@@ -168,9 +164,8 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          concat("deform_conv2d_directed_backward(direction: U[N, J, OH, OW], grad_output: T[N, O, OH, OW], ", kInputs,
-                 kGradients)),
+      .signature = concat("deform_conv2d_directed_backward(direction: U[N, J, OH, OW], grad_output: T[N, O, OH, OW], ",
+                          kInputs, kGradients),
       // Forward mode over reverse mode needs the direction's gradient. The last rule refuses all others.
       .derivative =
           {

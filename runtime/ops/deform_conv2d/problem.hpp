@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dispatch/operator.hpp"
+#include "dispatch/family.hpp"
 #include "shared/deformable/convolution.cuh"
 
 namespace jitops::ops::deform_conv2d {

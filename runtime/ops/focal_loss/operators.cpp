@@ -1,7 +1,5 @@
 // The elementwise parts of mmcv's sigmoid_focal_loss. Its Python code reduces, and applies the incoming gradient.
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
+#include "dispatch/family.hpp"
 #include "focal_loss/generic.cuh"
 
 namespace jitops::ops::focal_loss {
@@ -36,23 +34,20 @@ std::vector<SampleCall> common_calls() {
   return calls;
 }
 
-Signature signature(std::string_view name, std::string_view output) {
-  return parse_signature(
-      concat(name, "(input: T[N, C], target: int64[N], weight: U[C]?, gamma: float = 2, alpha: float = 0.25) -> (",
-             output, ": T[N, C])"));
-}
+constexpr std::string_view kInputs =
+    "input: T[N, C], target: int64[N], weight: U[C]?, gamma: float = 2, alpha: float = 0.25";
 
 }  // namespace
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = signature("sigmoid_focal_loss", "output"),
+      .signature = concat("sigmoid_focal_loss(", kInputs, ") -> (output: T[N, C])"),
       .run = run<false>,
       .common_calls = common_calls,
   });
 
   operators.push_back({
-      .signature = signature("sigmoid_focal_loss_backward", "grad_input"),
+      .signature = concat("sigmoid_focal_loss_backward(", kInputs, ") -> (grad_input: T[N, C])"),
       .run = run<true>,
       .common_calls = common_calls,
   });

@@ -1,14 +1,9 @@
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
 #include "furthest_point_sample/generic.cuh"
 #include "ops/shared/clouds.hpp"
 
 namespace jitops::ops::furthest_point_sample {
 namespace {
 
-using kernels::ceil_div;
 using kernels::furthest_point_sample::Generic;
 using kernels::furthest_point_sample::Sampling;
 
@@ -44,7 +39,7 @@ bool fits_registers(const Problem& problem) {
 template <int kPerThread>
 OneLaunch<Sampling> plan_in_registers(const Problem& problem, GpuSize /*gpu*/) {
   const auto needed = static_cast<int>(std::bit_ceil<uint64_t>(ceil_div(problem.points(), kPerThread)));
-  const int threads = std::max(needed, kernels::kWarpSize);
+  const int threads = std::max(needed, kWarpSize);
   const InRegistersConfig config{.values = problem.dtype, .block_threads = threads, .per_thread = kPerThread};
   return {in_registers.with(config, {problem.batch(), threads}), problem.params};
 }
@@ -124,8 +119,7 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature =
-          parse_signature("furthest_point_sample(points: T[B, N, 3], count: int) -> (samples: int64[B, count])"),
+      .signature = "furthest_point_sample(points: T[B, N, 3], count: int) -> (samples: int64[B, count])",
       .check = check,
       .run = run,
       .common_calls = common_calls,

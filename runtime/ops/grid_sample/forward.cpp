@@ -34,7 +34,7 @@ bool fills_gpu(const GridSample& problem, GpuSize gpu) {
 OneLaunch<ListParams> plan_list(const GridSample& problem, GpuSize gpu) {
   const Tensor& output = problem.sampled;
   const int64_t points = output.elements();
-  const int64_t per_block = kernels::next_multiple(ceil_div(points, 2 * gpu.processors), kernels::kWarpSize);
+  const int64_t per_block = next_multiple(ceil_div(points, 2 * gpu.processors), kWarpSize);
   const ListConfig config{
       .values = output.dtype, .coordinates = problem.grid.dtype, .reads = planar_reads(problem.map)};
   return {list_forward.with(config, {ceil_div(points, per_block), kListThreads}),
@@ -57,7 +57,7 @@ OneLaunch<TiledParams> plan_tiled(const GridSample& problem, GpuSize /*gpu*/) {
     division.slab_channels = 128;
   } else {
     division.chunk = chunk_of(output, largest_chunk(problem, 8));
-    division.slab_channels = kernels::next_multiple(16, division.chunk);
+    division.slab_channels = next_multiple(16, division.chunk);
   }
   const Tiling tiling = division.tile(output);
   const TiledConfig config{.values = output.dtype,

@@ -68,8 +68,8 @@ Inverse make_inverse(const Call& call, const GridSample& problem) {
           .cells = static_cast<uint32_t>(cells),
           .points_per_image = static_cast<uint32_t>(points / map.sizes[0]),
           .channels = static_cast<int>(map.sizes[1]),
-          .cells_across = kernels::Divisor::of(map.sizes[3] + 1),
-          .cells_down = kernels::Divisor::of(map.sizes[2] + 1)};
+          .cells_across = Divisor::of(map.sizes[3] + 1),
+          .cells_down = Divisor::of(map.sizes[2] + 1)};
 }
 
 struct GatherPlan {

@@ -1,6 +1,5 @@
 #include "grid_sample/generic.cuh"
 
-#include "dispatch/kernel_arguments.hpp"
 #include "ops/grid_sample/problem.hpp"
 #include "ops/shared/gradient_sums.hpp"
 
@@ -32,9 +31,7 @@ void run_generic(const Call& call, Kernel& kernel, const GridSample& problem, co
 }
 
 int64_t points_per_image(const Tensor& sampled) { return sampled.sizes[2] * sampled.sizes[3]; }
-int64_t channel_groups(const Tensor& sampled) {
-  return sampled.sizes[0] * kernels::ceil_div(sampled.sizes[1], kChannelGroup);
-}
+int64_t channel_groups(const Tensor& sampled) { return sampled.sizes[0] * ceil_div(sampled.sizes[1], kChannelGroup); }
 
 }  // namespace
 

@@ -1,7 +1,4 @@
 // grid_sample's signatures and limits. The other files here launch the kernels.
-#include "core/error.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
 #include "ops/grid_sample/problem.hpp"
 
 namespace jitops::ops::grid_sample {
@@ -90,10 +87,9 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "grid_sample(input: T[N, C, H, W], grid: U[N, OH, OW, 2], mode: const int = 0, padding_mode: const int = 0,"
-          " align_corners: bool = false, channels_last: bool = false, direction: U[N, OH, OW, 2]?)"
-          " -> (output: T[N, C, OH, OW])"),
+      .signature = "grid_sample(input: T[N, C, H, W], grid: U[N, OH, OW, 2], mode: const int = 0,"
+                   " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false,"
+                   " direction: U[N, OH, OW, 2]?) -> (output: T[N, C, OH, OW])",
       .derivative =
           {
               "input, grid = grid_sample_backward(grad_output, grid, input if grid, H, W, "
@@ -111,12 +107,11 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "grid_sample_backward(grad_output: T[N, C, OH, OW], grid: U[N, OH, OW, 2], input: T[N, C, height, width]?,"
-          " height: int, width: int, want_grad_input: const bool, want_grad_grid: const bool, mode: const int = 0,"
-          " padding_mode: const int = 0, align_corners: bool = false, channels_last: bool = false,"
-          " direction: U[N, OH, OW, 2]?)"
-          " -> (grad_input: T[N, C, height, width]?, grad_grid: U[N, OH, OW, 2]?)"),
+      .signature = "grid_sample_backward(grad_output: T[N, C, OH, OW], grid: U[N, OH, OW, 2],"
+                   " input: T[N, C, height, width]?, height: int, width: int, want_grad_input: const bool,"
+                   " want_grad_grid: const bool, mode: const int = 0, padding_mode: const int = 0,"
+                   " align_corners: bool = false, channels_last: bool = false, direction: U[N, OH, OW, 2]?)"
+                   " -> (grad_input: T[N, C, height, width]?, grad_grid: U[N, OH, OW, 2]?)",
       .derivative =
           {
               // grad_input is linear in grad_output, so its derivatives are those of a sampling of its own gradient.

@@ -1,7 +1,7 @@
 // Chooses and launches grid_sample's kernels.
 #pragma once
 
-#include "dispatch/call.hpp"
+#include "dispatch/family.hpp"
 #include "grid_sample/geometry.cuh"
 
 namespace jitops::ops::grid_sample {

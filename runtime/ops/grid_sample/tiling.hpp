@@ -5,16 +5,12 @@
 #include <cstdlib>
 #include <limits>
 
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
 #include "grid_sample/params.cuh"
 #include "ops/grid_sample/problem.hpp"
 
 namespace jitops::ops::grid_sample {
 
 using namespace kernels::grid_sample;
-using kernels::ceil_div;
-using kernels::Divisor;
 
 // How a kernel would like its threads arranged.
 struct Division {

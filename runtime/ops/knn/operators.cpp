@@ -1,7 +1,3 @@
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
 #include "knn/backward.cuh"
 #include "knn/generic.cuh"
 #include "knn/tangent.cuh"
@@ -150,8 +146,8 @@ Values tangent_values(const Tensor& cloud, const Tensor& indices) { return {clou
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature("knn(queries: T[B, M, 3], points: T[B, N, 3], k: int)"
-                                   " -> (distances: T[B, M, k], indices: int64[B, M, k])"),
+      .signature =
+          "knn(queries: T[B, M, 3], points: T[B, N, 3], k: int) -> (distances: T[B, M, k], indices: int64[B, M, k])",
       .derivative = {"queries, points = knn_backward(grad_distances, queries, points, indices)"},
       .check = clouds::check_search,
       .run = run_forward,
@@ -159,9 +155,9 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "knn_backward(grad_distances: T[B, M, K], queries: T[B, M, 3], points: T[B, N, 3], indices: int64[B, M, K],"
-          " want_grad_queries: bool, want_grad_points: bool) -> (grad_queries: T[B, M, 3]?, grad_points: T[B, N, 3]?)"),
+      .signature = "knn_backward(grad_distances: T[B, M, K], queries: T[B, M, 3], points: T[B, N, 3],"
+                   " indices: int64[B, M, K], want_grad_queries: bool, want_grad_points: bool)"
+                   " -> (grad_queries: T[B, M, 3]?, grad_points: T[B, N, 3]?)",
       // It is linear in grad_distances, and linear in the two clouds taken together.
       .derivative =
           {
@@ -175,9 +171,8 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "knn_tangent(queries: T[B, M, 3], points: T[B, N, 3], indices: int64[B, M, K], query_directions: T[B, M, 3],"
-          " point_directions: T[B, N, 3]) -> (tangents: T[B, M, K])"),
+      .signature = "knn_tangent(queries: T[B, M, 3], points: T[B, N, 3], indices: int64[B, M, K],"
+                   " query_directions: T[B, M, 3], point_directions: T[B, N, 3]) -> (tangents: T[B, M, K])",
       .derivative =
           {
               "queries, points = knn_backward(grad_tangents, query_directions, point_directions, indices)",

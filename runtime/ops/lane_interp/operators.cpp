@@ -1,6 +1,4 @@
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
+#include "dispatch/family.hpp"
 #include "lane_interp/generic.cuh"
 
 namespace jitops::ops::lane_interp {
@@ -35,8 +33,7 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "lane_interp(points: T[B, L, P, 2], locations: U[Q], direction: int) -> (output: T[B, L, Q, 2])"),
+      .signature = "lane_interp(points: T[B, L, P, 2], locations: U[Q], direction: int) -> (output: T[B, L, Q, 2])",
       .check = [](const Arguments& arguments) { arguments.require_range("direction", 0, 1); },
       .run = run,
       .common_calls = common_calls,

@@ -1,7 +1,3 @@
-#include "core/error.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
 #include "ops/shared/deformable_sampler.hpp"
 #include "ops/shared/gradient_sums.hpp"
 
@@ -94,19 +90,18 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(concat("ms_deform_attn(", kInputs, ") -> (output: T[N, Q, M * D])")),
+      .signature = concat("ms_deform_attn(", kInputs, ") -> (output: T[N, Q, M * D])"),
       .derivative = {"value, sampling_locations, attention_weights = ms_deform_attn_backward(grad_output, ...)"},
       .run = run_forward,
       .common_calls = common_calls<false>,
   });
 
   operators.push_back({
-      .signature =
-          parse_signature(concat("ms_deform_attn_backward(grad_output: T[N, Q, M * D], ", kInputs,
-                                 ", want_grad_value: const bool = true, want_grad_locations: const bool = true,"
-                                 " want_grad_weights: const bool = true, strict_bounds: bool = false)"
-                                 " -> (grad_value: T[N, S, M, D]?,"
-                                 " grad_locations: U[N, Q, M, L, P, 2]?, grad_weights: V[N, Q, M, L, P]?)")),
+      .signature = concat("ms_deform_attn_backward(grad_output: T[N, Q, M * D], ", kInputs,
+                          ", want_grad_value: const bool = true, want_grad_locations: const bool = true,"
+                          " want_grad_weights: const bool = true, strict_bounds: bool = false)"
+                          " -> (grad_value: T[N, S, M, D]?,"
+                          " grad_locations: U[N, Q, M, L, P, 2]?, grad_weights: V[N, Q, M, L, P]?)"),
       .run = run_backward,
       .common_calls = common_calls<true>,
   });

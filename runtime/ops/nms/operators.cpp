@@ -2,12 +2,8 @@
 #include <limits>
 #include <utility>
 
-#include "core/error.hpp"
 #include "core/os/interrupt.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/launch.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
+#include "dispatch/family.hpp"
 #include "nms/ascending.cuh"
 #include "nms/pad.cuh"
 #include "nms/params.cuh"
@@ -16,8 +12,6 @@ namespace jitops::ops::nms {
 namespace {
 
 using namespace kernels::nms;
-using kernels::ceil_div;
-using kernels::kWarpSize;
 
 struct BoxConfig {
   Constant coordinates, rotated;
@@ -78,7 +72,7 @@ int64_t suppress_on_cpu(const Problem& problem) {
     if (kept.size() > kQuicklyCompared) os::stop_if_interrupted();
     const auto box = Box::read(boxes, index, problem.rule);
     const int64_t label = problem.labels != nullptr ? *view_of<1>(*problem.labels).address<int64_t>(index) : 0;
-    const Candidate<Box> candidate(box, label, problem.rule);
+    const kernels::nms::Candidate<Box> candidate(box, label, problem.rule);
     bool suppressed = false;
     for (size_t start = 0; start < kept.size() && !suppressed; start += kWarpSize) {
       suppressed = candidate.suppressors(&kept[start], &labels[start],
@@ -94,8 +88,8 @@ int64_t suppress_on_cpu(const Problem& problem) {
 
 // Counting is quadratic within a run but needs one launch, so it alone sorts a few thousand boxes.
 int first_run_length(int count) {
-  if (count <= 8192) return kernels::next_multiple(count, kWarpSize);
-  return std::min(kernels::next_multiple(ceil_div(count, kMergeWays), kWarpSize), 4096);
+  if (count <= 8192) return next_multiple(count, kWarpSize);
+  return std::min(next_multiple(ceil_div(count, kMergeWays), kWarpSize), 4096);
 }
 
 // Returns where on the GPU the number of boxes kept will be.
@@ -237,8 +231,7 @@ void define(std::vector<Operator>& operators) {
   define_soft_nms(operators);
 
   operators.push_back({
-      .signature = parse_signature("nms(boxes: T[N, 4], scores: S[N], iou_threshold: float, offset: int = 0)"
-                                   " -> (keep: int64[<=N])"),
+      .signature = "nms(boxes: T[N, 4], scores: S[N], iou_threshold: float, offset: int = 0) -> (keep: int64[<=N])",
       .check =
           [](const Arguments& arguments) {
             check(arguments);
@@ -251,15 +244,15 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature("batched_nms(boxes: T[N, 4], scores: S[N], idxs: int64[N], iou_threshold: float)"
-                                   " -> (keep: int64[<=N])"),
+      .signature =
+          "batched_nms(boxes: T[N, 4], scores: S[N], idxs: int64[N], iou_threshold: float) -> (keep: int64[<=N])",
       .check = check,
       .run = [](const Call& call) { suppress_and_shrink(call, problem_of(call, &call.arguments.tensor("idxs"))); },
   });
 
   operators.push_back({
-      .signature = parse_signature("nms_padded(boxes: T[N, 4], scores: S[N], iou_threshold: float, max_output: int,"
-                                   " idxs: int64[N]?) -> (keep: int64[max_output], count: int64[])"),
+      .signature = "nms_padded(boxes: T[N, 4], scores: S[N], iou_threshold: float, max_output: int, idxs: int64[N]?)"
+                   " -> (keep: int64[max_output], count: int64[])",
       .check =
           [](const Arguments& arguments) {
             check(arguments);
@@ -270,8 +263,8 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature("nms_rotated(boxes: T[N, 5], scores: S[N], iou_threshold: float, labels: int64[N]?,"
-                                   " clockwise: bool = true) -> (keep: int64[<=N])"),
+      .signature = "nms_rotated(boxes: T[N, 5], scores: S[N], iou_threshold: float, labels: int64[N]?,"
+                   " clockwise: bool = true) -> (keep: int64[<=N])",
       .check = check,
       .run =
           [](const Call& call) {
@@ -285,8 +278,8 @@ void define(std::vector<Operator>& operators) {
   // mmdetection 1.x's: sides gain a pixel, and the result is in index order. `inclusive` also suppresses at the
   // threshold itself, as its CPU module does.
   operators.push_back({
-      .signature = parse_signature("nms_legacy(boxes: T[N, 4], scores: S[N], iou_threshold: float,"
-                                   " inclusive: bool = false) -> (keep: int64[<=N])"),
+      .signature = "nms_legacy(boxes: T[N, 4], scores: S[N], iou_threshold: float, inclusive: bool = false)"
+                   " -> (keep: int64[<=N])",
       .check = check,
       .run = suppress_as_legacy,
       .common_calls = [] { return common_calls(4); },

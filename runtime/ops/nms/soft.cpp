@@ -3,10 +3,8 @@
 
 #include <cmath>
 
-#include "core/error.hpp"
 #include "core/os/interrupt.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/planner.hpp"
+#include "dispatch/family.hpp"
 
 namespace jitops::ops::nms {
 namespace {
@@ -67,9 +65,9 @@ std::vector<SampleCall> common_calls() {
 
 void define_soft_nms(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "soft_nms(boxes: T[N, 4], scores: S[N], iou_threshold: float = 0.3, sigma: float = 0.5,"
-          " min_score: float = 0.001, method: int = 1, offset: int = 0) -> (keep: int64[<=N], dets: T[<=N, 5])"),
+      .signature = "soft_nms(boxes: T[N, 4], scores: S[N], iou_threshold: float = 0.3, sigma: float = 0.5,"
+                   " min_score: float = 0.001, method: int = 1, offset: int = 0) -> (keep: int64[<=N],"
+                   " dets: T[<=N, 5])",
       .check = check,
       .run = run,
       .common_calls = common_calls,

@@ -36,10 +36,9 @@ std::vector<SampleCall> backward_calls() { return pooling::generic_calls(5, /*is
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature =
-          parse_signature("ps_roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
-                          " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
-                          " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
+      .signature = "ps_roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
+                   " -> (output: T[K, C // output_height // output_width, output_height, output_width])",
       .derivative =
           {"input = ps_roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
@@ -49,10 +48,9 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "ps_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
-          " spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
-          " -> (grad_input: T[batch, C * PH * PW, height, width])"),
+      .signature = "ps_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int,"
+                   " width: int, spatial_scale: float = 1, sampling_ratio: int = -1, channels_last: bool = false)"
+                   " -> (grad_input: T[batch, C * PH * PW, height, width])",
       .derivative = {"grad_output = ps_roi_align(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
@@ -61,10 +59,9 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature =
-          parse_signature("ps_roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
-                          " spatial_scale: float = 1, channels_last: bool = false)"
-                          " -> (output: T[K, C // output_height // output_width, output_height, output_width])"),
+      .signature = "ps_roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1, channels_last: bool = false)"
+                   " -> (output: T[K, C // output_height // output_width, output_height, output_width])",
       .derivative =
           {"input = ps_roi_pool_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
@@ -74,10 +71,9 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "ps_roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
-          " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[batch, C * PH * PW, height, "
-          "width])"),
+      .signature = "ps_roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int,"
+                   " width: int, spatial_scale: float = 1, channels_last: bool = false)"
+                   " -> (grad_input: T[batch, C * PH * PW, height, width])",
       .derivative = {"grad_output = ps_roi_pool(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,

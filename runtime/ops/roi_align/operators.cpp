@@ -1,7 +1,6 @@
 // The signatures and limits of roi_align and multiscale_roi_align. The other files here choose the kernels.
 #include <cmath>
 
-#include "dispatch/planner.hpp"
 #include "ops/roi_align/problem.hpp"
 #include "ops/shared/pooling.hpp"
 
@@ -109,10 +108,10 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
-          " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
-          " channels_last: bool = false, max_of: T[N, C, H, W]?) -> (output: T[K, C, output_height, output_width])"),
+      .signature = "roi_align(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
+                   " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
+                   " channels_last: bool = false, max_of: T[N, C, H, W]?)"
+                   " -> (output: T[K, C, output_height, output_width])",
       .derivative =
           {"input = roi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
@@ -122,11 +121,10 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
-          " spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
-          " channels_last: bool = false, max_of: T[batch, C, height, width]?)"
-          " -> (grad_input: T[batch, C, height, width])"),
+      .signature = "roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int,"
+                   " width: int, spatial_scale: float = 1, sampling_ratio: const int = -1, aligned: bool = false,"
+                   " channels_last: bool = false, max_of: T[batch, C, height, width]?)"
+                   " -> (grad_input: T[batch, C, height, width])",
       .derivative =
           {"grad_output = roi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
@@ -138,48 +136,44 @@ void define(std::vector<Operator>& operators) {
 
   // mmcv's maximum, whose backward pass gets the winners' positions instead of the input.
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
-          " spatial_scale: float = 1, sampling_ratio: int = -1, aligned: bool = false)"
-          " -> (output: T[K, C, output_height, output_width], argmax_y: T[K, C, output_height, output_width],"
-          " argmax_x: T[K, C, output_height, output_width])"),
+      .signature = "roi_align_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1, sampling_ratio: int = -1, aligned: bool = false)"
+                   " -> (output: T[K, C, output_height, output_width], argmax_y: T[K, C, output_height, output_width],"
+                   " argmax_x: T[K, C, output_height, output_width])",
       .check = pooling::check_forward,
       .run = run_forward<Form::argmax>,
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax_y: T[K, C, PH, PW],"
-          " argmax_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1,"
-          " sampling_ratio: int = -1, aligned: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .signature = "roi_align_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax_y: T[K, C, PH, PW],"
+                   " argmax_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1,"
+                   " sampling_ratio: int = -1, aligned: bool = false) -> (grad_input: T[batch, C, height, width])",
       .check = pooling::check_backward,
       .run = run_backward<Form::argmax>,
   });
 
   // mmdetection 1.x's, whose boxes include their far corner's pixel.
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_legacy(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int, output_width: const int,"
-          " spatial_scale: float = 1, sampling_ratio: const int = 0) -> (output: T[K, C, output_height, "
-          "output_width])"),
+      .signature = "roi_align_legacy(input: T[N, C, H, W], boxes: U[K, 5], output_height: const int,"
+                   " output_width: const int, spatial_scale: float = 1, sampling_ratio: const int = 0)"
+                   " -> (output: T[K, C, output_height, output_width])",
       .check = pooling::check_forward,
       .run = run_forward<Form::legacy>,
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int, width: int,"
-          " spatial_scale: float = 1, sampling_ratio: const int = 0) -> (grad_input: T[batch, C, height, width])"),
+      .signature = "roi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int, height: int,"
+                   " width: int, spatial_scale: float = 1, sampling_ratio: const int = 0)"
+                   " -> (grad_input: T[batch, C, height, width])",
       .check = pooling::check_backward,
       .run = run_backward<Form::legacy>,
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "multiscale_roi_align(features: list[T[N, C, _, _]], boxes: U[K, 5], output_height: const int,"
-          " output_width: const int, spatial_scales: list[float], sampling_ratio: const int = -1,"
-          " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
-          " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .signature = "multiscale_roi_align(features: list[T[N, C, _, _]], boxes: U[K, 5], output_height: const int,"
+                   " output_width: const int, spatial_scales: list[float], sampling_ratio: const int = -1,"
+                   " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
+                   " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])",
       .derivative = {"features = multiscale_roi_align_backward(grad_output, boxes, N, features.sizes[2], "
                      "features.sizes[3], channels_last=features.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
@@ -188,11 +182,11 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "multiscale_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int,"
-          " heights: list[int], widths: list[int], spatial_scales: list[float], sampling_ratio: const int = -1,"
-          " aligned: bool = false, canonical_scale: float = 224, canonical_level: int = 4,"
-          " channels_last: bool = false) -> (grad_features: list[T[batch, C, heights, widths]])"),
+      .signature = "multiscale_roi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], batch: int,"
+                   " heights: list[int], widths: list[int], spatial_scales: list[float],"
+                   " sampling_ratio: const int = -1, aligned: bool = false, canonical_scale: float = 224,"
+                   " canonical_level: int = 4, channels_last: bool = false)"
+                   " -> (grad_features: list[T[batch, C, heights, widths]])",
       .derivative = {"grad_output = multiscale_roi_align(grad_grad_features, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = check_pyramid,

@@ -3,17 +3,13 @@
 
 #include <cmath>
 
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
+#include "dispatch/family.hpp"
 #include "roi_align/generic.cuh"
 #include "roi_align/params.cuh"
 
 namespace jitops::ops::roi_align {
 
 using namespace kernels::roi_align;
-using kernels::ceil_div;
-using kernels::Divisor;
-using kernels::kWarpSize;
 
 struct RoiAlign {
   std::span<const Tensor> maps;  // features in the forward pass, their gradients in the backward pass

@@ -1,4 +1,3 @@
-#include "dispatch/planner.hpp"
 #include "ops/shared/channels_last_copy.hpp"
 #include "ops/shared/pooling.hpp"
 #include "roi_align_rotated/generic.cuh"
@@ -8,8 +7,6 @@ namespace jitops::ops::roi_align_rotated {
 namespace {
 
 using namespace kernels::roi_align_rotated;
-using kernels::ceil_div;
-using kernels::kWarpSize;
 
 struct SlabConfig {
   Constant values, coordinates, packed_map, packed_pooled;
@@ -185,10 +182,9 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_rotated(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
-          " spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true, clockwise: bool = false,"
-          " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .signature = "roi_align_rotated(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true, clockwise: bool = false,"
+                   " channels_last: bool = false) -> (output: T[K, C, output_height, output_width])",
       .derivative = {"input = roi_align_rotated_backward(grad_output, boxes, N, H, W, "
                      "channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
@@ -198,10 +194,9 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "roi_align_rotated_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int,"
-          " width: int, spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true,"
-          " clockwise: bool = false, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .signature = "roi_align_rotated_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int,"
+                   " width: int, spatial_scale: float = 1, sampling_ratio: int = 0, aligned: bool = true,"
+                   " clockwise: bool = false, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])",
       .derivative = {"grad_output = roi_align_rotated(grad_grad_input, boxes, PH, PW, "
                      "channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,

@@ -45,9 +45,8 @@ std::vector<SampleCall> backward_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature =
-          parse_signature("roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
-                          " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width])"),
+      .signature = "roi_pool(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width])",
       .derivative = {"input = roi_pool_backward(grad_output, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
       .check = pooling::check_forward,
@@ -57,9 +56,8 @@ void define(std::vector<Operator>& operators) {
 
   // It finds each maximum again, so that the forward pass has no indices to write.
   operators.push_back({
-      .signature =
-          parse_signature("roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], input: T[N, C, H, W],"
-                          " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[N, C, H, W])"),
+      .signature = "roi_pool_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], input: T[N, C, H, W],"
+                   " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[N, C, H, W])",
       .check =
           [](const Arguments& arguments) {
             const Tensor& grad = arguments.tensor("grad_output");
@@ -72,20 +70,18 @@ void define(std::vector<Operator>& operators) {
 
   // For stand-ins, whose backward pass gets indices instead of the input. mmcv's boxes are `unrounded`.
   operators.push_back({
-      .signature =
-          parse_signature("roi_pool_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
-                          " spatial_scale: float = 1, unrounded: bool = true)"
-                          " -> (output: T[K, C, output_height, output_width],"
-                          " argmax: int32[K, C, output_height, output_width])"),
+      .signature = "roi_pool_argmax(input: T[N, C, H, W], boxes: U[K, 5], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1, unrounded: bool = true)"
+                   " -> (output: T[K, C, output_height, output_width],"
+                   " argmax: int32[K, C, output_height, output_width])",
       .check = check_argmax_forward,
       .run = run_forward,
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "roi_pool_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax: int32[K, C, PH, PW],"
-          " batch: int, height: int, width: int, spatial_scale: float = 1)"
-          " -> (grad_input: T[batch, C, height, width])"),
+      .signature = "roi_pool_argmax_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 5], argmax: int32[K, C, PH, PW],"
+                   " batch: int, height: int, width: int, spatial_scale: float = 1)"
+                   " -> (grad_input: T[batch, C, height, width])",
       .check = pooling::check_backward,
       .run = run_backward,
   });

@@ -9,7 +9,6 @@ namespace jitops::ops::rroi_align {
 namespace {
 
 using namespace kernels::rroi_align;
-using kernels::ceil_div;
 
 constinit Kernel generic_forward{"rroi_align/generic.cuh", "rroi_align::Forward"};
 constinit Kernel generic_backward{"rroi_align/generic.cuh", "rroi_align::Backward"};
@@ -83,9 +82,9 @@ void run_legacy_backward(const Call& call) {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "rroi_align(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
-          " spatial_scale: float = 1, channels_last: bool = false) -> (output: T[K, C, output_height, output_width])"),
+      .signature = "rroi_align(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1, channels_last: bool = false)"
+                   " -> (output: T[K, C, output_height, output_width])",
       .derivative =
           {"input = rroi_align_backward(grad_output, boxes, N, H, W, channels_last=input.is_channels_last, ...)"},
       .remedies = {pooling::kBoxesRemedy},
@@ -95,9 +94,9 @@ void define(std::vector<Operator>& operators) {
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "rroi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int, width: int,"
-          " spatial_scale: float = 1, channels_last: bool = false) -> (grad_input: T[batch, C, height, width])"),
+      .signature = "rroi_align_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], batch: int, height: int,"
+                   " width: int, spatial_scale: float = 1, channels_last: bool = false)"
+                   " -> (grad_input: T[batch, C, height, width])",
       .derivative =
           {"grad_output = rroi_align(grad_grad_input, boxes, PH, PW, channels_last=grad_output.is_channels_last, ...)"},
       .check = pooling::check_backward,
@@ -107,19 +106,17 @@ void define(std::vector<Operator>& operators) {
 
   // The module rotated_roi, on the same generic kernels. Its caller keeps the samples' positions between the passes.
   operators.push_back({
-      .signature = parse_signature(
-          "rroi_align_legacy(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
-          " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width],"
-          " idx_y: T[K, C, output_height, output_width], idx_x: T[K, C, output_height, output_width])"),
+      .signature = "rroi_align_legacy(input: T[N, C, H, W], boxes: U[K, 6], output_height: int, output_width: int,"
+                   " spatial_scale: float = 1) -> (output: T[K, C, output_height, output_width],"
+                   " idx_y: T[K, C, output_height, output_width], idx_x: T[K, C, output_height, output_width])",
       .check = pooling::check_forward,
       .run = run_legacy_forward,
   });
 
   operators.push_back({
-      .signature = parse_signature(
-          "rroi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], idx_y: T[K, C, PH, PW],"
-          " idx_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1)"
-          " -> (grad_input: T[batch, C, height, width])"),
+      .signature = "rroi_align_legacy_backward(grad_output: T[K, C, PH, PW], boxes: U[K, 6], idx_y: T[K, C, PH, PW],"
+                   " idx_x: T[K, C, PH, PW], batch: int, height: int, width: int, spatial_scale: float = 1)"
+                   " -> (grad_input: T[batch, C, height, width])",
       .check = pooling::check_backward,
       .run = run_legacy_backward,
   });

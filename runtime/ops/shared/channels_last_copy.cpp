@@ -1,7 +1,5 @@
 #include "ops/shared/channels_last_copy.hpp"
 
-#include "dispatch/kernel_arguments.hpp"
-
 namespace jitops {
 namespace {
 

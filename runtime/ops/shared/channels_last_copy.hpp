@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dispatch/launch.hpp"
+#include "dispatch/family.hpp"
 #include "shared/to_channels_last.cuh"
 
 namespace jitops {

@@ -4,7 +4,6 @@ namespace jitops::clouds {
 namespace {
 
 using namespace kernels::clouds;
-using kernels::ceil_div;
 
 constinit TunedKernel<SortParams> sort{"shared/clouds/sort.cuh", "clouds::Sort"};
 constinit TunedKernel<Buckets> bound{"shared/clouds/bound.cuh", "clouds::Bound"};
@@ -49,7 +48,7 @@ BucketSort::Result BucketSort::operator()(const Call& call, size_t spare_bytes) 
 }
 
 int keys_per_lane(const Search& search) {
-  return static_cast<int>(std::bit_ceil<unsigned>(ceil_div(search.k(), kernels::kWarpSize)));
+  return static_cast<int>(std::bit_ceil<unsigned>(ceil_div(search.k(), kWarpSize)));
 }
 
 Grid search_grid(const Search& search, int queries_per_warp) {

@@ -1,7 +1,7 @@
 // What the operators on point clouds share: their limits, sorting into buckets, and the grid of a search.
 #pragma once
 
-#include "dispatch/launch.hpp"
+#include "dispatch/family.hpp"
 #include "shared/clouds/search.cuh"
 
 namespace jitops::clouds {

@@ -3,8 +3,6 @@
 #include <bit>
 #include <numeric>
 
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
 #include "shared/deformable/generic.cuh"
 #include "shared/deformable/launch_shapes.cuh"
 
@@ -12,10 +10,7 @@ namespace jitops {
 namespace {
 
 using namespace kernels::deformable;
-using kernels::ceil_div;
-using kernels::Divisor;
 using kernels::kQuad;
-using kernels::kWarpSize;
 
 struct TeamConfig {
   Constant kind, values, samples, channels, stride, width, lanes, steps, heads, large_patch;

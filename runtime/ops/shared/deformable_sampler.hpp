@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dispatch/call.hpp"
+#include "dispatch/family.hpp"
 #include "shared/deformable/attention.cuh"
 #include "shared/deformable/convolution.cuh"
 

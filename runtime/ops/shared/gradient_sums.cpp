@@ -1,6 +1,5 @@
 #include "ops/shared/gradient_sums.hpp"
 
-#include "dispatch/kernel_arguments.hpp"
 #include "shared/round_sums.cuh"
 
 namespace jitops {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "dispatch/call.hpp"
+#include "dispatch/family.hpp"
 
 namespace jitops {
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "dispatch/planner.hpp"
-
 namespace jitops::pooling {
 
 void check_sizes(const Arguments& arguments, int64_t rows, int64_t columns, int64_t height, int64_t width) {

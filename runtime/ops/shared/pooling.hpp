@@ -4,9 +4,6 @@
 
 #include <vector>
 
-#include "dispatch/candidates.hpp"
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
 #include "ops/shared/gradient_sums.hpp"
 #include "shared/pooling/loops.cuh"
 
@@ -76,7 +73,7 @@ void run_generic(const Call& call, const Problem<typename Body<float, float>::Pa
     constexpr int64_t kElementCost = 16;  // in memory accesses, as a guess at any roi
     if (items == 0 || problem.pooled.elements() == 0) return;
     run_loop<Body>(call, kKernel, problem.precision, params, items,
-                   kElementCost * kernels::ceil_div(problem.pooled.elements(), items));
+                   kElementCost * ceil_div(problem.pooled.elements(), items));
   };
   if constexpr (requires { Body<float, float>::items; }) {
     add_up(call, problem.map, problem.params, [&](const auto& params) {

@@ -1,9 +1,6 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "dispatch/kernel_arguments.hpp"
-#include "dispatch/operator.hpp"
-#include "dispatch/planner.hpp"
 #include "ops/shared/clouds.hpp"
 #include "voxelize/params.cuh"
 
@@ -11,7 +8,6 @@ namespace jitops::ops::voxelize {
 namespace {
 
 using namespace kernels::voxelize;
-using kernels::ceil_div;
 
 // These depend on the dtype at most, so they have no generic form to fall back to, and need none.
 constinit TunedKernel<Voxelization> insert{"voxelize/steps.cuh", "voxelize::Insert"};
@@ -145,10 +141,9 @@ std::vector<SampleCall> common_calls() {
 
 void define(std::vector<Operator>& operators) {
   operators.push_back({
-      .signature = parse_signature(
-          "voxelize(points: T[N, F], voxel_size: list[float], low: list[float], high: list[float], max_points: int,"
-          " max_voxels: int) -> (voxels: T[<=max_voxels, max_points, F], cells: int64[<=max_voxels, 3],"
-          " counts: int64[<=max_voxels])"),
+      .signature = "voxelize(points: T[N, F], voxel_size: list[float], low: list[float], high: list[float],"
+                   " max_points: int, max_voxels: int) -> (voxels: T[<=max_voxels, max_points, F],"
+                   " cells: int64[<=max_voxels, 3], counts: int64[<=max_voxels])",
       .check = check,
       .run = run,
       .common_calls = common_calls,
