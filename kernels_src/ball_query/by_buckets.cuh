@@ -32,7 +32,7 @@ struct ByBuckets {
   static bool collect(const Params& params, const Share& share, SmallestKeys<uint32, kPerLane>& lowest) {
     const Buckets& sorted = params.sorted;
     const Ball<Real> ball(params);
-    const Point<Real> centre = load_point<T>(params.queries, share.cloud, share.query);
+    const Point3<Real> centre = load_point<T>(params.queries, share.cloud, share.query);
     const Entry<Real>* const entries = settled(sorted.entries_of<Real>(share.cloud) + lane_index());
     const auto boxes_met = [&](const Box<Real>* boxes, int first, int count) {
       const int own = first + lane_index();

@@ -38,11 +38,11 @@ struct Generic {
 
   static void item(const Params& params, int64 cloud) {
     const int query = peel(cloud, params.query_count());
-    const Point<Real> centre = load_point<T>(params.queries, cloud, query);
+    const Point3<Real> centre = load_point<T>(params.queries, cloud, query);
     const Ball<Real> ball(params);
     int found = 0;
     for (int index = 0; index < params.point_count() && found < params.k(); ++index) {
-      const Point<Real> point = load_point<T>(params.points, cloud, index);
+      const Point3<Real> point = load_point<T>(params.points, cloud, index);
       if (is_well_beyond(point, centre, ball.outer) || !ball.contains(distance(point, centre))) continue;
       *params.indices.address<int64>(cloud, query, found++) = index;
     }

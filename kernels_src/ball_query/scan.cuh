@@ -24,7 +24,7 @@ struct Scan {
   static void search(const Params& params, const Share& share) {
     const Ball<Real> ball(params);
     const int k = params.k();
-    Point<Real> centres[kQueries];
+    Point3<Real> centres[kQueries];
     int found[kQueries];
 #pragma unroll
     for (int own = 0; own < kQueries; ++own) {
@@ -65,12 +65,12 @@ struct Scan {
 
   // Places past the end of the cloud repeat its last point.
   template <class IsHit>
-  static void test(const Params& params, uint32 cloud, int start, const Point<Real> (&centres)[kQueries],
+  static void test(const Params& params, uint32 cloud, int start, const Point3<Real> (&centres)[kQueries],
                    uint32 (&hits)[kQueries], const IsHit& is_hit) {
     const int rows = smaller(ceil_div(params.point_count() - start, kWarpSize), kWarpSize);
 #pragma unroll 1
     for (int row = 0; row < rows; row += kBatch) {
-      Point<Real> points[kBatch];
+      Point3<Real> points[kBatch];
 #pragma unroll
       for (int item = 0; item < kBatch; ++item) {
         const uint32 index = smaller(start + ((row + item) * kWarpSize) + lane_index(), params.point_count() - 1);

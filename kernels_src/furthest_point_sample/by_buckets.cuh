@@ -20,7 +20,7 @@ struct ByBuckets {
   // The furthest point has the lowest rank.
   struct Candidate {
     Ranked<Real> key;
-    Point<Real> point;
+    Point3<Real> point;
 
     static Candidate none() { return {{~0U, ~Bits<Real>{0}}, {}}; }
   };
@@ -45,7 +45,7 @@ struct ByBuckets {
 
     // Returns the lane's best candidate in another lane's run. The first visit has no distances to read.
     template <bool kIsFirst>
-    [[nodiscard]] Candidate visit(int lane, const Point<Real>& sample) const {
+    [[nodiscard]] Candidate visit(int lane, const Point3<Real>& sample) const {
       Candidate best = Candidate::none();
       const int end = end_bucket(lane);
       int bucket = first_bucket(lane);
@@ -87,7 +87,7 @@ struct ByBuckets {
 
     // Visits the runs of those lanes.
     template <bool kIsFirst>
-    void update(const Runs& runs, uint32 lanes, const Point<Real>& sample) {
+    void update(const Runs& runs, uint32 lanes, const Point3<Real>& sample) {
       while (lanes != 0) {
         const int lane = highest_bit(lanes);
         lanes ^= 1U << lane;
@@ -129,7 +129,7 @@ struct ByBuckets {
     }
   }
 
-  static Point<Real> first_point(const Params& params) {
+  static Point3<Real> first_point(const Params& params) {
     const auto read = [&](int axis) { return params.points.read<Real>(blockIdx.x, 0, axis); };
     return {read(0), read(1), read(2)};
   }

@@ -21,7 +21,7 @@ struct Sampling {
 
 // A point that is not finite counts as sampled already.
 template <class Real>
-Real nearest_at_first(const Point<Real>& point) {
+Real nearest_at_first(const Point3<Real>& point) {
   return point.is_finite() ? infinity<Real>() : 0;
 }
 
@@ -39,10 +39,10 @@ struct Generic {
     int64 chosen = 0;
     *params.samples.address<int64>(cloud, 0) = chosen;
     for (int64 step = 1; step < params.samples.size[1]; ++step) {
-      const Point<Real> sample = load_point<T>(params.points, cloud, chosen);
+      const Point3<Real> sample = load_point<T>(params.points, cloud, chosen);
       Real furthest = -1;
       for (int64 index = 0; index < count; ++index) {
-        const Point<Real> point = load_point<T>(params.points, cloud, index);
+        const Point3<Real> point = load_point<T>(params.points, cloud, index);
         if (!is_well_beyond(point, sample, nearest[index])) {
           nearest[index] = smaller(nearest[index], distance(point, sample));
         }

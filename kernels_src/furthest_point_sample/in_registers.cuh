@@ -27,7 +27,7 @@ struct InRegisters {
     __shared__ Entry<Real> copy[kIsCopied ? kThreads * kPerThread : 1];
     const int count = static_cast<int>(params.points.size[1]);
     const int first = thread_index() * kPerThread;
-    Point<Real> points[kPerThread];
+    Point3<Real> points[kPerThread];
     Real nearest[kPerThread];
 #pragma unroll
     for (int slot = 0; slot < kPerThread; ++slot) {
@@ -39,7 +39,7 @@ struct InRegisters {
 
     uint32 chosen = 0;
     for (int step = 0;; ++step) {
-      const Point<Real> sample =
+      const Point3<Real> sample =
           kIsCopied ? Entry<Real>(copy[chosen]).point : load_point<T>(params.points, blockIdx.x, chosen);
       if (thread_index() == 0) *params.samples.address<int64>(blockIdx.x, step) = chosen;
       if (step + 1 == static_cast<int>(params.samples.size[1])) return;

@@ -32,12 +32,12 @@ struct Backward {
   }
 
   static void add_query(const Params& params, int64 cloud, int64 query) {
-    const clouds::Point<Real> centre = clouds::load_point<T>(params.queries, cloud, query);
+    const clouds::Point3<Real> centre = clouds::load_point<T>(params.queries, cloud, query);
     Real sums[3]{};
     for (int64 place = 0; place < params.indices.size[2]; ++place) {
       const int64 index = *params.indices.address<int64>(cloud, query, place);
       if (index < 0 || index >= params.points.size[1]) continue;
-      const clouds::Point<Real> point = clouds::load_point<T>(params.points, cloud, index);
+      const clouds::Point3<Real> point = clouds::load_point<T>(params.points, cloud, index);
       const Real weight = 2 * params.grad_distances.load<T>(cloud, query, place);
       const Real terms[]{weight * (centre.x - point.x), weight * (centre.y - point.y), weight * (centre.z - point.z)};
 #pragma unroll

@@ -39,7 +39,7 @@ struct ByBuckets {
     const Buckets& sorted;
     const Entry<Real>* entries;
     const Box<Real>* boxes;
-    Point<Real> centre;
+    Point3<Real> centre;
 
     [[nodiscard]] Rank bucket_distance(int bucket) const {
       return bucket < sorted.buckets ? bits_of(Box<Real>(boxes[bucket]).distance_to(centre)) : kNever;

@@ -50,11 +50,11 @@ struct Generic {
     const int k = params.k();
     Key* const heap = static_cast<Key*>(params.heaps) + (cloud * k);
     const int query = peel(cloud, params.query_count());
-    const Point<Real> centre = load_point<T>(params.queries, cloud, query);
+    const Point3<Real> centre = load_point<T>(params.queries, cloud, query);
     Key top = no_neighbour<Real>();
     for (int place = 0; place < k; ++place) heap[place] = top;
     for (int index = 0; index < params.point_count(); ++index) {
-      const Point<Real> point = load_point<T>(params.points, cloud, index);
+      const Point3<Real> point = load_point<T>(params.points, cloud, index);
       if (is_well_beyond(point, centre, bit_cast<Real>(top.rank))) continue;
       const Key key{static_cast<uint32>(index), bits_of(distance(point, centre))};
       if (!(key < top)) continue;

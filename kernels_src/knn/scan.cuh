@@ -16,7 +16,7 @@ struct Scan {
   static void run(const Params& params) {
     const Share share(params, blockIdx.x, uniform_warp_index());
     if (share.query >= params.query_count()) return;
-    const Point<Real> centre = load_point<T>(params.queries, share.cloud, share.query);
+    const Point3<Real> centre = load_point<T>(params.queries, share.cloud, share.query);
     SmallestKeys<Ranked<Real>, kPerLane> nearest(params.k(), no_neighbour<Real>());
     for (int first = 0; first < params.point_count(); first += kBatch * kWarpSize) {
       const auto index_of = [&](int item) { return static_cast<uint32>(first + (item * kWarpSize) + lane_index()); };
@@ -24,7 +24,7 @@ struct Scan {
 #pragma unroll
       for (int item = 0; item < kBatch; ++item) {
         const bool exists = index_of(item) < static_cast<uint32>(params.point_count());
-        const Point<Real> point = load_point<T>(params.points, share.cloud, exists ? index_of(item) : 0);
+        const Point3<Real> point = load_point<T>(params.points, share.cloud, exists ? index_of(item) : 0);
         distances[item] = exists ? distance(point, centre) : infinity<Real>();
       }
 #pragma unroll

@@ -116,7 +116,7 @@ class Player {
 Replay replay(const std::string& path, const Record& record) {
   // Torn lines go first, so that a whole copy of one takes its place.
   std::vector<KernelLine> lines = record.kernel_lines;
-  std::ranges::stable_partition(lines, &KernelLine::may_be_torn);
+  std::ranges::sort(lines, {}, [](const KernelLine& each) { return std::pair(!each.may_be_torn, each.number); });
   const auto for_each_line = [&](const std::function<void(const Line&)>& use) {
     for (const KernelLine& each : lines) {
       try {

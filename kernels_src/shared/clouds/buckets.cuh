@@ -16,13 +16,13 @@ inline constexpr int kBoundThreads = 256;
 // A point that is not finite is stored as missing, and so is the padding of the last bucket.
 template <class Real>
 struct alignas(16) Entry {
-  Point<Real> point;
+  Point3<Real> point;
   uint32 index;
 };
 
 template <class Real>
 struct alignas(16) Box {
-  Point<Real> low, high;
+  Point3<Real> low, high;
 
   static Box empty() {
     const Real far = infinity<Real>();
@@ -36,14 +36,14 @@ struct alignas(16) Box {
   }
 
   // No point in the box is nearer than this.
-  [[nodiscard]] Real distance_to(const Point<Real>& point) const {
+  [[nodiscard]] Real distance_to(const Point3<Real>& point) const {
     return distance(point, {least(greatest(point.x, low.x), high.x), least(greatest(point.y, low.y), high.y),
                             least(greatest(point.z, low.z), high.z)});
   }
 
   // To the furthest corner.
-  [[nodiscard]] Real reach_from(const Point<Real>& point) const {
-    return distance(Point<Real>{},
+  [[nodiscard]] Real reach_from(const Point3<Real>& point) const {
+    return distance(Point3<Real>{},
                     {greatest(point.x - low.x, high.x - point.x), greatest(point.y - low.y, high.y - point.y),
                      greatest(point.z - low.z, high.z - point.z)});
   }

@@ -31,31 +31,31 @@ inline double greatest(double a, double b) { return __builtin_fmax(a, b); }
 #endif
 
 template <class Real>
-struct Point {
+struct Point3 {
   Real x, y, z;
 
-  static Point missing() { return {quiet_nan<Real>(), quiet_nan<Real>(), quiet_nan<Real>()}; }
+  static Point3 missing() { return {quiet_nan<Real>(), quiet_nan<Real>(), quiet_nan<Real>()}; }
   [[nodiscard]] bool is_finite() const { return (x * 0) + (y * 0) + (z * 0) == 0; }
 };
 
 // From a tensor of shape [B, N, 3].
 template <class T>
-Point<Wide<T>> load_point(const View<3>& clouds, int64 cloud, int64 index) {
+Point3<Wide<T>> load_point(const View<3>& clouds, int64 cloud, int64 index) {
   return {clouds.load<T>(cloud, index, 0), clouds.load<T>(cloud, index, 1), clouds.load<T>(cloud, index, 2)};
 }
 
 template <class Real>
-Real distance(const Point<Real>& a, const Point<Real>& b) {
-  const Point<Real> gap{a.x - b.x, a.y - b.y, a.z - b.z};
+Real distance(const Point3<Real>& a, const Point3<Real>& b) {
+  const Point3<Real> gap{a.x - b.x, a.y - b.y, a.z - b.z};
   return fused(gap.z, gap.z, fused(gap.x, gap.x, gap.y * gap.y));
 }
 
 // True for most pairs whose distance exceeds `limit`, and for no other. On x86 `fused` is a call, which this spares.
 template <class Real>
-bool is_well_beyond(const Point<Real>& a, const Point<Real>& b, Real limit) {
+bool is_well_beyond(const Point3<Real>& a, const Point3<Real>& b, Real limit) {
   constexpr auto kRoundingMargin = static_cast<Real>(1 - 0x1p-20);
   constexpr auto kUnderflowMargin = static_cast<Real>(0x1p-120);
-  const Point<Real> gap{a.x - b.x, a.y - b.y, a.z - b.z};
+  const Point3<Real> gap{a.x - b.x, a.y - b.y, a.z - b.z};
   return ((gap.x * gap.x) + (gap.y * gap.y) + (gap.z * gap.z)) * kRoundingMargin > limit + kUnderflowMargin;
 }
 

@@ -54,7 +54,7 @@ class SmallestKeys {
     const Key handed_up = shuffled(keys_[kPerLane - 1], [](uint32 word) { return __shfl_up_sync(kAllLanes, word, 1); });
 #pragma unroll
     for (int slot = kPerLane - 1; slot > 0; --slot) keys_[slot] = smaller(keys_[slot], larger(keys_[slot - 1], key));
-    keys_[0] = smaller(keys_[0], (lane_index() > 0) & (key < handed_up) ? handed_up : key);
+    keys_[0] = smaller(keys_[0], ((lane_index() > 0) & (key < handed_up)) ? handed_up : key);
   }
 
   // One step of a bitonic network.

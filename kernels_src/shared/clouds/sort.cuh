@@ -37,8 +37,8 @@ struct Sort {
     const int count = static_cast<int>(params.points.size[1]);
     shared.counts_of_thread[thread_index()] = {};
     bound_a_sample(params, shared);
-    const Point<Real> low = shared.box.low;
-    const Point<Real> sides{shared.box.high.x - low.x, shared.box.high.y - low.y, shared.box.high.z - low.z};
+    const Point3<Real> low = shared.box.low;
+    const Point3<Real> sides{shared.box.high.x - low.x, shared.box.high.y - low.y, shared.box.high.z - low.z};
     if (thread_index() < 3 * kSteps) {
       const int axis = thread_index() / kSteps;
       const int step = thread_index() % kSteps;
@@ -46,34 +46,34 @@ struct Sort {
     }
     __syncthreads();
 
-    const Point<Real> scale{kSteps / sides.x, kSteps / sides.y, kSteps / sides.z};
-    const auto counter_for = [&](const Point<Real>& point) {
+    const Point3<Real> scale{kSteps / sides.x, kSteps / sides.y, kSteps / sides.z};
+    const auto counter_for = [&](const Point3<Real>& point) {
       const auto bits = [&](int axis, Real steps) {
         return shared.cell_bits[axis][static_cast<int>(least(greatest(steps, Real{0}), Real{kSteps - 1}))];
       };
       return &shared.counts[bits(0, (point.x - low.x) * scale.x) | bits(1, (point.y - low.y) * scale.y) |
                             bits(2, (point.z - low.z) * scale.z)];
     };
-    for_points(params, [&](const Point<Real>& point, int /*index*/) { atomicAdd(counter_for(point), 1); });
+    for_points(params, [&](const Point3<Real>& point, int /*index*/) { atomicAdd(counter_for(point), 1); });
     __syncthreads();
     turn_counts_into_starts(shared);
     __syncthreads();
 
     Entry<Real>* const entries = params.sorted.entries_of<Real>(blockIdx.x);
-    for_points(params, [&](const Point<Real>& point, int index) {
-      entries[atomicAdd(counter_for(point), 1)] = {point.is_finite() ? point : Point<Real>::missing(),
+    for_points(params, [&](const Point3<Real>& point, int index) {
+      entries[atomicAdd(counter_for(point), 1)] = {point.is_finite() ? point : Point3<Real>::missing(),
                                                    static_cast<uint32>(index)};
     });
     const int padding = count + thread_index();
     if (padding < params.sorted.buckets * kBucketPoints) {
-      entries[padding] = {Point<Real>::missing(), static_cast<uint32>(padding)};
+      entries[padding] = {Point3<Real>::missing(), static_cast<uint32>(padding)};
     }
   }
 
   // A sample saves a pass over the cloud, and tends to miss stray points, which would make every cell large. Points
   // outside its box go to the cells at the edge.
   static void bound_a_sample(const Params& params, Shared& shared) {
-    const Point<Real> point =
+    const Point3<Real> point =
         load_point<T>(params.points, blockIdx.x, params.points.size[1] * thread_index() / kThreads);
     const Box<Real> own = point.is_finite() ? Box<Real>{point, point} : Box<Real>::empty();
     const Box<Real> box = block_box<kWarpSize>(team_box<kWarpSize>(own), shared.warp_boxes);
@@ -82,7 +82,7 @@ struct Sort {
   }
 
   // Deals out the bits of a step, highest first, to the halvings that cut its axis.
-  static uint16 spread(int step, int axis, Point<Real> sides) {
+  static uint16 spread(int step, int axis, Point3<Real> sides) {
     int cell = 0;
     for (int halving = 0; halving < kCellBits; ++halving) {
       const int longest = sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2;
@@ -115,7 +115,7 @@ struct Sort {
   static void for_points(const Params& params, const Visit& visit) {
     const int count = static_cast<int>(params.points.size[1]);
     for (int first = thread_index(); first < count; first += kLoadsInFlight * kThreads) {
-      Point<Real> points[kLoadsInFlight];
+      Point3<Real> points[kLoadsInFlight];
 #pragma unroll
       for (int item = 0; item < kLoadsInFlight; ++item) {
         points[item] = load_point<T>(params.points, blockIdx.x, smaller(first + (item * kThreads), count - 1));

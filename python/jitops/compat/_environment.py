@@ -29,7 +29,9 @@ def read(path: Path) -> dict[str, bool]:
 
 
 def write(path: Path, enabled: dict[str, bool]) -> None:
-    program = Path(__file__).with_name("_startup.py").read_text("ascii") + f"JitopsTrigger({enabled!r})\n"
+    # Every start of Python compiles this, so it has only the class.
+    source = Path(__file__).with_name("_startup.py").read_text("ascii")
+    program = f"import sys\n{source[source.index('class JitopsTrigger') :]}JitopsTrigger({enabled!r})\n"
     # Python runs a line that starts with `import`. The rename keeps a starting process from reading half of it.
     temporary = path.with_suffix(f".{os.getpid()}.tmp")
     try:

@@ -1,4 +1,4 @@
-"""Runs as every Python starts: `jitops compat enable` copies this text into a .pth file.
+"""Runs as every Python starts: `jitops compat enable` copies this class into a .pth file.
 
 It must cost next to nothing and outlive jitops, so it imports nothing until a package with a stand-in is imported.
 """

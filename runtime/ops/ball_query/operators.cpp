@@ -77,7 +77,8 @@ void check(const Arguments& arguments) {
   clouds::check_search(arguments);
   const double radius = arguments.real("radius");
   if (!(radius >= 0)) fail(ErrorKind::value, "radius must not be negative or nan, got ", radius);
-  if (const double min_radius = arguments.real("min_radius"); !(min_radius >= 0 && min_radius <= radius)) {
+  if (const double min_radius = arguments.real("min_radius");
+      std::isnan(min_radius) || min_radius < 0 || min_radius > radius) {
     fail(ErrorKind::value, "min_radius must be between 0 and radius (", radius, "), got ", min_radius);
   }
 }

@@ -100,6 +100,6 @@ inline bool is_well_covered(const GridSample& problem) {
 }
 
 // The backward pass as a gather, in gather.cpp.
-extern const Candidate<GridSample> kGather;
+extern const Candidate<GridSample> kGather;  // NOLINT(*-identifier-naming): it is defined constexpr
 
 }  // namespace jitops::ops::grid_sample

@@ -26,6 +26,7 @@ void run(const Call& call) {
   typename Body<float, float>::Params own{};
   if constexpr (requires { own.sampling_ratio; }) own.sampling_ratio = pooling::sampling_ratio_of(call.arguments);
   // Outputs have few channels, so items cannot afford to take several.
+  // NOLINTNEXTLINE(*-redundant-parentheses): it misreads a reference that is a template argument
   pooling::run_generic<Body, kKernel>(call, pooling::Problem<decltype(own)>::of(call, /*channel_group=*/1, own));
 }
 

@@ -72,6 +72,7 @@ void run_generic(const Call& call, const Problem<typename Body<float, float>::Pa
   const auto run = [&](const auto& params, int64_t items) {
     constexpr int64_t kElementCost = 16;  // in memory accesses, as a guess at any roi
     if (items == 0 || problem.pooled.elements() == 0) return;
+    // NOLINTNEXTLINE(*-redundant-parentheses): it misreads a reference that is a template argument
     run_loop<Body>(call, kKernel, problem.precision, params, items,
                    kElementCost * ceil_div(problem.pooled.elements(), items));
   };

@@ -27,7 +27,7 @@ Lattice lattice_in(const Arguments& arguments) {
       fail(ErrorKind::value, "voxel_size must be positive and finite, got ", double{size}, " for ", letter);
     }
     const double cells = std::round((number("high") - number("low")) / size);
-    if (!(cells >= 1 && cells <= 1 << kCellBits)) {
+    if (std::isnan(cells) || cells < 1 || cells > 1 << kCellBits) {
       fail(ErrorKind::value, "point_range must span between 1 and ", 1 << kCellBits, " voxels along ", letter, ", got ",
            cells);
     }

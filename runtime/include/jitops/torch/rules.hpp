@@ -87,6 +87,7 @@ inline std::vector<Step> steps_for(const Operator& op, const ForwardPass& pass) 
   for (const jitops_rule& rule : op.rules()) {
     const c10::ArrayRef<jitops_term> terms(rule.arguments, rule.argument_count);
     const auto is_lacking = [&](const jitops_term& term) { return pass.lacks(term); };
+    // NOLINTNEXTLINE(modernize-use-ranges): callers may have only C++17
     if (!is_wanted(rule, pass.wanted) || std::any_of(terms.begin(), terms.end(), is_lacking)) continue;
     steps.push_back({&rule, {}, !pass.input(rule.unless).isNone()});
     for (const jitops_term& term : terms) steps.back().arguments.push_back(pass.value_of(term));

@@ -10,7 +10,7 @@ namespace detail {
 
 // Integers that are equal just where the labels are. Equal floats have equal bits, once adding has turned -0 into 0.
 inline at::Tensor as_int64(const std::optional<at::Tensor>& given) {
-  const at::Tensor labels = or_absent(given);
+  at::Tensor labels = or_absent(given);
   if (!labels.defined() || labels.is_complex()) return labels;
   return labels.is_floating_point() ? labels.detach().to(at::kDouble).add(0.0).view(at::kLong) : labels.to(at::kLong);
 }
