@@ -51,7 +51,7 @@ def grid_for(items: int, threads: int = 512) -> tuple[int, int]:
     return min(math.ceil(items / threads), 4096), threads
 
 
-class _Differentiable(torch.autograd.Function):
+class Differentiable(torch.autograd.Function):
     """Ties a finished output to its inputs, whose zeroed gradients `spread(grad_output, *gradients)` adds to."""
 
     @staticmethod
@@ -83,7 +83,7 @@ def roi_align_rotated(
     def spread(grad: Tensor, grad_input: Tensor) -> None:
         kernels.roi_align_rotated_backward_cuda_kernel[grid_for(items)](items, grad, *settings, grad_input)
 
-    result: Tensor = _Differentiable.apply(output, spread, input)
+    result: Tensor = Differentiable.apply(output, spread, input)
     return result
 
 
@@ -111,7 +111,7 @@ def ms_deform_attn(
             launch = kernels.ms_deformable_col2im_gpu_kernel_shm_reduce_v1[(*grid_for(items, channels), 12 * channels)]
         launch(items, grad, *operands, *gradients)
 
-    result: Tensor = _Differentiable.apply(output, spread, value, sampling_locations, attention_weights)
+    result: Tensor = Differentiable.apply(output, spread, value, sampling_locations, attention_weights)
     return result
 
 

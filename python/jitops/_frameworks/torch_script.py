@@ -40,15 +40,15 @@ def _one_box_array(operator: str, boxes: Tensor | list[Tensor], like: Tensor, co
     return adapter.with_batch_column(boxes, like, columns)
 
 
-def _is_vector(value: Tensor) -> bool:
-    return value.dim() == 1
+def _has_rank(value: Tensor, rank: int) -> bool:
+    return value.dim() == rank
 
 
 # Helpers whose own bodies find out types that TorchScript has settled beforehand.
 _WRITTEN_TWINS: dict[Any, Callable[..., Any]] = {
     _arguments.pair: _pair,
     _arguments.one_box_array: _one_box_array,
-    _arguments._is_vector: _is_vector,
+    _arguments.has_rank: _has_rank,
 }
 _NAMES = {"Array": Tensor, "Any": Tensor, "torch_adapter": adapter}
 

@@ -7,6 +7,7 @@ from jitops.ops._arguments import make_scriptable as _make_scriptable
 # The one list of families. Each module's __all__ names its public functions.
 from jitops.ops._ball_query import *  # noqa: F403
 from jitops.ops._box_iou_rotated import *  # noqa: F403
+from jitops.ops._correlation import *  # noqa: F403
 from jitops.ops._deform_conv2d import *  # noqa: F403
 from jitops.ops._furthest_point_sample import *  # noqa: F403
 from jitops.ops._grid_sample import *  # noqa: F403

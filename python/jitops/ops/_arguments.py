@@ -22,20 +22,20 @@ def make_scriptable(function: Callable[..., Any]) -> None:
 def pair(operator: str, name: str, value: Any) -> tuple[int, int]:
     """From one int, or from two in a sequence or an array."""
     # Older dynamos cannot ask a symbolic int for its ndim.
-    if isinstance(value, int) or not (isinstance(value, (tuple, list, range)) or _is_vector(value)):
+    if isinstance(value, int) or not (isinstance(value, (tuple, list, range)) or has_rank(value, 1)):
         return value, value  # the runtime checks that it is an integer
     if len(value) != 2:
         raise ValueError(f"{operator}: {name} must be an int or (height, width), got {value}")
     return value[0], value[1]
 
 
-def _is_vector(value: Any) -> bool:
-    return (getattr(value, "ndim", 0) == 1) is True  # under torch.fx, a comparison gives a proxy
+def has_rank(value: Any, rank: int) -> bool:
+    return (getattr(value, "ndim", 0) == rank) is True  # under torch.fx, a comparison gives a proxy
 
 
 def box_rows(boxes: Any) -> Any:
     """An array made from an empty list has no columns, which torchvision's batched_nms forgives."""
-    return boxes.reshape(0, 4) if _is_vector(boxes) and len(boxes) == 0 else boxes
+    return boxes.reshape(0, 4) if has_rank(boxes, 1) and len(boxes) == 0 else boxes
 
 
 def one_box_array(operator: str, boxes: Any, like: Any, columns: int = 4) -> Any:

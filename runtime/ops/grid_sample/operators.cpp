@@ -96,7 +96,7 @@ void define(std::vector<Operator>& operators) {
               "channels_last=input.is_channels_last, ...)",
               "_, direction = grid_sample_backward(grad_output, grid, input, H, W, direction=none, ...)",
           },
-      .remedies = {{"input", "only two-dimensional sampling is supported"}},
+      .remedies = {{"input", "volumes have five dimensions, and go to grid_sample_3d"}},
       .check =
           [](const Arguments& arguments) {
             const Tensor& input = arguments.tensor("input");

@@ -220,7 +220,7 @@ def test_empty_inputs(backend, shape, size, padding):
         ({"mode": "linear"}, ValueError, "mode must be 'bilinear', 'nearest' or 'bicubic', got 'linear'"),
         ({"padding_mode": "wrap"}, ValueError, "padding_mode must be .* got 'wrap'"),
         ({"align_corners": "no"}, TypeError, "align_corners must be a bool"),
-        ({"input": torch.ones(1, 2, 3, 4, 5)}, ValueError, "input must have shape .* only two-dimensional"),
+        ({"input": torch.ones(2, 3, 4)}, ValueError, "input must have shape .* volumes have five dimensions"),
         ({"input": torch.ones(1, 2, 3, 4, dtype=torch.uint8)}, TypeError, "input must be float16"),
         ({"input": torch.ones(1).expand(1, 1, 1, 2**31)}, ValueError, "input's height and width may be at most"),
         ({"grid": torch.ones(1, 5, 6, 3)}, ValueError, r"grid must have shape \[N, OH, OW, 2\]"),

@@ -14,6 +14,7 @@ from jitops.compat._modules.mmcv_ext.clouds import (
     hard_voxelize_forward,
     knn_forward,
 )
+from jitops.compat._modules.mmcv_ext.correlation import correlation_backward, correlation_forward
 from jitops.compat._modules.mmcv_ext.deformable import (
     deform_conv_backward_input,
     deform_conv_backward_parameters,
@@ -37,6 +38,8 @@ from jitops.compat._modules.ms_deform_attn import ms_deform_attn_forward
 __all__ = [
     "ball_query_forward",
     "box_iou_rotated",
+    "correlation_backward",
+    "correlation_forward",
     "deform_conv_backward_input",
     "deform_conv_backward_parameters",
     "deform_conv_forward",

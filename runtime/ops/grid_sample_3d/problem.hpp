@@ -1,0 +1,49 @@
+// A call of grid_sample on volumes, or of its backward pass.
+#pragma once
+
+#include "grid_sample_3d/geometry.cuh"
+#include "ops/shared/gradient_sums.hpp"
+
+namespace jitops::ops::grid_sample_3d {
+
+using namespace kernels::grid_sample_3d;
+
+struct Problem {
+  const Tensor& volume;  // the input, or its gradient if the input is not needed
+  const Tensor& grid;
+  const Tensor& sampled;  // the output, or its gradient
+  const Tensor* direction;
+  Rules rules;
+  const Tensor* grad_input = nullptr;  // contiguous; null unless wanted
+  const Tensor* grad_grid = nullptr;   // null unless wanted
+
+  [[nodiscard]] int64_t channels() const { return sampled.sizes[1]; }
+};
+
+inline int64_t voxels_per_image(const Tensor& volumes) {
+  return volumes.sizes[2] * volumes.sizes[3] * volumes.sizes[4];
+}
+
+// With each volume's slices stacked into one image, for the helpers that take four dimensions.
+inline Tensor stacked(Tensor volumes) {
+  volumes.rank = 4;
+  volumes.strides = {volumes.strides[0], volumes.strides[1], volumes.strides[volumes.sizes[3] == 1 ? 2 : 3],
+                     volumes.strides[4]};
+  volumes.sizes = {volumes.sizes[0], volumes.sizes[1], volumes.sizes[2] * volumes.sizes[3], volumes.sizes[4]};
+  return volumes;
+}
+
+// Calls add(sums), which start at zero, and rounds them into the input's gradient.
+template <class Add>
+void add_up(const Call& call, const Problem& problem, const Add& add) {
+  const GradientSums sums(call, stacked(*problem.grad_input));
+  kernels::View<5> view = view_of<5>(*problem.grad_input);
+  view.data = sums.tensor().data;
+  add(view);
+  sums.finish(call);
+}
+
+// The tuned kernels, in tiled.cpp.
+extern const Candidate<Problem> tiled_forward, gather_backward, scatter_backward;
+
+}  // namespace jitops::ops::grid_sample_3d
