@@ -60,7 +60,8 @@ def test_a_prebuilt_cache_answers_every_call_and_is_never_evicted(prebuilt, mock
     before = mock.entries()
     program = "from support.c_api import *; pool(7); pool(5); suppress(); spread_into_strided()"
     messages = mock.python(program, MOCK_GPUS=61, JITOPS_COMPILE=0).stderr
-    assert all("cache hit" in line for line in messages.splitlines())
+    assert "cache hit" in messages
+    assert [line for line in messages.splitlines() if "cache hit" not in line and ": chose " not in line] == []
     assert "falling back" in mock.pool("3", MOCK_GPUS=61, JITOPS_COMPILE=0)
     assert "evicted" in mock.pool("3", MOCK_GPUS=61, JITOPS_CACHE_LIMIT=1)
     assert mock.entries() == before

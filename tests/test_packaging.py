@@ -58,7 +58,8 @@ def test_it_exports_only_c_and_module_entry_points(path, elf):
     if path.name.startswith("_native"):
         assert symbols(elf, defined=True) == {"PyInit__native"}
     else:
-        headers = (ROOT / "runtime/include/jitops/jitops.h").read_text() + (ROOT / "runtime/api/private.h").read_text()
+        paths = [*ROOT.glob("runtime/include/jitops/*.h"), ROOT / "runtime/api/private.h"]
+        headers = "".join(each.read_text() for each in paths)
         assert symbols(elf, defined=True) == set(re.findall(r"JITOPS_API [\w* ]+ (jitops_\w+)\(", headers))
 
 
@@ -76,9 +77,9 @@ def test_torch_is_not_a_requirement():
 
 
 def test_a_runtime_folder_includes_only_those_below_it():
-    layers = ["core", "jit", "cpu", "cuda", "ops", "authoring", "api"]
+    layers = ["core", "jit", "cpu", "cuda", "dispatch", "ops", "authoring", "api"]
     for height, folder in enumerate(layers):
-        allowed = set(layers[: height + 1]) - ({"cpu", "cuda"} if folder in ("ops", "authoring") else set())
+        allowed = set(layers[: height + 1]) - ({"cpu", "cuda"} if folder in ("dispatch", "ops", "authoring") else set())
         for path in (ROOT / "runtime" / folder).rglob("*.?pp"):
             assert set(re.findall(r'#include "(\w+)/', path.read_text())) & set(layers) <= allowed, path
 

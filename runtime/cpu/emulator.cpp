@@ -9,7 +9,6 @@
 #include "core/os/library.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/block_scheduler.hpp"
-#include "cuda/nvrtc_search.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/host_compiler.hpp"
 #include "jit/nvidia_search.hpp"
@@ -20,9 +19,6 @@ namespace {
 
 constexpr std::string_view kTarget = "emulator";
 constexpr std::string_view kWatchOption = "-fsanitize=thread";
-
-// Every NVRTC that jitops takes knows this GPU, which has nearly every function.
-constexpr cuda::Target kCheckedTarget{90};
 
 std::atomic<bool> watches_accesses = false;
 
@@ -132,21 +128,6 @@ std::string compile(const Program& program) {
          program.in_users_terms(tidied(os::read_file(messages).value_or(""), folder.path() + "/")));
   }
   return *image;
-}
-
-// The host's compiler takes some code that no GPU's does. Returns false, with a warning, if an installed NVRTC refuses.
-bool compiles_for_gpus(const Variant& variant) {
-  try {
-    const std::vector<const cuda::Nvrtc*> installed = cuda::all_nvrtcs();
-    if (installed.empty()) return true;
-    std::ignore = installed.front()->compile(cuda::device_program(variant, kCheckedTarget.arch), kCheckedTarget);
-    return true;
-  } catch (const Error& error) {
-    // Any other error is about this machine, such as headers that are not installed.
-    if (error.kind() != ErrorKind::compile) return true;
-    warn("the emulator runs ", variant.name(), ", but a GPU would not: ", error.what());
-    return false;
-  }
 }
 
 // Hosts that share a folder may differ in more than their processor, so an entry that does not load is a miss.

@@ -10,6 +10,10 @@ inline constexpr int kEmulatorPlace = -1;
 // Kernels that load after this are watched for races, as they are under JITOPS_DEBUG.
 void watch_accesses();
 
+// The host's compiler takes some code that no GPU's does. Returns false, with a warning, if an installed NVRTC refuses.
+// api/emulator.cpp defines it, since this folder does not know NVRTC.
+bool compiles_for_gpus(const Variant& variant);
+
 // Compiles a GPU kernel's own source with the host's C++ compiler, and runs it on host memory. It is
 // for checking kernels where there is no GPU, not for speed.
 class EmulatorBackend final : public HostBackend {

@@ -121,7 +121,7 @@ def test_a_damaged_record_names_its_line(author):
         text.replace(" name=idle", ""): last + "@loaded lacks its name",
         text.replace("template=3", "template=3%3B"): last + "expected a C++ name",
         text.replace("@loaded", "@lauded"): last + "no line of a record starts with @lauded",
-        text + "@sort key_bytes=3 value_bytes=0": "cannot sort keys of 3 bytes",
+        text + "@sort key_bytes=3 value_bytes=0\n": "cannot sort keys of 3 bytes",
         # As a killed process leaves it, and the next one completes it.
         text.replace(source, source[:70] + "\n" + source): "idle<3>",
     }

@@ -79,7 +79,7 @@ class UserOperator:
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         if named or len(arguments) != len(self._names):
             arguments = self._in_order(arguments, named)
-        return self._operator.call(arguments)
+        return self._operator.__call__(*arguments)  # quicker than a call of the object itself
 
     def __repr__(self) -> str:
         return f"<jitops.op {' '.join(self._definition[0].decode().split())}>"

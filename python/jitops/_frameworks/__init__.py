@@ -49,9 +49,6 @@ class Operator:
             builtin(name)
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.call(arguments)
-
-    def call(self, arguments: tuple[Any, ...]) -> Any:
         first = arguments[0][0] if self.starts_with_list else arguments[self.leading]
         if _torch is not None and isinstance(first, _torch.TENSOR_TYPES):
             return _torch.call(self, arguments)

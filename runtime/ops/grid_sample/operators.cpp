@@ -119,8 +119,9 @@ void define(std::vector<Operator>& operators) {
               "_, grid = grid_sample_backward(input=grad_grad_input, ...)",
               "_, direction = grid_sample_backward(input=grad_grad_input, direction=none, ...)",
               // Those of grad_grid are the derivatives of the input's sampling, along grad_grid's own gradient.
-              ("grad_output = grid_sample(direction=grad_grad_grid, channels_last=grad_output.is_channels_last, ...) "
-               "unless direction"),
+              // NOLINTNEXTLINE(*-missing-comma)
+              "grad_output = grid_sample(direction=grad_grad_grid, channels_last=grad_output.is_channels_last, ...) "
+              "unless direction",
               "input, grid = grid_sample_backward(direction=grad_grad_grid, ...) unless direction",
               "_, direction = grid_sample_backward(direction=grad_grad_grid, ...)",
           },
