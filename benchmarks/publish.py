@@ -43,7 +43,7 @@ def draw_chart(results: list[Result]) -> None:
     operators: dict[str, list[Result]] = {}
     for result in results:
         operators.setdefault(result.name.split("/")[0], []).append(result)
-    figure = Figure(figsize=(8, 3.8), layout="constrained")
+    figure = Figure(figsize=(8, 1 + len(operators) / 4), layout="constrained")
     axes = figure.subplots()
     for backward, label, colour in ((False, "forward", "#1f6fb2"), (True, "backward", "#e07b28")):
         dots = [
