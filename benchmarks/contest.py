@@ -22,19 +22,33 @@ Implementation = Callable[..., torch.Tensor]
 
 
 @dataclass(frozen=True)
+class Peer:
+    """Someone else's implementation of an operator. It takes the same arguments as ours."""
+
+    run: Implementation
+    # Float arguments that it needs in the features' dtype. Ours keep float32.
+    also_casts: tuple[str, ...] = ()
+    # Gives it the arguments in the form that it likes best. That is not timed, since a model would do it once.
+    prepare: Callable[[Arguments], Arguments] = dict
+    serves: Callable[[Arguments], bool] = lambda arguments: True
+
+    def __call__(self, *values: Any, **arguments: Any) -> torch.Tensor:
+        return self.run(*values, **self.prepare(arguments))
+
+
+@dataclass(frozen=True)
 class Contest:
     # Takes a workload's arguments, and `channels_last=True` in rows of that layout.
     ours: Implementation
-    # By the names in the .csv file. Edges take the first, or the generic kernel if there is none.
-    peers: dict[str, Implementation] = field(default_factory=dict)
-    # Checks a row whose peer cannot run, in place of the generic kernel.
+    # By the names in the .csv file. The first checks every result and is the peer of the edges; if there is none,
+    # the generic kernel does both.
+    peers: dict[str, Peer] = field(default_factory=dict)
+    # Checks results in place of the first peer, if that is not exact.
     reference: Implementation | None = None
     # The arguments that take a row's dtype and layout.
     features: tuple[str, ...] = ()
     # The arguments whose gradients a backward row computes.
     differentiable: tuple[str, ...] = ()
-    # Other float arguments that the peer needs in the features' dtype. Ours keep float32.
-    peer_also_casts: tuple[str, ...] = ()
     # Brings our indices and the peer's to one form before they are compared. It is not timed.
     comparable: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.long
 

@@ -13,6 +13,16 @@ IMAGE_H, IMAGE_W = 800, 1344
 PYRAMID = [(200, 336), (100, 168), (50, 84), (25, 42)]
 
 
+def noise(*shape: int) -> torch.Tensor:
+    """Like `torch.randn`, but on the GPU if there is one: the CPU takes a second for a hundred million numbers."""
+    return torch.randn(shape, device="cuda" if torch.cuda.is_available() else "cpu")
+
+
+def smooth_flow(batch: int, height: int, width: int, pixels: float) -> torch.Tensor:
+    """Displacements [batch, 2, height, width] of about so many pixels, which vary slowly across the image."""
+    return torch.nn.functional.interpolate(pixels * torch.randn(batch, 2, 8, 8), (height, width), mode="bicubic")
+
+
 def log_uniform(count: int, low: float, high: float) -> torch.Tensor:
     return torch.empty(count).uniform_(math.log(low), math.log(high)).exp()
 

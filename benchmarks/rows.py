@@ -58,8 +58,8 @@ def measure(row: Row, contest: Contest) -> Result:
     on_h100 = "H100" in torch.cuda.get_device_name()
     theirs: float | None
     if peer := contest.peers.get(row["peer"]):
-        arguments = _cast(_arguments(row, contest), contest.peer_also_casts, getattr(torch, row["dtype"]))
-        source, theirs = row["peer"], clock(_work(peer, arguments, row, contest), hurry=is_edge(row))
+        arguments = peer.prepare(_cast(_arguments(row, contest), peer.also_casts, getattr(torch, row["dtype"])))
+        source, theirs = row["peer"], clock(_work(peer.run, arguments, row, contest), hurry=is_edge(row))
     elif row["peer"] == GENERIC:
         with _generic_kernels():
             source, theirs = GENERIC, clock(ours, hurry=True)
@@ -84,7 +84,7 @@ def checked_work(row: Row, contest: Contest) -> Work:
 
     # In float32, since the peers round coordinates to float16 and would be the ones in error.
     exact = _cast(arguments, contest.features, torch.float32)
-    if peer := contest.peers.get(row["peer"], contest.reference):
+    if peer := contest.reference or next(iter(contest.peers.values()), None):
         expected = _work(peer, exact, row, contest)()
     else:
         with _generic_kernels():

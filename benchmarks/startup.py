@@ -14,7 +14,7 @@ from importlib.util import find_spec
 import torch
 
 from benchmarks import vector_add
-from benchmarks.contest import arguments_of, usual_workloads
+from benchmarks.contest import all_contests, arguments_of, usual_workloads
 from benchmarks.report import Result
 
 RECORDED_CUPY_MS = {"import": 141, "empty": 93, "warm": 25}
@@ -78,9 +78,7 @@ def _time_import(module: str) -> float:
 
 
 def _time_builtin(workload: str) -> float:
-    function = getattr(importlib.import_module("jitops.ops"), workload.split("/")[0])
-    arguments = {"boxes" if name == "rois" else name: value for name, value in arguments_of(workload, "cuda").items()}
-    return _milliseconds(partial(function, **arguments))
+    return _milliseconds(partial(all_contests()[workload.split("/")[0]].ours, **arguments_of(workload, "cuda")))
 
 
 def _time_own_op(library: str) -> float:

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from benchmarks import mmcv_peers
 from benchmarks.clouds import ellipsoids, rooms, sweeps
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments
 from jitops import ops
 
@@ -31,7 +31,7 @@ def _padded_as_by_mmcv(indices: Tensor) -> Tensor:
 
 
 CONTESTS = {
-    "ball_query": Contest(ours=ops.ball_query, peers={mmcv_peers.NAME: _mmcv}, comparable=_padded_as_by_mmcv),
+    "ball_query": Contest(ours=ops.ball_query, peers={mmcv_peers.NAME: Peer(_mmcv)}, comparable=_padded_as_by_mmcv),
 }
 
 WORKLOADS = {

@@ -4,7 +4,7 @@ from functools import partial
 import torch
 
 from benchmarks import mmcv_peers
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments, scattered, with_angle
 from jitops import ops
 
@@ -21,7 +21,7 @@ def overlapping_pairs(count: int, aligned: bool) -> Arguments:
 
 
 CONTESTS = {
-    "box_iou_rotated": Contest(ours=ops.box_iou_rotated, peers={mmcv_peers.NAME: mmcv_peers.box_iou_rotated}),
+    "box_iou_rotated": Contest(ours=ops.box_iou_rotated, peers={mmcv_peers.NAME: Peer(mmcv_peers.box_iou_rotated)}),
 }
 
 WORKLOADS = {

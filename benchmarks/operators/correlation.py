@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from benchmarks import mmcv_peers
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments
 from jitops import ops
 
@@ -38,7 +38,7 @@ def _mmcv(input1: Tensor, input2: Tensor, max_displacement: int, dilation_patch:
 CONTESTS = {
     "correlation": Contest(
         ours=ops.correlation,
-        peers={mmcv_peers.NAME: _mmcv},
+        peers={mmcv_peers.NAME: Peer(_mmcv)},
         features=("input1", "input2"),
         differentiable=("input1", "input2"),
     )

@@ -3,8 +3,8 @@ from functools import partial
 import torch
 import torchvision
 
-from benchmarks.contest import Contest
-from benchmarks.inputs import Arguments, tenfold
+from benchmarks.contest import Contest, Peer
+from benchmarks.inputs import Arguments, noise, smooth_flow, tenfold
 from jitops import ops
 
 
@@ -18,13 +18,27 @@ def deform_conv2d(channels: int, height: int, width: int) -> Arguments:
     }
 
 
+def alignment(batch: int, filters: int, height: int, width: int, offset_groups: int) -> Arguments:
+    """BasicVSR++ aligns two frames. Half the groups follow each frame's flow, and every tap strays by a few pixels."""
+    flows = smooth_flow(2 * batch, height, width, 3).view(batch, 2, 1, 2, height, width)
+    strays = 10 * (0.2 * noise(batch, 2, 9 * offset_groups // 2, 2, height, width)).tanh()
+    return {
+        "input": noise(batch, 2 * filters, height, width),
+        "offset": (strays + flows.to(strays.device)).flatten(1, 3),
+        "weight": torch.randn(filters, 2 * filters, 3, 3) / (3 * (2 * filters) ** 0.5),
+        "bias": torch.randn(filters),
+        "mask": noise(batch, 9 * offset_groups, height, width).sigmoid(),
+        "padding": (1, 1),
+    }
+
+
 # Under autocast, convolutions make the offsets and the mask in half precision too.
 _CONVOLVED = ("input", "offset", "weight", "mask")
 
 CONTESTS = {
     "deform_conv2d": Contest(
         ours=ops.deform_conv2d,
-        peers={"torchvision": torchvision.ops.deform_conv2d},
+        peers={"torchvision": Peer(torchvision.ops.deform_conv2d)},
         features=_CONVOLVED,
         differentiable=_CONVOLVED,
     ),
@@ -33,6 +47,7 @@ CONTESTS = {
 WORKLOADS = {
     "deform_conv2d/c3": partial(deform_conv2d, 128, 100, 168),
     "deform_conv2d/c4": partial(deform_conv2d, 256, 50, 84),
+    "deform_conv2d/basicvsr": partial(alignment, 1, 64, 180, 320, 16),
 }
 
 EDGES = {

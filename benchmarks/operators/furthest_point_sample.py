@@ -6,7 +6,7 @@ from torch import Tensor
 
 from benchmarks import mmcv_peers
 from benchmarks.clouds import ellipsoids, rooms, sweeps
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments
 from jitops import ops
 
@@ -39,7 +39,7 @@ def _torch_fps(points: Tensor, count: int) -> Tensor:
 CONTESTS = {
     "furthest_point_sample": Contest(
         ours=ops.furthest_point_sample,
-        peers={mmcv_peers.NAME: _mmcv, "torch-fps": _torch_fps},
+        peers={mmcv_peers.NAME: Peer(_mmcv), "torch-fps": Peer(_torch_fps)},
         # Two samples that tie may come in either order.
         comparable=lambda samples: samples.long().sort().values,
     ),

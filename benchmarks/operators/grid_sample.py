@@ -3,17 +3,17 @@ from functools import cache, partial
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
-from benchmarks.contest import Contest
-from benchmarks.inputs import Arguments, tenfold
+from benchmarks.contest import Contest, Peer
+from benchmarks.inputs import IMAGE_H, IMAGE_W, Arguments, inside_image, noise, scattered, smooth_flow, tenfold
 from jitops import ops
 
 
 def warp(batch: int, channels: int, height: int, width: int) -> Arguments:
     """An identity grid plus a smooth flow of about eight pixels."""
     identity = F.affine_grid(torch.eye(2, 3).expand(batch, 2, 3), [batch, 1, height, width], False)
-    flow = F.interpolate(8 * torch.randn(batch, 2, 8, 8), (height, width), mode="bicubic")
-    grid = identity + flow.permute(0, 2, 3, 1) * torch.tensor([2 / width, 2 / height])
+    grid = identity + smooth_flow(batch, height, width, 8).permute(0, 2, 3, 1) * torch.tensor([2 / width, 2 / height])
     return {"input": torch.randn(batch, channels, height, width), "grid": grid.contiguous()}
 
 
@@ -32,24 +32,62 @@ def scattered_grid() -> Arguments:
     return {"input": torch.randn(4, 64, 128, 128), "grid": 2 * torch.rand(4, 128, 128, 2) - 1}
 
 
-def _torch(input: torch.Tensor, grid: torch.Tensor) -> torch.Tensor:
-    return F.grid_sample(input, grid, align_corners=False)
+def lookup(batch: int, height: int, width: int, level: int = 0, radius: int = 4) -> Arguments:
+    """RAFT: each pixel has a map of correlations, and reads a window of it around the place that its flow points to."""
+    pixels = torch.stack(torch.meshgrid(torch.arange(width), torch.arange(height), indexing="xy"))
+    centres = (pixels + smooth_flow(batch, height, width, 3)).permute(0, 2, 3, 1).reshape(-1, 1, 1, 2) / 2**level
+    steps = torch.arange(-radius, radius + 1)
+    window = torch.stack(torch.meshgrid(steps, steps, indexing="ij"), -1)  # so x changes from row to row, as in RAFT
+    height, width = height >> level, width >> level
+    grid = 2 * (centres + window) / torch.tensor([width - 1, height - 1]) - 1
+    return {"input": noise(len(centres), 1, height, width), "grid": grid.contiguous(), "align_corners": True}
+
+
+def points_in_boxes(batch: int, channels: int, height: int, width: int, boxes: int, points: int) -> Arguments:
+    """PointRend: random points in each box."""
+    low, high = (inside_image(scattered(batch * boxes, 32, 512)).view(-1, 1, 2, 2)).unbind(2)
+    places = torch.lerp(low, high, torch.rand(batch * boxes, points, 2)) / torch.tensor([IMAGE_W, IMAGE_H])
+    return {"input": noise(batch, channels, height, width), "grid": 2 * places.view(batch, boxes, points, 2) - 1}
+
+
+def rays_through_planes(batch: int, channels: int, side: int, rays_across: int, depths: int) -> Arguments:
+    """EG3D: points along the rays of a camera that faces a unit cube, projected on three planes. Its FFHQ settings."""
+    across = torch.linspace(-0.5, 0.5, rays_across) / 4.26
+    directions = F.normalize(F.pad(torch.cartesian_prod(across, across).flip(1), (0, 1), value=-1), dim=1)
+    distances = 2.25 + 1.05 * (torch.arange(depths) + torch.rand(batch, len(directions), depths)) / depths
+    x, y, z = (torch.tensor([0, 0, 2.7]) + distances[..., None] * directions[:, None]).flatten(1, 2).unbind(2)
+    yaw = 0.3 * torch.randn(batch, 1)
+    x, z = x * yaw.cos() + z * yaw.sin(), z * yaw.cos() - x * yaw.sin()
+    grid = 2 * torch.stack([torch.stack(pair, 2) for pair in ((x, y), (x, z), (z, x))], 1)
+    return {"input": noise(3 * batch, channels, side, side), "grid": grid.view(3 * batch, 1, -1, 2)}
+
+
+def _torch(input: Tensor, grid: Tensor, align_corners: bool = False) -> Tensor:
+    """torch's own kernel, bilinear and with zeros. `F.grid_sample` would hand some calls to cuDNN."""
+    return torch.grid_sampler_2d(input, grid, 0, 0, align_corners)
+
+
+def _torch_picks_cudnn(arguments: Arguments) -> bool:
+    input = arguments["input"]
+    return arguments.get("align_corners", False) and input.shape[1] <= 1024 and torch.cudnn_is_acceptable(input)
 
 
 @cache
-def _compiled() -> Callable[..., torch.Tensor]:
+def _compiled() -> Callable[..., Tensor]:
     """Not at import, since loading the compiler takes seconds."""
     return torch.compile(_torch, dynamic=False)
 
 
+_PEERS = {
+    "torch": Peer(_torch, also_casts=("grid",)),
+    "cuDNN": Peer(F.grid_sample, also_casts=("grid",), serves=_torch_picks_cudnn),
+    "torch.compile": Peer(lambda **arguments: _compiled()(**arguments), also_casts=("grid",)),
+}
+
 CONTESTS = {
-    "grid_sample": Contest(
-        ours=ops.grid_sample,
-        peers={"torch": _torch, "torch.compile": lambda **arguments: _compiled()(**arguments)},
-        features=("input",),
-        differentiable=("input", "grid"),
-        peer_also_casts=("grid",),
-    ),
+    name: Contest(ours=ops.grid_sample, peers=_PEERS, features=("input",), differentiable=differentiable)
+    # RAFT detaches its flow, and PointRend and EG3D draw their points at random.
+    for name, differentiable in [("grid_sample", ("input", "grid")), ("grid_sample_fixed_grid", ("input",))]
 }
 
 WORKLOADS: dict[str, Callable[[], Arguments]] = {
@@ -57,6 +95,9 @@ WORKLOADS: dict[str, Callable[[], Arguments]] = {
     "grid_sample/image": partial(warp, 8, 3, 1024, 1024),
     "grid_sample/deep": partial(warp, 2, 256, 64, 112),
     "grid_sample/points": point_sample,
+    "grid_sample_fixed_grid/raft": partial(lookup, 6, 46, 96),
+    "grid_sample_fixed_grid/pointrend": partial(points_in_boxes, 2, 256, 200, 304, 128, 196),
+    "grid_sample_fixed_grid/eg3d": partial(rays_through_planes, 4, 32, 256, 64, 48),
 }
 
 EDGES = {

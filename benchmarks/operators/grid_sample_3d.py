@@ -3,7 +3,7 @@ from functools import partial
 import torch
 import torch.nn.functional as F
 
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments
 from jitops import ops
 
@@ -19,10 +19,9 @@ def warp(batch: int, channels: int, *sides: int) -> Arguments:
 CONTESTS = {
     name: Contest(
         ours=ops.grid_sample,
-        peers={"torch": partial(F.grid_sample, align_corners=False)},
+        peers={"torch": Peer(partial(F.grid_sample, align_corners=False), also_casts=("grid",))},
         features=("input",),
         differentiable=differentiable,
-        peer_also_casts=("grid",),
     )
     # Registration warps a scan, but does not learn it.
     for name, differentiable in [("grid_sample_3d", ("input", "grid")), ("grid_sample_3d_fixed", ("grid",))]

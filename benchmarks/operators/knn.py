@@ -6,7 +6,7 @@ from torch import Tensor
 
 from benchmarks import mmcv_peers
 from benchmarks.clouds import ellipsoids, rooms, sweeps
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments
 from jitops import ops
 
@@ -32,7 +32,7 @@ def _mmcv(points: Tensor, k: int, queries: Tensor | None = None) -> Tensor:
     return distances
 
 
-CONTESTS = {"knn": Contest(ours=_ours, peers={mmcv_peers.NAME: _mmcv})}
+CONTESTS = {"knn": Contest(ours=_ours, peers={mmcv_peers.NAME: Peer(_mmcv)})}
 
 WORKLOADS = {
     "knn/objects": partial(knn, ellipsoids, 32, 1024, 20),

@@ -3,14 +3,15 @@ from functools import partial
 
 import torch
 import torchvision
+from torch import Tensor
 
 from benchmarks import mmcv_peers
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments, corners, scattered
 from jitops import ops
 
 
-def clustered(count: int) -> tuple[torch.Tensor, torch.Tensor]:
+def clustered(count: int) -> tuple[Tensor, Tensor]:
     """Detector-like boxes (cx, cy, w, h), about ten per object, and each box's object."""
     objects = scattered(count // 10, 16, 256)
     owner = torch.randint(len(objects), (count,))
@@ -26,6 +27,19 @@ def nms(count: int) -> Arguments:
 def batched_nms(count: int, classes: int = 80) -> Arguments:
     boxes, owner = clustered(count)
     return {"boxes": corners(boxes), "scores": torch.rand(count), "idxs": owner % classes, "iou_threshold": 0.5}
+
+
+def detections(images: int, count: int, classes: int = 80) -> Arguments:
+    """YOLO: `count` boxes from each image, labelled by image and class. Some classes are common, and most are rare."""
+    parts = [clustered(count) for _ in range(images)]
+    kinds = torch.multinomial(1 / torch.arange(1, classes + 1).expand(images, -1), count // 10, replacement=True)
+    return {
+        "boxes": corners(torch.cat([boxes for boxes, _ in parts])),
+        "scores": torch.randperm(images * count) / (images * count),
+        "idxs": torch.cat([image * classes + kinds[image, owner] for image, (_, owner) in enumerate(parts)]),
+        "iou_threshold": 0.7,
+        "images": images,
+    }
 
 
 def nms_rotated(count: int) -> Arguments:
@@ -49,15 +63,45 @@ def rotated_in_a_row(count: int, step: float) -> Arguments:
     }
 
 
-def _nms_on_cpu(boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float) -> torch.Tensor:
+def _nms_on_cpu(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
     return ops.nms_rotated(boxes.cpu(), scores.cpu(), iou_threshold).to(boxes.device)
 
 
+def _ours_batched(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float, images: int = 1) -> Tensor:
+    return ops.batched_nms(boxes, scores, idxs, iou_threshold)
+
+
+def _torchvision_batched(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float, images: int = 1) -> Tensor:
+    """A call for each image, as YOLO makes. One call for all would loop over the labels, which is far slower."""
+    if images == 1:
+        keep: Tensor = torchvision.ops.batched_nms(boxes, scores, idxs, iou_threshold)
+        return keep
+    parts = zip(boxes.chunk(images), scores.chunk(images), idxs.chunk(images), strict=True)
+    kept = [torchvision.ops.batched_nms(*part, iou_threshold) for part in parts]
+    return torch.cat([own + image * len(boxes) // images for image, own in enumerate(kept)])
+
+
+def _labelled_by_class(arguments: Arguments) -> Arguments:
+    """Within an image the labels can start at 0. Larger ones would cost torchvision's coordinates their precision."""
+    labels = arguments["idxs"].view(arguments.get("images", 1), -1)
+    return arguments | {"idxs": (labels - labels.amin(1, keepdim=True)).flatten()}
+
+
+def _label_by_label(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float, images: int = 1) -> Tensor:
+    """For few boxes torchvision moves the labels apart instead, which rounds the coordinates."""
+    keep: Tensor = torchvision.ops.boxes._batched_nms_vanilla(boxes, scores, idxs, iou_threshold).sort().values
+    return keep[scores[keep].argsort(descending=True, stable=True)]  # its own sort may reorder ties
+
+
 CONTESTS = {
-    "nms": Contest(ours=ops.nms, peers={"torchvision": torchvision.ops.nms}),
-    "batched_nms": Contest(ours=ops.batched_nms, peers={"torchvision": torchvision.ops.batched_nms}),
+    "nms": Contest(ours=ops.nms, peers={"torchvision": Peer(torchvision.ops.nms)}),
+    "batched_nms": Contest(
+        ours=_ours_batched,
+        peers={"torchvision": Peer(_torchvision_batched, prepare=_labelled_by_class)},
+        reference=_label_by_label,
+    ),
     "nms_rotated": Contest(
-        ours=ops.nms_rotated, peers={mmcv_peers.NAME: mmcv_peers.nms_rotated}, reference=_nms_on_cpu
+        ours=ops.nms_rotated, peers={mmcv_peers.NAME: Peer(mmcv_peers.nms_rotated)}, reference=_nms_on_cpu
     ),
 }
 
@@ -68,6 +112,7 @@ WORKLOADS = {
     "nms/100k": partial(nms, 100_000),
     "batched_nms/5k": partial(batched_nms, 5_000),
     "batched_nms/30k": partial(batched_nms, 30_000),
+    "batched_nms/yolo": partial(detections, 32, 3000),
     "nms_rotated/2k": partial(nms_rotated, 2_000),
     "nms_rotated/20k": partial(nms_rotated, 20_000),
 }

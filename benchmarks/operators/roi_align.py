@@ -5,7 +5,7 @@ import torch
 import torchvision
 from torchvision.ops import poolers
 
-from benchmarks.contest import Contest, taking_rois
+from benchmarks.contest import Contest, Peer, taking_rois
 from benchmarks.inputs import IMAGE_H, IMAGE_W, PYRAMID, Arguments, inside_image, scattered, with_batch_index
 from jitops import ops
 
@@ -64,14 +64,13 @@ def _torchvision_pyramid(
 CONTESTS = {
     "roi_align": Contest(
         ours=taking_rois(ops.roi_align),
-        peers={"torchvision": taking_rois(torchvision.ops.roi_align)},
+        peers={"torchvision": Peer(taking_rois(torchvision.ops.roi_align), also_casts=("rois",))},
         features=("input",),
         differentiable=("input",),
-        peer_also_casts=("rois",),
     ),
     "multiscale_roi_align": Contest(
         ours=taking_rois(ops.multiscale_roi_align),
-        peers={"torchvision": _torchvision_pyramid},
+        peers={"torchvision": Peer(_torchvision_pyramid)},
         features=("features",),
         differentiable=("features",),
     ),

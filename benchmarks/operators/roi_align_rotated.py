@@ -1,7 +1,7 @@
 from functools import partial
 
 from benchmarks import mmcv_peers
-from benchmarks.contest import Contest, taking_rois
+from benchmarks.contest import Contest, Peer, taking_rois
 from benchmarks.inputs import Arguments, piled, scattered, with_angle, with_batch_index
 from benchmarks.operators.roi_align import UNUSUAL_SHAPES, roi_align
 from jitops import ops
@@ -15,7 +15,7 @@ def roi_align_rotated(channels: int, level: int, count: int, size: int, ratio: i
 CONTESTS = {
     "roi_align_rotated": Contest(
         ours=taking_rois(ops.roi_align_rotated),
-        peers={mmcv_peers.NAME: mmcv_peers.roi_align_rotated},
+        peers={mmcv_peers.NAME: Peer(mmcv_peers.roi_align_rotated)},
         features=("input",),
         differentiable=("input",),
     ),

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from benchmarks import mmcv_peers
 from benchmarks.clouds import sweeps
-from benchmarks.contest import Contest
+from benchmarks.contest import Contest, Peer
 from benchmarks.inputs import Arguments
 from jitops import ops
 
@@ -64,7 +64,9 @@ def _mmcv(
     return output[: int(total)]
 
 
-CONTESTS = {"voxelize": Contest(ours=lambda **arguments: ops.voxelize(**arguments)[0], peers={mmcv_peers.NAME: _mmcv})}
+CONTESTS = {
+    "voxelize": Contest(ours=lambda **arguments: ops.voxelize(**arguments)[0], peers={mmcv_peers.NAME: Peer(_mmcv)})
+}
 
 WORKLOADS = {"voxelize/pillars": partial(pillars, 120_000), "voxelize/voxels": partial(voxels, 300_000)}
 
