@@ -1,4 +1,4 @@
-// A recursive-descent parser for the grammar in docs/architecture.md.
+// A recursive-descent parser for the grammar under "Signatures" in docs/kernels.md.
 #include <algorithm>
 #include <cmath>
 #include <map>

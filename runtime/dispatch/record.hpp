@@ -1,4 +1,5 @@
-// JITOPS_RECORD: a text file of a run's distinct kinds of call and kernels. docs/deployment.md has the format.
+// JITOPS_RECORD: a text file of a run's distinct kinds of call and kernels.
+// docs/contributing/record-format.md has the format.
 #pragma once
 
 #include <set>

@@ -78,7 +78,7 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
-// A struct template in kernels_src/, as docs/architecture.md describes it, or a user's kernel.
+// A struct template in kernels_src/, as docs/contributing/architecture.md describes it, or a user's kernel.
 class Kernel {
  public:
   constexpr Kernel(std::string_view file, std::string_view type) : file_(file), type_(type) {}

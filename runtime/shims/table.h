@@ -1,4 +1,4 @@
-/* All that a built extension module knows of jitops. docs/module-format.md describes it.
+/* All that a built extension module knows of jitops. docs/contributing/module-format.md describes it.
  *
  * Modules outlive releases, so nothing here may change. Enumerations may gain values, and structs that start with
  * their size may gain members at the end. */

@@ -49,7 +49,7 @@ Program probe_program(const KernelText& text, bool with_fields) {
   return program;
 }
 
-// docs/module-format.md has the layouts of accessors and TensorInfo.
+// docs/contributing/module-format.md has the layouts of accessors and TensorInfo.
 void add_slots(int argument, uint32_t encoded, uint32_t offset, uint32_t elements, std::vector<Slot>& slots) {
   const auto add = [&](uint32_t start, uint32_t bytes, uint32_t count) {
     for (uint32_t index = 0; index < count && slots.size() < kMostSlots; ++index) {

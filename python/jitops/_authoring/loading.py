@@ -16,7 +16,7 @@ _STRUCTS = (dict, tuple, list)
 
 
 def load(path: Path, *, include_dirs: Sequence[Path] = (), defines: Mapping[str, object] | None = None) -> "Kernels":
-    """Takes the kernels of an existing CUDA file, and skips its host code. docs/kernels.md is the guide.
+    """Takes the kernels of an existing CUDA file, and skips its host code. docs/load.md is the guide.
 
     Args:
         path: A `.cu` or `.cuh` file. It and its includes are read now; each kernel compiles at its first launch.

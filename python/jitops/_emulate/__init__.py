@@ -1,4 +1,4 @@
-"""CPU tensors that pose as CUDA ones. docs/emulate.md says how the parts fit together."""
+"""CPU tensors that pose as CUDA ones. docs/contributing/architecture.md says how the parts fit together."""
 
 from types import ModuleType
 
