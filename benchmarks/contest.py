@@ -9,7 +9,7 @@ EDGES      likewise, inputs far from the usual ones: a variant that wins elsewhe
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +31,10 @@ class Peer:
     # Gives it the arguments in the form that it likes best. That is not timed, since a model would do it once.
     prepare: Callable[[Arguments], Arguments] = dict
     serves: Callable[[Arguments], bool] = lambda arguments: True
+    # Whether it compiles or tunes itself for each shape, for seconds or minutes.
+    is_slow_to_start: bool = False
+    # Each leaves its autotuner one tiling, for the rest of the process. So a warm-up can compile them side by side.
+    tilings: Sequence[Callable[[], None]] = ()
 
     def __call__(self, *values: Any, **arguments: Any) -> torch.Tensor:
         return self.run(*values, **self.prepare(arguments))
@@ -40,8 +44,8 @@ class Peer:
 class Contest:
     # Takes a workload's arguments, and `channels_last=True` in rows of that layout.
     ours: Implementation
-    # By the names in the .csv file. The first checks every result and is the peer of the edges; if there is none,
-    # the generic kernel does both.
+    # By the names in the .csv file. All are timed. The first checks every result, and the edges' bar is set against
+    # it; if there is none, the generic kernel takes its place.
     peers: dict[str, Peer] = field(default_factory=dict)
     # Checks results in place of the first peer, if that is not exact.
     reference: Implementation | None = None
@@ -51,6 +55,14 @@ class Contest:
     differentiable: tuple[str, ...] = ()
     # Brings our indices and the peer's to one form before they are compared. It is not timed.
     comparable: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.long
+    # Whether the result is a list of the indices kept, whose length may differ a little between implementations.
+    keeps_a_set: bool = False
+    # Whether a call waits for the GPU, so that only wall time is meaningful.
+    waits: bool = False
+
+    @property
+    def passes(self) -> list[str]:
+        return ["wall"] if self.waits else ["forward", "backward"] if self.differentiable else ["forward"]
 
 
 def taking_rois(function: Implementation) -> Implementation:

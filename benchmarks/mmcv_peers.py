@@ -16,7 +16,7 @@ from torch import Tensor
 
 import jitops
 
-NAME = "mmcv's kernel"  # not "mmcv", for which the .csv files have recorded figures
+NAME = "mmcv's kernel"
 
 
 def _sources() -> Path:
@@ -52,17 +52,17 @@ def grid_for(items: int, threads: int = 512) -> tuple[int, int]:
 
 
 class Differentiable(torch.autograd.Function):
-    """Ties a finished output to its inputs, whose zeroed gradients `spread(grad_output, *gradients)` adds to."""
+    """Ties a finished output to its inputs, whose zeroed gradients `backward(grad_output, *gradients)` adds to."""
 
     @staticmethod
-    def forward(context: Any, output: Tensor, spread: Callable[..., None], *inputs: Tensor) -> Tensor:
-        context.spread, context.inputs = spread, inputs
+    def forward(context: Any, output: Tensor, backward: Callable[..., None], *inputs: Tensor) -> Tensor:
+        context.fill, context.inputs = backward, inputs
         return output
 
     @staticmethod
     def backward(context: Any, grad: Tensor) -> Sequence[Tensor | None]:
         gradients = [torch.zeros_like(each) for each in context.inputs]
-        context.spread(grad.contiguous(), *gradients)
+        context.fill(grad.contiguous(), *gradients)
         return None, None, *gradients
 
 
@@ -80,10 +80,10 @@ def roi_align_rotated(
     settings = (rois, spatial_scale, sampling_ratio, aligned, clockwise, *input.shape[1:], *output_size)
     kernels.roi_align_rotated_forward_cuda_kernel[grid_for(items)](items, input, *settings, output)
 
-    def spread(grad: Tensor, grad_input: Tensor) -> None:
+    def backward(grad: Tensor, grad_input: Tensor) -> None:
         kernels.roi_align_rotated_backward_cuda_kernel[grid_for(items)](items, grad, *settings, grad_input)
 
-    result: Tensor = Differentiable.apply(output, spread, input)
+    result: Tensor = Differentiable.apply(output, backward, input)
     return result
 
 
@@ -103,15 +103,16 @@ def ms_deform_attn(
     operands = (*tensors, *value.shape, levels, queries, points)
     kernels.ms_deformable_im2col_gpu_kernel[grid_for(items)](items, *operands, output)
 
-    def spread(grad: Tensor, *gradients: Tensor) -> None:
+    def backward(grad: Tensor, *gradients: Tensor) -> None:
         if channels.bit_count() == 1:
             kernel = kernels.ms_deformable_col2im_gpu_kernel_shm_blocksize_aware_reduce_v1
             launch = kernel.template(blockSize=channels)[grid_for(items, channels)]
         else:
-            launch = kernels.ms_deformable_col2im_gpu_kernel_shm_reduce_v1[(*grid_for(items, channels), 12 * channels)]
+            shared = 3 * channels * value.element_size()
+            launch = kernels.ms_deformable_col2im_gpu_kernel_shm_reduce_v1[(*grid_for(items, channels), shared)]
         launch(items, grad, *operands, *gradients)
 
-    result: Tensor = Differentiable.apply(output, spread, value, sampling_locations, attention_weights)
+    result: Tensor = Differentiable.apply(output, backward, value, sampling_locations, attention_weights)
     return result
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 
 import torch
 import torchvision
@@ -10,10 +9,8 @@ import torchvision
 from benchmarks import vector_add
 from benchmarks.contest import all_contests, arguments_of
 from benchmarks.report import Result
-from benchmarks.timing import host_time, wall_time
+from benchmarks.timing import host_times, wall_time
 from jitops import ops
-
-RECORDED_CUPY_CALL_US = 10.5
 
 
 def roi_align_call(name: str) -> Result:
@@ -24,27 +21,24 @@ def roi_align_call(name: str) -> Result:
         1.0,
         2,
     )
-    ours, theirs = (host_time(partial(function, *arguments)) for function in (ops.roi_align, torchvision.ops.roi_align))
+    ours, theirs = host_times(partial(ops.roi_align, *arguments), partial(torchvision.ops.roi_align, *arguments))
     return Result(name, ours, peer="torchvision", theirs=theirs, least_ratio=2)
 
 
 def grid_sample_call(name: str) -> Result:
     input, grid = torch.randn(1, 4, 16, 16, device="cuda"), torch.rand(1, 8, 8, 2, device="cuda")
     functions = (ops.grid_sample, torch.nn.functional.grid_sample)
-    ours, theirs = (host_time(partial(function, input, grid, align_corners=False)) for function in functions)
+    ours, theirs = host_times(*(partial(function, input, grid, align_corners=False) for function in functions))
     return Result(name, ours, peer="torch", theirs=theirs, least_ratio=1 / 1.15)
 
 
 def own_op_call(name: str) -> Result:
     a, b = vector_add.operands()
-
-    def measure(add: vector_add.Add) -> float:
-        torch.testing.assert_close(add(a, b), a + b)
-        return host_time(partial(add, a, b))
-
-    has_cupy = find_spec("cupy") is not None
-    peer, theirs = ("CuPy", measure(vector_add.with_cupy())) if has_cupy else ("CuPy (recorded)", RECORDED_CUPY_CALL_US)
-    return Result(name, measure(vector_add.with_jitops()), peer=peer, theirs=theirs, least_ratio=1)
+    calls = [partial(add, a, b) for add in (vector_add.with_jitops(), vector_add.with_cupy())]
+    for call in calls:
+        torch.testing.assert_close(call(), a + b)
+    ours, theirs = host_times(*calls)
+    return Result(name, ours, peer="CuPy", theirs=theirs, least_ratio=1)
 
 
 def nms_memory(workload: str, limit: float, name: str) -> Result:

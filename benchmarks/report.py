@@ -1,6 +1,15 @@
 """The benchmark's results, and the table that shows them."""
 
-from dataclasses import dataclass
+import textwrap
+import traceback
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+
+class Candidate(TypedDict):
+    name: str
+    time: float
+    is_chosen: bool
 
 
 @dataclass(frozen=True)
@@ -12,7 +21,17 @@ class Result:
     theirs: float | None = None
     floor: float | None = None
     least_ratio: float | None = None  # a bar is either this...
-    most: float | None = None  # ...or this
+    most: float | None = None  # ...or this, which comes first
+    other_peers: dict[str, float] = field(default_factory=dict)
+    shape: str = ""
+    candidates: list[Candidate] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # peers and candidates that failed
+
+    @property
+    def stronger_peer(self) -> tuple[str, float] | None:
+        """The fastest of the other peers and its time, if it beats the one that the bar was set against."""
+        faster = [each for each in self.other_peers.items() if self.theirs is not None and each[1] < self.theirs]
+        return min(faster, key=lambda each: each[1], default=None)
 
     @property
     def ratio(self) -> float | None:
@@ -25,10 +44,39 @@ class Result:
         return None if self.ratio is None or self.least_ratio is None else self.ratio >= self.least_ratio
 
 
-HEADING = f"{'':<58}{'jitops':>9}{'':<5}{'peer':>9} {'':<22}{'ratio':>7}{'bar':>8}{'':<7}{'floor':>6}{'x floor':>8}"
+@dataclass(frozen=True)
+class Failure:
+    name: str
+    error: str
+    shape: str = ""
+
+    @classmethod
+    def of(cls, name: str, error: Exception, shape: str = "") -> "Failure":
+        """A failed check says all in its message. Anything else comes with its traceback."""
+        text = str(error) if isinstance(error, AssertionError) else "".join(traceback.format_exception(error))
+        return cls(name, text.strip(), shape)
 
 
-def format_row(result: Result) -> str:
+HEADING = f"{'':<72}{'jitops':>9}{'':<5}{'peer':>9} {'':<22}{'ratio':>7}{'bar':>8}{'':<7}{'floor':>6}{'x floor':>8}"
+
+
+def format_outcome(outcome: Result | Failure) -> str:
+    """A line, and beneath it whatever else there is to say."""
+    if isinstance(outcome, Failure):
+        line, notes = f"{outcome.name:<72}FAILED", [outcome.error]
+    else:
+        line = _format_row(outcome)
+        notes = [
+            f"{name}: {time:.1f} µs, ratio {time / outcome.ours:.2f}" for name, time in outcome.other_peers.items()
+        ]
+        notes += [
+            f"{each['name']:<48}{each['time']:>9.1f} µs{'  chosen' * each['is_chosen']}" for each in outcome.candidates
+        ]
+        notes += [f"FAILED {problem}" for problem in outcome.problems]
+    return "\n".join([line, *(textwrap.indent(note, "    ") for note in [outcome.shape, *notes] if note)])
+
+
+def _format_row(result: Result) -> str:
     def cell(value: float | None, width: int, digits: int) -> str:
         return " " * width if value is None else f"{value:>{width}.{digits}f}"
 
@@ -38,6 +86,6 @@ def format_row(result: Result) -> str:
     verdict = {True: "ok", False: "SHORT", None: ""}[result.reaches_bar]
     over_floor = result.ours / result.floor if result.floor else None
     return (
-        f"{result.name:<58}{result.ours:>9.1f} {result.unit:<4}{cell(result.theirs, 9, 1)} {result.peer:<22}"
+        f"{result.name:<72}{result.ours:>9.1f} {result.unit:<4}{cell(result.theirs, 9, 1)} {result.peer:<22}"
         f"{cell(result.ratio, 7, 2)}{bar:>8} {verdict:<6}{cell(result.floor, 6, 0)}{cell(over_floor, 8, 2)}"
     ).rstrip()

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from importlib.util import find_spec
 
 import torch
 
@@ -17,7 +16,6 @@ from benchmarks import vector_add
 from benchmarks.contest import all_contests, arguments_of, usual_workloads
 from benchmarks.report import Result
 
-RECORDED_CUPY_MS = {"import": 141, "empty": 93, "warm": 25}
 RUNS = 5
 
 
@@ -25,7 +23,7 @@ def import_time(name: str) -> Result:
     def median(module: str) -> float:
         return statistics.median(_in_new_process(partial(_time_import, module)) for _ in range(RUNS))
 
-    return _beside_cupy(name, "import", median("jitops.ops"), partial(median, "cupy"), least_ratio=3)
+    return Result(name, median("jitops.ops"), unit="ms", peer="CuPy", theirs=median("cupy"), least_ratio=3)
 
 
 def first_call(workload: str, name: str) -> Result:
@@ -42,12 +40,7 @@ def first_call_of_own_op(cache: str, least_ratio: float, name: str) -> Result:
             runs = range(RUNS) if cache == "empty" else [0] * RUNS
             return statistics.median(_in_new_process(timer, f"{folder}/{run}") for run in runs)
 
-    return _beside_cupy(name, cache, median("jitops"), partial(median, "cupy"), least_ratio)
-
-
-def _beside_cupy(name: str, kind: str, ours: float, measure: Callable[[], float], least_ratio: float) -> Result:
-    peer, theirs = ("CuPy", measure()) if find_spec("cupy") else ("CuPy (recorded)", RECORDED_CUPY_MS[kind])
-    return Result(name, ours, unit="ms", peer=peer, theirs=theirs, least_ratio=least_ratio)
+    return Result(name, median("jitops"), unit="ms", peer="CuPy", theirs=median("cupy"), least_ratio=least_ratio)
 
 
 def _in_new_process(timer: Callable[[], float], cache: str | None = None) -> float:
@@ -90,7 +83,14 @@ def _time_own_op(library: str) -> float:
 def first_calls() -> dict[str, Callable[[str], Result]]:
     """One workload for each operator. Listing them imports jitops, so a new process must not."""
     samples = {workload.split("/")[0]: workload for workload in usual_workloads()}
-    samples |= {"roi_align": "roi_align/box_head", "grid_sample": "grid_sample/features"}
+    usual = (
+        "roi_align/box_head",
+        "grid_sample/features",
+        "batched_nms/30k",
+        "deform_conv2d/c4",
+        "ms_deform_attn/decoder",
+    )
+    samples |= {workload.split("/")[0]: workload for workload in usual}
     return {f"first-call {operator}": partial(first_call, workload) for operator, workload in samples.items()}
 
 

@@ -59,14 +59,19 @@ def wall_time(
     return _median(run, hurry)
 
 
-def host_time(work: Callable[[], object], calls: int = 200) -> float:
-    """Per call, in bursts short enough that the launch queue never fills."""
+def host_time(work: Callable[[], object]) -> float:
+    return host_times(work)[0]
 
-    def run() -> float:
+
+def host_times(*works: Callable[[], object], calls: int = 200) -> list[float]:
+    """Per call, in bursts short enough that the launch queue never fills. The works take turns, so drift hits all."""
+
+    def burst(work: Callable[[], object]) -> float:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(calls):
             work()
         return (time.perf_counter() - start) * 1e6 / calls
 
-    return _median(run, hurry=False)
+    rounds = [[burst(work) for work in works] for _ in range(WARM_UPS + RUNS)]
+    return [statistics.median(times) for times in zip(*rounds[WARM_UPS:], strict=True)]

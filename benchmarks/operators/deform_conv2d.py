@@ -1,4 +1,5 @@
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import torch
 import torchvision
@@ -32,13 +33,38 @@ def alignment(batch: int, filters: int, height: int, width: int, offset_groups: 
     }
 
 
+def _deformops(**arguments: Any) -> torch.Tensor:
+    from deformops.integrations.torchvision import deform_conv2d
+
+    output: torch.Tensor = deform_conv2d(**arguments)
+    return output
+
+
+@cache
+def _deformops_tunings() -> list[tuple[Any, list[Any]]]:
+    """Its autotuners, each with the tilings that it tries: 24 forward and 16 backward."""
+    from deformops.backends.triton._kernels import conv_deform2d as kernels
+
+    return [(tuner, tuner.configs) for tuner in (kernels._conv_forward_kernel, kernels._conv_backward_kernel)]
+
+
+def _keep_one_tiling(index: int) -> None:
+    for tuner, tilings in _deformops_tunings():
+        tuner.configs = [tilings[index % len(tilings)]]
+
+
 # Under autocast, convolutions make the offsets and the mask in half precision too.
-_CONVOLVED = ("input", "offset", "weight", "mask")
+_CONVOLVED = ("input", "offset", "weight", "bias", "mask")
 
 CONTESTS = {
     "deform_conv2d": Contest(
         ours=ops.deform_conv2d,
-        peers={"torchvision": Peer(torchvision.ops.deform_conv2d)},
+        peers={
+            "torchvision": Peer(torchvision.ops.deform_conv2d),
+            "deformops": Peer(
+                _deformops, is_slow_to_start=True, tilings=[partial(_keep_one_tiling, index) for index in range(24)]
+            ),
+        },
         features=_CONVOLVED,
         differentiable=_CONVOLVED,
     ),

@@ -10,11 +10,11 @@ from benchmarks.inputs import IMAGE_H, IMAGE_W, Arguments, inside_image, noise, 
 from jitops import ops
 
 
-def warp(batch: int, channels: int, height: int, width: int) -> Arguments:
+def warp(batch: int, channels: int, height: int, width: int, **options: str | bool) -> Arguments:
     """An identity grid plus a smooth flow of about eight pixels."""
     identity = F.affine_grid(torch.eye(2, 3).expand(batch, 2, 3), [batch, 1, height, width], False)
     grid = identity + smooth_flow(batch, height, width, 8).permute(0, 2, 3, 1) * torch.tensor([2 / width, 2 / height])
-    return {"input": torch.randn(batch, channels, height, width), "grid": grid.contiguous()}
+    return {"input": noise(batch, channels, height, width), "grid": grid.contiguous()} | options
 
 
 def point_sample() -> Arguments:
@@ -62,26 +62,29 @@ def rays_through_planes(batch: int, channels: int, side: int, rays_across: int, 
     return {"input": noise(3 * batch, channels, side, side), "grid": grid.view(3 * batch, 1, -1, 2)}
 
 
-def _torch(input: Tensor, grid: Tensor, align_corners: bool = False) -> Tensor:
-    """torch's own kernel, bilinear and with zeros. `F.grid_sample` would hand some calls to cuDNN."""
-    return torch.grid_sampler_2d(input, grid, 0, 0, align_corners)
+def _torch(input: Tensor, grid: Tensor, padding_mode: str = "zeros", align_corners: bool = False) -> Tensor:
+    """torch's own bilinear kernel, since `F.grid_sample` would hand some calls to cuDNN."""
+    return torch.grid_sampler_2d(input, grid, 0, ("zeros", "border").index(padding_mode), align_corners)
 
 
 def _torch_picks_cudnn(arguments: Arguments) -> bool:
     input = arguments["input"]
-    return arguments.get("align_corners", False) and input.shape[1] <= 1024 and torch.cudnn_is_acceptable(input)
+    is_its_mode = arguments.get("align_corners", False) and arguments.get("padding_mode", "zeros") == "zeros"
+    return is_its_mode and input.shape[1] <= 1024 and torch.cudnn_is_acceptable(input)
 
 
 @cache
 def _compiled() -> Callable[..., Tensor]:
     """Not at import, since loading the compiler takes seconds."""
+    # Each shape is a new compilation, and after eight of them torch would quietly run the plain kernel.
+    torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit
     return torch.compile(_torch, dynamic=False)
 
 
 _PEERS = {
     "torch": Peer(_torch, also_casts=("grid",)),
     "cuDNN": Peer(F.grid_sample, also_casts=("grid",), serves=_torch_picks_cudnn),
-    "torch.compile": Peer(lambda **arguments: _compiled()(**arguments), also_casts=("grid",)),
+    "torch.compile": Peer(lambda **arguments: _compiled()(**arguments), also_casts=("grid",), is_slow_to_start=True),
 }
 
 CONTESTS = {
@@ -93,6 +96,7 @@ CONTESTS = {
 WORKLOADS: dict[str, Callable[[], Arguments]] = {
     "grid_sample/features": partial(warp, 8, 64, 256, 448),
     "grid_sample/image": partial(warp, 8, 3, 1024, 1024),
+    "grid_sample/image_aligned": partial(warp, 8, 3, 1024, 1024, align_corners=True),
     "grid_sample/deep": partial(warp, 2, 256, 64, 112),
     "grid_sample/points": point_sample,
     "grid_sample_fixed_grid/raft": partial(lookup, 6, 46, 96),

@@ -93,16 +93,17 @@ def _label_by_label(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: 
     return keep[scores[keep].argsort(descending=True, stable=True)]  # its own sort may reorder ties
 
 
+_contest = partial(Contest, keeps_a_set=True, waits=True)
+
 CONTESTS = {
-    "nms": Contest(ours=ops.nms, peers={"torchvision": Peer(torchvision.ops.nms)}),
-    "batched_nms": Contest(
-        ours=_ours_batched,
-        peers={"torchvision": Peer(_torchvision_batched, prepare=_labelled_by_class)},
+    "nms": _contest(ops.nms, {"torchvision": Peer(torchvision.ops.nms)}),
+    "batched_nms": _contest(
+        _ours_batched,
+        {"torchvision": Peer(_torchvision_batched, prepare=_labelled_by_class)},
         reference=_label_by_label,
     ),
-    "nms_rotated": Contest(
-        ours=ops.nms_rotated, peers={mmcv_peers.NAME: Peer(mmcv_peers.nms_rotated)}, reference=_nms_on_cpu
-    ),
+    # mmcv's overlaps are inexact, so near the threshold it may keep another box.
+    "nms_rotated": _contest(ops.nms_rotated, {mmcv_peers.NAME: Peer(mmcv_peers.nms_rotated)}, reference=_nms_on_cpu),
 }
 
 WORKLOADS = {

@@ -70,7 +70,7 @@ CONTESTS = {
     ),
     "multiscale_roi_align": Contest(
         ours=taking_rois(ops.multiscale_roi_align),
-        peers={"torchvision": Peer(_torchvision_pyramid)},
+        peers={"torchvision": Peer(_torchvision_pyramid, also_casts=("rois",))},
         features=("features",),
         differentiable=("features",),
     ),

@@ -15,7 +15,7 @@ def roi_align_rotated(channels: int, level: int, count: int, size: int, ratio: i
 CONTESTS = {
     "roi_align_rotated": Contest(
         ours=taking_rois(ops.roi_align_rotated),
-        peers={mmcv_peers.NAME: Peer(mmcv_peers.roi_align_rotated)},
+        peers={mmcv_peers.NAME: Peer(mmcv_peers.roi_align_rotated, also_casts=("rois",))},
         features=("input",),
         differentiable=("input",),
     ),

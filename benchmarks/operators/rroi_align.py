@@ -20,6 +20,8 @@ def rroi_align(batch: int, channels: int, count: int, tallest: float) -> Argumen
     }
 
 
+# The original kernel is not on PyPI, so the peer is our own generic kernel. The bars were 4 and 1.5 times the speed of
+# the original, which took 200 and 176 µs on an H100. The .csv file keeps them, as times.
 CONTESTS = {
     "rroi_align": Contest(ours=taking_rois(ops.rroi_align), features=("input",), differentiable=("input",)),
 }

@@ -65,7 +65,9 @@ def _mmcv(
 
 
 CONTESTS = {
-    "voxelize": Contest(ours=lambda **arguments: ops.voxelize(**arguments)[0], peers={mmcv_peers.NAME: Peer(_mmcv)})
+    "voxelize": Contest(
+        ours=lambda **arguments: ops.voxelize(**arguments)[0], peers={mmcv_peers.NAME: Peer(_mmcv)}, waits=True
+    )
 }
 
 WORKLOADS = {"voxelize/pillars": partial(pillars, 120_000), "voxelize/voxels": partial(voxels, 300_000)}
