@@ -1,9 +1,11 @@
-"""What the benchmark must know about a family. Its module in operators/ has up to three dicts:
+"""What the benchmark must know about a family. Its module in operators/ has up to four dicts:
 
 CONTESTS   for each operator, a Contest
 WORKLOADS  for each "operator/name", a function that makes one call's keyword arguments, shaped like a model's, in
            float32 and contiguous. The family's .csv file says in which dtypes, layouts and passes each is timed.
 EDGES      likewise, inputs far from the usual ones: a variant that wins elsewhere must not lose here
+SWEEP      for each "operator/name", a function that draws a workload at random from the ranges that one kind of
+           model uses. It returns a `partial` with keyword arguments, which the report shows as the shape.
 """
 
 import functools
@@ -11,6 +13,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
 
 import torch
@@ -86,6 +89,10 @@ def usual_workloads() -> dict[str, Workload]:
 
 def edge_workloads() -> dict[str, Workload]:
     return _gathered("EDGES")
+
+
+def sweep_draws() -> dict[str, Callable[[Random], functools.partial[Arguments]]]:
+    return _gathered("SWEEP")
 
 
 def arguments_of(workload: str, device: str) -> Arguments:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from random import Random
 from typing import Any
 
 import torch
@@ -13,9 +14,24 @@ IMAGE_H, IMAGE_W = 800, 1344
 PYRAMID = [(200, 336), (100, 168), (50, 84), (25, 42)]
 
 
+def between(random: Random, low: int, high: int) -> int:
+    """A size that is as likely to fall in one octave as in another."""
+    return round(math.exp(random.uniform(math.log(low), math.log(high))))
+
+
+def _fastest_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def made_on_gpu(workload: Workload) -> Arguments:
+    """Every array comes from the GPU's generator, as with `noise`. So the numbers differ from the CPU's."""
+    with torch.device(_fastest_device()):
+        return workload()
+
+
 def noise(*shape: int) -> torch.Tensor:
     """Like `torch.randn`, but on the GPU if there is one: the CPU takes a second for a hundred million numbers."""
-    return torch.randn(shape, device="cuda" if torch.cuda.is_available() else "cpu")
+    return torch.randn(shape, device=_fastest_device())
 
 
 def smooth_flow(batch: int, height: int, width: int, pixels: float) -> torch.Tensor:

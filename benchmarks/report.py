@@ -1,5 +1,8 @@
 """The benchmark's results, and the table that shows them."""
 
+import bisect
+import itertools
+import statistics
 import textwrap
 import traceback
 from dataclasses import dataclass, field
@@ -58,6 +61,23 @@ class Failure:
 
 
 HEADING = f"{'':<72}{'jitops':>9}{'':<5}{'peer':>9} {'':<22}{'ratio':>7}{'bar':>8}{'':<7}{'floor':>6}{'x floor':>8}"
+
+
+def format_distribution(ratios: list[float]) -> str:
+    ordered, bounds = sorted(ratios), [0.9, 1, 1.5, 3, 10]
+    below = [0, *(bisect.bisect_left(ordered, bound) for bound in bounds), len(ordered)]
+    spans = [
+        f"below {bounds[0]}",
+        *(f"{low} to {high}" for low, high in itertools.pairwise(bounds)),
+        f"{bounds[-1]} or more",
+    ]
+    counts = [f"{span}: {last - first}" for span, (first, last) in zip(spans, itertools.pairwise(below), strict=True)]
+    median, mean = statistics.median(ordered), statistics.geometric_mean(ordered)
+    return (
+        f"Over {len(ordered)} shapes, the ratio to the best peer runs from {ordered[0]:.2f} to {ordered[-1]:.1f}. "
+        f"Its median is {median:.2f}, and its geometric mean {mean:.2f}.\n"
+        f"Shapes by ratio: {'; '.join(counts)}."
+    )
 
 
 def format_outcome(outcome: Result | Failure) -> str:

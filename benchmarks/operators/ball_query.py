@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from random import Random
 
 import torch
 from torch import Tensor
@@ -7,7 +8,7 @@ from torch import Tensor
 from benchmarks import mmcv_peers
 from benchmarks.clouds import ellipsoids, rooms, sweeps
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments
+from benchmarks.inputs import Arguments, between
 from jitops import ops
 
 
@@ -45,3 +46,34 @@ EDGES = {
     "ball_query/few_queries": partial(ball_query, rooms, 1, 100_000, 16, 64, 0.2),
     "ball_query/tiny_clouds": partial(ball_query, ellipsoids, 512, 128, 32, 16, 0.4),
 }
+
+
+def _shapes(random: Random) -> partial[Arguments]:
+    """PointNet++ and PointNeXt, on objects."""
+    points = random.choice([512, 1024, 2048])
+    k, radius = random.choice([(16, 0.1), (32, 0.2), (64, 0.4), (128, 0.8)])
+    return partial(
+        ball_query,
+        clouds=ellipsoids,
+        batch=random.choice([1, 16, 24, 32]),
+        points=points,
+        queries=points // random.choice([2, 4]),
+        k=k,
+        radius=radius,
+    )
+
+
+def _scenes(random: Random) -> partial[Arguments]:
+    """VoteNet in rooms, and PointRCNN on lidar."""
+    return partial(
+        ball_query,
+        clouds=random.choice([rooms, sweeps]),
+        batch=random.choice([1, 2, 4, 8]),
+        points=between(random, 4096, 50_000),
+        queries=random.choice([256, 1024, 2048, 4096]),
+        k=random.choice([16, 32, 64]),
+        radius=random.choice([0.1, 0.2, 0.4, 0.8]),
+    )
+
+
+SWEEP = {"ball_query/shapes": _shapes, "ball_query/scenes": _scenes}

@@ -1,11 +1,12 @@
 import math
 from functools import partial
+from random import Random
 
 import torch
 
 from benchmarks import mmcv_peers
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments, scattered, with_angle
+from benchmarks.inputs import Arguments, between, scattered, with_angle
 from jitops import ops
 
 
@@ -35,3 +36,16 @@ EDGES = {
     "box_iou_rotated/1_row": partial(box_iou_rotated, 1, 200_000),
     "box_iou_rotated/1_column": partial(box_iou_rotated, 200_000, 1),
 }
+
+
+def _assignment(random: Random) -> partial[Arguments]:
+    """An image's objects against its proposals or its anchors."""
+    return partial(box_iou_rotated, rows=between(random, 5, 500), columns=between(random, 500, 200_000))
+
+
+def _pairs(random: Random) -> partial[Arguments]:
+    """Each positive prediction against its target."""
+    return partial(overlapping_pairs, count=between(random, 100, 50_000), aligned=True)
+
+
+SWEEP = {"box_iou_rotated/assignment": _assignment, "box_iou_rotated/pairs": _pairs}

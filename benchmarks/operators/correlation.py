@@ -1,4 +1,5 @@
 from functools import partial
+from random import Random
 
 import torch
 from torch import Tensor
@@ -49,3 +50,29 @@ WORKLOADS = {
     "correlation/coarse": partial(features, (8, 96, 24, 28), 4),
     "correlation/wide": partial(features, (8, 256, 48, 64), 10, 2),
 }
+
+
+def _pyramids(random: Random) -> partial[Arguments]:
+    """PWC-Net and LiteFlowNet, at each level."""
+    height, width = random.choice([(384, 448), (384, 768), (448, 1024)])
+    level, channels = random.choice([(2, 32), (3, 64), (4, 96), (5, 128), (6, 196)])
+    return partial(
+        features,
+        shape=(random.choice([1, 4, 8]), channels, height >> level, width >> level),
+        max_displacement=random.choice([3, 4, 4]),
+    )
+
+
+def _far(random: Random) -> partial[Arguments]:
+    """FlowNetC, and trackers that search as far."""
+    sides = random.choice([(40, 56), (48, 64), (48, 96), (56, 128)])
+    displacement, dilation = random.choice([(10, 2), (10, 2), (8, 1), (5, 1)])
+    return partial(
+        features,
+        shape=(random.choice([1, 2, 4, 8]), random.choice([128, 256]), *sides),
+        max_displacement=displacement,
+        dilation_patch=dilation,
+    )
+
+
+SWEEP = {"correlation/pyramids": _pyramids, "correlation/far": _far}

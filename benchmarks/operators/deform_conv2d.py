@@ -1,11 +1,12 @@
 from functools import cache, partial
+from random import Random
 from typing import Any
 
 import torch
 import torchvision
 
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments, noise, smooth_flow, tenfold
+from benchmarks.inputs import PYRAMID, Arguments, noise, smooth_flow, tenfold
 from jitops import ops
 
 
@@ -17,6 +18,19 @@ def deform_conv2d(channels: int, height: int, width: int) -> Arguments:
         "mask": torch.rand(2, 9, height, width),
         "padding": (1, 1),
     }
+
+
+def layer(
+    batch: int, channels: int, filters: int, height: int, width: int, stride: int, groups: int, has_mask: bool
+) -> Arguments:
+    """Any 3 x 3 layer with one group of offsets. The height and width are its output's."""
+    return {
+        "input": torch.randn(batch, channels, height * stride, width * stride),
+        "offset": 2 * torch.randn(batch, 18, height, width),
+        "weight": torch.randn(filters, channels // groups, 3, 3) / (3 * (channels // groups) ** 0.5),
+        "stride": (stride, stride),
+        "padding": (1, 1),
+    } | ({"mask": torch.rand(batch, 9, height, width)} if has_mask else {})
 
 
 def alignment(batch: int, filters: int, height: int, width: int, offset_groups: int) -> Arguments:
@@ -82,3 +96,54 @@ EDGES = {
     "deform_conv2d/2048_channels": partial(deform_conv2d, 2048, 13, 21),
     "deform_conv2d/tenfold": partial(tenfold, WORKLOADS["deform_conv2d/c3"], "input", "offset", "mask"),
 }
+
+
+def _backbones(random: Random) -> partial[Arguments]:
+    """The last three stages of ResNet and ResNeXt. The first block of each has a stride of 2."""
+    stage, groups = random.randint(1, 3), random.choice([1, 1, 1, 32])
+    channels, (height, width) = (64 if groups == 1 else 128) << stage, PYRAMID[stage]
+    return partial(
+        layer,
+        batch=random.choice([1, 2, 4]),
+        channels=channels,
+        filters=channels,
+        height=height,
+        width=width,
+        stride=random.choice([1, 1, 2]),
+        groups=groups,
+        has_mask=random.choice([False, True]),
+    )
+
+
+def _necks(random: Random) -> partial[Arguments]:
+    """CenterNet's upsampling, and the heads of dense detectors."""
+    channels, filters, side = random.choice(
+        [(64, 64, 128), (128, 64, 64), (256, 128, 32), (512, 256, 16), (256, 256, 80)]
+    )
+    return partial(
+        layer,
+        batch=random.choice([1, 2, 8, 16]),
+        channels=channels,
+        filters=filters,
+        height=side,
+        width=side,
+        stride=1,
+        groups=1,
+        has_mask=True,
+    )
+
+
+def _video(random: Random) -> partial[Arguments]:
+    """Video restoration, on training crops and on whole frames."""
+    batch, height, width = random.choice([(8, 64, 64), (2, 64, 64), (1, 64, 112), (1, 144, 176), (1, 180, 320)])
+    return partial(
+        alignment,
+        batch=batch,
+        filters=random.choice([32, 64, 64, 128]),
+        height=height,
+        width=width,
+        offset_groups=random.choice([8, 16]),
+    )
+
+
+SWEEP = {"deform_conv2d/backbones": _backbones, "deform_conv2d/necks": _necks, "deform_conv2d/video": _video}

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from random import Random
 
 import torch
 from torch import Tensor
@@ -7,7 +8,7 @@ from torch import Tensor
 from benchmarks import mmcv_peers
 from benchmarks.clouds import ellipsoids, rooms, sweeps
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments
+from benchmarks.inputs import Arguments, between
 from jitops import ops
 
 
@@ -56,3 +57,28 @@ EDGES = {
     "furthest_point_sample/few_samples": partial(furthest_point_sample, rooms, 8, 40_000, 16),
     "furthest_point_sample/200k": partial(furthest_point_sample, sweeps, 1, 200_000, 1024),
 }
+
+
+def _shapes(random: Random) -> partial[Arguments]:
+    """PointNet++ and Point-MAE, on objects."""
+    return partial(
+        furthest_point_sample,
+        clouds=ellipsoids,
+        batch=between(random, 1, 128),
+        points=random.choice([1024, 2048, 8192]),
+        count=random.choice([64, 128, 256, 512]),
+    )
+
+
+def _scenes(random: Random) -> partial[Arguments]:
+    """VoteNet in rooms, and PointRCNN and PV-RCNN on lidar."""
+    return partial(
+        furthest_point_sample,
+        clouds=random.choice([rooms, sweeps]),
+        batch=random.choice([1, 2, 4, 8]),
+        points=between(random, 8192, 50_000),
+        count=random.choice([1024, 2048, 4096]),
+    )
+
+
+SWEEP = {"furthest_point_sample/shapes": _shapes, "furthest_point_sample/scenes": _scenes}

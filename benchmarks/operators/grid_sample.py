@@ -1,12 +1,14 @@
 from collections.abc import Callable
 from functools import cache, partial
+from random import Random
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import IMAGE_H, IMAGE_W, Arguments, inside_image, noise, scattered, smooth_flow, tenfold
+from benchmarks.inputs import IMAGE_H, IMAGE_W, Arguments, between, inside_image, noise, scattered, smooth_flow, tenfold
 from jitops import ops
 
 
@@ -17,9 +19,9 @@ def warp(batch: int, channels: int, height: int, width: int, **options: str | bo
     return {"input": noise(batch, channels, height, width), "grid": grid.contiguous()} | options
 
 
-def point_sample() -> Arguments:
+def point_sample(masks: int = 200, side: int = 256, points: int = 12544) -> Arguments:
     """Mask2Former's loss: random points on one-channel masks."""
-    return {"input": torch.randn(200, 1, 256, 256), "grid": 2 * torch.rand(200, 12544, 1, 2) - 1}
+    return {"input": torch.randn(masks, 1, side, side), "grid": 2 * torch.rand(masks, points, 1, 2) - 1}
 
 
 def zoomed(factor: float) -> Arguments:
@@ -111,4 +113,93 @@ EDGES = {
     "grid_sample/zoomed": partial(zoomed, 0.25),
     "grid_sample/collapsed": partial(zoomed, 0),
     "grid_sample/tenfold": partial(tenfold, WORKLOADS["grid_sample/features"], "input", "grid"),
+}
+
+
+def _options(random: Random) -> dict[str, Any]:
+    return {"padding_mode": random.choice(["zeros", "border"]), "align_corners": random.choice([False, True])}
+
+
+def _feature_warps(random: Random) -> partial[Arguments]:
+    """PWC-Net, RIFE and video restoration. The coarser a map, the more channels it has."""
+    height, width = random.choice([(256, 256), (256, 448), (384, 512), (448, 1024), (720, 1280)])
+    level = random.randint(1, 5)
+    channels = random.choice([16, 24, 32, 48]) * level
+    return partial(
+        warp,
+        batch=random.choice([1, 2, 4, 8]),
+        channels=channels,
+        height=height >> level,
+        width=width >> level,
+        **_options(random),
+    )
+
+
+def _image_warps(random: Random) -> partial[Arguments]:
+    """Spatial transformers, frame interpolation and the photometric loss of depth models."""
+    batch, height, width = random.choice(
+        [(64, 32, 100), (32, 224, 224), (12, 192, 640), (16, 256, 448), (4, 512, 512), (1, 1080, 1920)]
+    )
+    return partial(
+        warp,
+        batch=between(random, max(batch // 4, 1), 2 * batch),
+        channels=random.choice([1, 2, 3, 3, 4]),
+        height=height,
+        width=width,
+        **_options(random),
+    )
+
+
+def _lookups(random: Random) -> partial[Arguments]:
+    """RAFT's crops of Chairs, Sintel and KITTI, and a whole frame, at each level of its pyramid."""
+    batch, height, width = random.choice([(10, 46, 62), (6, 46, 96), (6, 36, 120), (1, 55, 128)])
+    return partial(
+        lookup,
+        batch=random.randint(1, batch),
+        height=height,
+        width=width,
+        level=random.randrange(4),
+        radius=random.choice([3, 4]),
+    )
+
+
+def _boxes(random: Random) -> partial[Arguments]:
+    """PointRend in training and in inference."""
+    height, width = random.choice([(128, 128), (200, 304), (256, 512)])
+    return partial(
+        points_in_boxes,
+        batch=random.choice([1, 2, 4]),
+        channels=random.choice([128, 256]),
+        height=height,
+        width=width,
+        boxes=between(random, 16, 128),
+        points=random.choice([196, 784]),
+    )
+
+
+def _planes(random: Random) -> partial[Arguments]:
+    """EG3D and later models with three planes."""
+    return partial(
+        rays_through_planes,
+        batch=random.choice([1, 2, 4]),
+        channels=random.choice([16, 32, 40, 80]),
+        side=random.choice([64, 128, 256]),
+        rays_across=random.choice([32, 64]),
+        depths=random.choice([48, 64, 96]),
+    )
+
+
+def _mask_points(random: Random) -> partial[Arguments]:
+    """Mask2Former's matcher and loss, on predicted masks and on true ones."""
+    side = random.choice([128, 160, 256, 512])
+    return partial(point_sample, masks=between(random, 10, 200), side=side, points=random.choice([12544, 37632]))
+
+
+SWEEP = {
+    "grid_sample/feature_warps": _feature_warps,
+    "grid_sample/image_warps": _image_warps,
+    "grid_sample_fixed_grid/lookups": _lookups,
+    "grid_sample_fixed_grid/boxes": _boxes,
+    "grid_sample_fixed_grid/planes": _planes,
+    "grid_sample_fixed_grid/mask_points": _mask_points,
 }

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from random import Random
 
 import torch
 from torch import Tensor
@@ -7,7 +8,7 @@ from torch import Tensor
 from benchmarks import mmcv_peers
 from benchmarks.clouds import ellipsoids, rooms, sweeps
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments
+from benchmarks.inputs import Arguments, between
 from jitops import ops
 
 
@@ -46,3 +47,31 @@ EDGES = {
     "knn/few_queries": partial(knn, rooms, 1, 100_000, 16, 16),
     "knn/tiny_clouds": partial(knn, ellipsoids, 512, 64, 3, 256),
 }
+
+
+def _graphs(random: Random) -> partial[Arguments]:
+    """DGCNN, Point Transformer and RandLA-Net search a cloud for its own points."""
+    clouds, batch, points = random.choice(
+        [(ellipsoids, 32, 1024), (ellipsoids, 16, 2048), (rooms, 8, 4096), (sweeps, 2, 24_000)]
+    )
+    return partial(
+        knn, clouds=clouds, batch=random.randint(1, batch), points=points, k=random.choice([8, 16, 20, 32, 40])
+    )
+
+
+def _two_clouds(random: Random) -> partial[Arguments]:
+    """The chamfer distance, interpolation from three neighbours, and the patches of Point-MAE."""
+    k, points, queries = random.choice(
+        [(1, 2048, 2048), (1, 8192, 8192), (3, 256, 1024), (3, 4096, 16_384), (32, 1024, 64), (32, 8192, 512)]
+    )
+    return partial(
+        knn,
+        clouds=random.choice([ellipsoids, rooms]),
+        batch=between(random, 1, 32),
+        points=points,
+        k=k,
+        queries=queries,
+    )
+
+
+SWEEP = {"knn/graphs": _graphs, "knn/two_clouds": _two_clouds}

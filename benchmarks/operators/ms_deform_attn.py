@@ -1,5 +1,6 @@
 import math
 from functools import partial
+from random import Random
 
 import torch
 import torch.nn.functional as F
@@ -7,26 +8,35 @@ from torch import Tensor
 
 from benchmarks import mmcv_peers
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments, log_uniform, noise, tenfold
+from benchmarks.inputs import Arguments, between, log_uniform, noise, tenfold
 from jitops import ops
 
 
-def ms_deform_attn(queries: int | None, channels: int = 32) -> Arguments:
+def ms_deform_attn(
+    queries: int | None,
+    channels: int = 32,
+    batch: int = 2,
+    image: tuple[int, int] = (800, 1344),
+    levels: int = 4,
+    points: int = 4,
+) -> Arguments:
     """DINO: the encoder has one query per pixel (`None`), the decoder a fixed number."""
-    shapes = torch.tensor([(100, 168), (50, 84), (25, 42), (13, 21)])
+    shapes = torch.tensor([[math.ceil(side / (8 << level)) for side in image] for level in range(levels)])
     areas = shapes.prod(1)
     if queries is None:
         grids = [F.affine_grid(torch.eye(2, 3)[None], [1, 1, h, w], False) for h, w in shapes.tolist()]
         anchors = (torch.cat([grid.reshape(-1, 2) for grid in grids]) + 1) / 2
     else:
         anchors = torch.rand(queries, 2)
-    offsets = 2 * torch.randn(2, len(anchors), 8, 4, 4, 2) / shapes.flip(1)[:, None]
+    offsets = 2 * torch.randn(batch, len(anchors), 8, levels, points, 2) / shapes.flip(1)[:, None]
     return {
-        "value": torch.randn(2, int(areas.sum()), 8, channels),
+        "value": torch.randn(batch, int(areas.sum()), 8, channels),
         "spatial_shapes": shapes,
         "level_start_index": areas.cumsum(0) - areas,
         "sampling_locations": anchors[None, :, None, None, None] + offsets,
-        "attention_weights": torch.randn(2, len(anchors), 8, 16).softmax(-1).unflatten(-1, (4, 4)),
+        "attention_weights": torch.randn(batch, len(anchors), 8, levels * points)
+        .softmax(-1)
+        .unflatten(-1, (levels, points)),
     }
 
 
@@ -93,4 +103,44 @@ EDGES = {
     "ms_deform_attn/tenfold": partial(
         tenfold, WORKLOADS["ms_deform_attn/encoder"], "value", "sampling_locations", "attention_weights"
     ),
+}
+
+
+def _encoders(random: Random) -> partial[Arguments]:
+    """Deformable DETR, DINO and Mask2Former's pixel decoder."""
+    image = random.choice([(512, 512), (640, 640), (608, 1024), (800, 1216), (1024, 1024)])
+    return partial(
+        ms_deform_attn, queries=None, batch=random.choice([1, 2, 4]), image=image, levels=random.choice([3, 4])
+    )
+
+
+def _decoders(random: Random) -> partial[Arguments]:
+    """Their decoders, with queries for denoising or without, and the cameras of BEVFormer."""
+    image, points = random.choice([(480, 800), (640, 640), (800, 1344)]), random.choice([4, 4, 8])
+    queries = between(random, *((100, 2000) if points == 4 else (2000, 10_000)))
+    return partial(
+        ms_deform_attn,
+        queries=queries,
+        channels=random.choice([16, 32, 32, 32]),
+        batch=random.choice([1, 2, 4, 6]),
+        image=image,
+        levels=random.choice([1, 4, 4, 5]),
+        points=points,
+    )
+
+
+def _real_time(random: Random) -> partial[Arguments]:
+    """RT-DETR and D-FINE, from inference on one image to training."""
+    return partial(
+        in_boxes,
+        batch=random.choice([1, 1, 4, 8, 16]),
+        queries=random.choice([100, 300, 300, 500]),
+        side=random.choice([480, 640, 800]),
+    )
+
+
+SWEEP = {
+    "ms_deform_attn/encoders": _encoders,
+    "ms_deform_attn/decoders": _decoders,
+    "ms_deform_attn/real_time": _real_time,
 }

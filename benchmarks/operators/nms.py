@@ -1,5 +1,6 @@
 import math
 from functools import partial
+from random import Random
 
 import torch
 import torchvision
@@ -7,7 +8,7 @@ from torch import Tensor
 
 from benchmarks import mmcv_peers
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments, corners, scattered
+from benchmarks.inputs import Arguments, between, corners, scattered
 from jitops import ops
 
 
@@ -20,8 +21,12 @@ def clustered(count: int) -> tuple[Tensor, Tensor]:
     return torch.cat([centre, boxes[:, 2:] * (0.15 * torch.randn(count, 2)).exp()], 1), owner
 
 
-def nms(count: int) -> Arguments:
-    return {"boxes": corners(clustered(count)[0]), "scores": torch.rand(count), "iou_threshold": 0.5}
+def nms(count: int, iou_threshold: float = 0.5, **options: int) -> Arguments:
+    return {
+        "boxes": corners(clustered(count)[0]),
+        "scores": torch.rand(count),
+        "iou_threshold": iou_threshold,
+    } | options
 
 
 def batched_nms(count: int, classes: int = 80) -> Arguments:
@@ -93,10 +98,20 @@ def _label_by_label(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: 
     return keep[scores[keep].argsort(descending=True, stable=True)]  # its own sort may reorder ties
 
 
+def _ours_padded(boxes: Tensor, scores: Tensor, iou_threshold: float, max_output: int) -> Tensor:
+    return ops.nms_padded(boxes, scores, iou_threshold, max_output)[0]
+
+
+def _torchvision_padded(boxes: Tensor, scores: Tensor, iou_threshold: float, max_output: int) -> Tensor:
+    keep = torchvision.ops.nms(boxes, scores, iou_threshold)[:max_output]
+    return keep if len(keep) == max_output else torch.nn.functional.pad(keep, (0, max_output - len(keep)), value=-1)
+
+
 _contest = partial(Contest, keeps_a_set=True, waits=True)
 
 CONTESTS = {
     "nms": _contest(ops.nms, {"torchvision": Peer(torchvision.ops.nms)}),
+    "nms_padded": _contest(_ours_padded, {"torchvision": Peer(_torchvision_padded)}),
     "batched_nms": _contest(
         _ours_batched,
         {"torchvision": Peer(_torchvision_batched, prepare=_labelled_by_class)},
@@ -128,4 +143,48 @@ EDGES = {
     "nms_rotated/disjoint": partial(rotated_in_a_row, 5_000, 12),
     "nms_rotated/identical": partial(rotated_in_a_row, 5_000, 0),
     "nms_rotated/chain": partial(rotated_in_a_row, 5_000, 2),
+}
+
+
+def _proposals(random: Random) -> partial[Arguments]:
+    """From a detector's last few boxes to all of an RPN's."""
+    return partial(nms, count=between(random, 50, 30_000), iou_threshold=random.choice([0.3, 0.45, 0.5, 0.7]))
+
+
+def _exported(random: Random) -> partial[Arguments]:
+    """Detectors that need a result of one size."""
+    return partial(
+        nms,
+        count=between(random, 500, 25_000),
+        iou_threshold=random.choice([0.45, 0.7]),
+        max_output=random.choice([100, 300, 1000]),
+    )
+
+
+def _one_image(random: Random) -> partial[Arguments]:
+    """Labelled by the level of a pyramid, or by the classes of VOC, COCO or LVIS."""
+    return partial(batched_nms, count=between(random, 200, 30_000), classes=random.choice([5, 20, 80, 80, 1203]))
+
+
+def _many_images(random: Random) -> partial[Arguments]:
+    """YOLO, from a strict threshold on scores to that of validation."""
+    return partial(
+        detections,
+        images=random.choice([4, 8, 16, 32]),
+        count=between(random, 100, 5_000),
+        classes=random.choice([1, 20, 80]),
+    )
+
+
+def _oriented(random: Random) -> partial[Arguments]:
+    """Lidar detectors keep a few hundred boxes, and aerial ones thousands."""
+    return partial(nms_rotated, count=between(random, 100, 10_000))
+
+
+SWEEP = {
+    "nms/proposals": _proposals,
+    "nms_padded/exported": _exported,
+    "batched_nms/one_image": _one_image,
+    "batched_nms/many_images": _many_images,
+    "nms_rotated/oriented": _oriented,
 }

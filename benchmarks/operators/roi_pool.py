@@ -1,10 +1,11 @@
 from functools import partial
+from random import Random
 
 import torch
 import torchvision
 
 from benchmarks.contest import Contest, Peer, taking_rois
-from benchmarks.inputs import PYRAMID, Arguments, inside_image, scattered, with_batch_index
+from benchmarks.inputs import PYRAMID, Arguments, between, inside_image, scattered, with_batch_index
 from jitops import ops
 
 
@@ -28,3 +29,18 @@ CONTESTS = {
 }
 
 WORKLOADS = {"roi_pool/vgg": partial(roi_pool, 2, 512, 512, 7)}
+
+
+def _detectors(random: Random) -> partial[Arguments]:
+    """Fast R-CNN, Faster R-CNN and weakly supervised detectors, on VGG or ResNet."""
+    batch = random.choice([1, 2, 4])
+    return partial(
+        roi_pool,
+        batch=batch,
+        channels=random.choice([256, 512, 1024]),
+        count=batch * between(random, 64, 1000),
+        size=random.choice([6, 7]),
+    )
+
+
+SWEEP = {"roi_pool/detectors": _detectors}

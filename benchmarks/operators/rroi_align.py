@@ -1,13 +1,16 @@
 from functools import partial
+from random import Random
 
 import torch
 
 from benchmarks.contest import Contest, taking_rois
-from benchmarks.inputs import Arguments, log_uniform, piled, with_batch_index
+from benchmarks.inputs import Arguments, between, log_uniform, piled, with_batch_index
 from jitops import ops
 
 
-def rroi_align(batch: int, channels: int, count: int, tallest: float) -> Arguments:
+def rroi_align(
+    batch: int, channels: int, count: int, tallest: float, output_size: tuple[int, int] = (8, 64)
+) -> Arguments:
     """Text lines (batch, cx, cy, h, w, degrees) on 640 x 640 crops."""
     height = log_uniform(count, tallest / 4, tallest)
     shape = [height, height * log_uniform(count, 2, 8), 30 * torch.randn(count)]
@@ -15,7 +18,7 @@ def rroi_align(batch: int, channels: int, count: int, tallest: float) -> Argumen
     return {
         "input": torch.randn(batch, channels, 160, 160),
         "rois": with_batch_index(rois, batch),
-        "output_size": (8, 64),
+        "output_size": output_size,
         "spatial_scale": 0.25,
     }
 
@@ -40,3 +43,19 @@ EDGES = {
     "rroi_align/huge_boxes": partial(rroi_align, 8, 64, 256, 640),
     "rroi_align/piled": partial(piled, WORKLOADS["rroi_align/text"]),
 }
+
+
+def _spotters(random: Random) -> partial[Arguments]:
+    """FOTS and its kin, whose output is as wide as the batch's longest word."""
+    batch = random.choice([1, 4, 8, 16])
+    return partial(
+        rroi_align,
+        batch=batch,
+        channels=random.choice([32, 64, 128, 256]),
+        count=batch * between(random, 4, 64),
+        tallest=random.choice([32, 48, 96]),
+        output_size=(random.choice([8, 11]), between(random, 32, 128)),
+    )
+
+
+SWEEP = {"rroi_align/spotters": _spotters}

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from functools import partial
+from random import Random
 
 import torch
 from torch import Tensor
@@ -7,7 +8,7 @@ from torch import Tensor
 from benchmarks import mmcv_peers
 from benchmarks.clouds import sweeps
 from benchmarks.contest import Contest, Peer
-from benchmarks.inputs import Arguments
+from benchmarks.inputs import Arguments, between
 from jitops import ops
 
 
@@ -73,3 +74,16 @@ CONTESTS = {
 WORKLOADS = {"voxelize/pillars": partial(pillars, 120_000), "voxelize/voxels": partial(voxels, 300_000)}
 
 EDGES = {"voxelize/1k": partial(pillars, 1000), "voxelize/half_padding": partial(half_padding, 120_000)}
+
+
+def _one_sweep(random: Random) -> partial[Arguments]:
+    """KITTI, from the camera's field of view to the whole circle."""
+    return partial(pillars, count=between(random, 15_000, 130_000))
+
+
+def _many_sweeps(random: Random) -> partial[Arguments]:
+    """nuScenes, with one sweep to ten."""
+    return partial(voxels, count=between(random, 30_000, 300_000))
+
+
+SWEEP = {"voxelize/one_sweep": _one_sweep, "voxelize/many_sweeps": _many_sweeps}
