@@ -31,12 +31,6 @@ class Result:
     problems: list[str] = field(default_factory=list)  # peers and candidates that failed
 
     @property
-    def stronger_peer(self) -> tuple[str, float] | None:
-        """The fastest of the other peers and its time, if it beats the one that the bar was set against."""
-        faster = [each for each in self.other_peers.items() if self.theirs is not None and each[1] < self.theirs]
-        return min(faster, key=lambda each: each[1], default=None)
-
-    @property
     def ratio(self) -> float | None:
         return None if self.theirs is None else self.theirs / self.ours
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 import torch
 
-from benchmarks import workers
+from benchmarks import publish, workers
 from benchmarks.clouds import ellipsoids
 from benchmarks.contest import Peer, all_contests
 from benchmarks.inputs import on_device
@@ -28,7 +28,7 @@ from benchmarks.operators import (
     roi_align_rotated,
     roi_pool,
 )
-from benchmarks.report import Failure
+from benchmarks.report import Failure, Result
 from benchmarks.rows import GENERIC, Row, contest_of, usual_rows
 from benchmarks.sweep import sweep_rows
 from benchmarks.work import Trial
@@ -117,3 +117,21 @@ def test_a_row_that_kills_its_process_does_not_end_the_run():
     assert isinstance(first, Failure)
     assert "BrokenProcessPool" in first.error
     assert "negative dimension" in second.error
+
+
+def test_publishing_some_rows_keeps_the_others(tmp_path):
+    def result(name, ours, **others):
+        return Result(f"{name} float32 contiguous wall", ours, peer="a", theirs=40, least_ratio=2, other_peers=others)
+
+    publish.publish([result("nms/1k", 10), result("knn/few", 20), result("edge nms/1k", 5)], tmp_path)
+    publish.publish([result("nms/5k", 4, b=8, c=50), result("nms/1k", 32)], tmp_path)
+    tables = publish.read_tables((tmp_path / "performance-tables.md").read_text())
+    rows = list(tables[publish.OPERATORS].values())
+    assert [(cells.name, cells.ratio, cells.bar) for cells in rows] == [
+        ("nms/1k wall", "1.25", "2, **short**"),
+        ("nms/5k wall", "10.00", "2"),
+        ("knn/few wall", "2.00", "2"),
+    ]
+    assert tables[publish.EDGES]["nms/1k wall"].ratio == "8.00"
+    assert publish.dot_of(rows[1]).ratio == 2
+    assert "nms (a, b)" in (tmp_path / "speedups.svg").read_text()
