@@ -39,12 +39,17 @@ def both_passes(case):
     return [output.detach(), *(gradients(output, case) if output.requires_grad else ())]
 
 
-def as_module(case):
-    class Call(torch.nn.Module):
-        def forward(self, *tensors):
-            return case(*tensors)
+class Call(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
 
-    return Call(), tuple(each.detach().float() if each.is_floating_point() else each for each in case.tensors)
+    def forward(self, *args, **kwargs):
+        return self.function(*args, **kwargs)
+
+
+def float32_tensors(case):
+    return tuple(each.detach().float() if each.is_floating_point() else each for each in case.tensors)
 
 
 def test_every_operator_has_a_row():
@@ -63,12 +68,19 @@ def test_gradients(name):
 
 
 @each_operator
-def test_export(name):
-    module, tensors = as_module(case_of(name))
-    torch.testing.assert_close(torch.export.export(module, tensors).module()(*tensors), module(*tensors))
+def test_torch_export(name):
+    case = case_of(name)
+    args, kwargs = case.arguments_with(*float32_tensors(case))
+    exported = torch.export.export(Call(case.function), args, kwargs).module()
+    torch.testing.assert_close(exported(*args, **kwargs), case.function(*args, **kwargs))
+
+
+@each_operator
+def test_onnx(name):
+    case = case_of(name)
     refusal = pytest.raises(Exception, match="has no ONNX export")
     with refusal if TABLE[name]["onnx"] == "No" else contextlib.nullcontext():
-        torch.onnx.export(module, tensors, io.BytesIO(), dynamo=False, opset_version=18)
+        torch.onnx.export(Call(case), float32_tensors(case), io.BytesIO(), dynamo=False, opset_version=18)
 
 
 @pytest.mark.gpu
