@@ -9,6 +9,7 @@ import torch
 
 from jitops import ops
 from jitops._frameworks.arrays import CuPy
+from support.environments import write_files
 
 
 def test_cupy_12_tells_only_the_current_devices_stream():
@@ -27,6 +28,28 @@ def test_cupy_12_tells_only_the_current_devices_stream():
     )
     library = CuPy(SimpleNamespace(ndarray=np.ndarray, dtype=np.dtype, cuda=cuda))
     assert ([library.stream(0), library.stream(1)], devices) == ([70, 71], [0])
+
+
+def test_a_torch_for_rocm_keeps_its_kernels(machine):
+    version = "cuda: Optional[str] = None\nhip: Optional[str] = '6.2.41133'\n"
+    write_files(
+        machine.folder, {"torch/__init__.py": "", "torch/version.py": version, "my_interp.py": "run = 'theirs'"}
+    )
+    program = "from jitops import compat; compat.install(replace=True); import my_interp; print(my_interp.run)"
+    done = machine.python(program)
+    assert done.stdout == "theirs\n"
+    assert "this torch is for AMD GPUs" in done.stderr
+
+
+def test_a_tensor_on_an_amd_gpu_is_refused(machine):
+    """DLPack has another device type for these, so they too are read by their attributes."""
+    program = """
+        import torch
+        torch.version.hip, torch.Tensor.is_cuda, torch.Tensor.__dlpack_c_exchange_api__ = "6.2", True, None
+        from jitops import ops
+        ops.nms(torch.ones(1, 4), torch.ones(1), 0.5)
+    """
+    assert "ValueError: nms: boxes is on an AMD GPU" in machine.python(program, status=1).stderr
 
 
 def test_tensors_are_read_by_their_attributes_before_torch_2_10(machine, device):

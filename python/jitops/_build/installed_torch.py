@@ -23,5 +23,13 @@ def version_text() -> str:
 @functools.cache
 def cuda_version() -> str | None:
     """`torch.version.cuda`, such as "12.8"."""
-    found = re.search(r"^cuda\b.*= *(.+)$", version_text(), re.MULTILINE)
+    return _version_of("cuda")
+
+
+def is_for_rocm() -> bool:
+    return _version_of("hip") is not None
+
+
+def _version_of(name: str) -> str | None:
+    found = re.search(rf"^{name}\b.*= *(.+)$", version_text(), re.MULTILINE)
     return ast.literal_eval(found[1]) if found else None

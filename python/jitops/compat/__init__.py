@@ -1,7 +1,9 @@
 """Stand-ins for compiled extensions, so that existing code runs unchanged. Importing this changes nothing."""
 
 from jitops import _imports
+from jitops._build import installed_torch
 from jitops.compat import _table
+from jitops.compat._notice import tell
 
 __all__ = ["install"]
 
@@ -19,9 +21,14 @@ def install(*names: str, replace: bool = False) -> None:
             when `torch.utils.cpp_extension` cannot, is turned on only by name. So is "transformers", which acts only
             with `replace`, and sends its models' deformable attention to `jitops.ops.ms_deform_attn`.
         replace: Also takes over from extensions that work, and fuses `batched_nms` and `MultiScaleRoIAlign`.
-            It lasts until the process ends.
+            It lasts until the process ends. It has no effect under a build of torch for ROCm.
     """
-    for name in _table.checked(names):
+    chosen = _table.checked(names)
+    # Such a torch calls AMD's GPUs "cuda", and jitops would put an error in the place of kernels that work there.
+    if replace and installed_torch.is_for_rocm():
+        tell("rocm", "leaving alone the extensions that work, since this torch is for AMD GPUs")
+        replace = False
+    for name in chosen:
         if name not in _replacing or replace > _replacing[name]:
             _replacing[name] = replace
             _imports.follow(_table.plans_for(name, replace))
