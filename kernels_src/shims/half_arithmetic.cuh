@@ -46,7 +46,12 @@ H fuse(float a, float b, float c) {
   const float down = __fmaf_rd(a, b, c), up = __fmaf_ru(a, b, c);
   return (__float_as_uint(down) & 1) != 0 ? down : up;
 #else
-  return fma(double{a}, double{b}, double{c});
+  // The product is exact, and `lost` is exactly what the sum drops.
+  const double product = double{a} * b;
+  const double sum = product + c;
+  const double lost = fabs(product) < fabs(c) ? product - (sum - c) : c - (sum - product);
+  const bool is_settled = lost == 0 || !isfinite(sum) || (__double_as_longlong(sum) & 1) != 0;
+  return is_settled ? sum : nextafter(sum, lost * HUGE_VAL);
 #endif
 }
 
