@@ -35,6 +35,10 @@ inline unsigned long long __brevll(unsigned long long bits) {
 }
 inline unsigned __brev(unsigned bits) { return __brevll(bits) >> 32; }
 
+inline unsigned short __nv_bswap16(unsigned short bytes) { return __builtin_bswap16(bytes); }
+inline unsigned __nv_bswap32(unsigned bytes) { return __builtin_bswap32(bytes); }
+inline unsigned long long __nv_bswap64(unsigned long long bytes) { return __builtin_bswap64(bytes); }
+
 inline unsigned __fns(unsigned bits, unsigned base, int offset) {
   if (offset == 0) return ((bits >> base) & 1) != 0 ? base : ~0U;
   const int step = offset > 0 ? 1 : -1;

@@ -23,6 +23,19 @@ unsigned by_lane(unsigned a, unsigned b, Operation operation) {
   return result;
 }
 
+// For the dynamic-programming functions, whose lanes are a whole word or its halves. A sum wraps within its lane.
+template <class Lane, class Operation>
+unsigned by_lane_of_three(unsigned a, unsigned b, unsigned c, Operation operation) {
+  constexpr int kBits = 8 * sizeof(Lane);
+  unsigned result = 0;
+  for (int shift = 0; shift < 32; shift += kBits) {
+    const auto lane_of = [&](unsigned word) { return static_cast<Lane>(word >> shift); };
+    const unsigned lane = operation(lane_of(a), lane_of(b), lane_of(c), lane_of((a >> shift << shift) + b));
+    result |= (lane & (~0U >> (32 - kBits))) << shift;
+  }
+  return result;
+}
+
 }  // namespace jitops::kernels::emulator
 
 // NOLINTBEGIN(*-identifier-naming, *-reserved-identifier, *-macro-parentheses, *-implicit-bool-*): the names are CUDA's
@@ -53,6 +66,39 @@ JITOPS_SIMD_BOTH(absdiff, abs(a - b)) JITOPS_SIMD_BOTH(min, min(a, b)) JITOPS_SI
 JITOPS_SIMD(cmpeq, false, false, -(a == b)) JITOPS_SIMD(seteq, false, false, a == b)
 JITOPS_SIMD(cmpne, false, false, -(a != b)) JITOPS_SIMD(setne, false, false, a != b)
 JITOPS_SIMD_ORDER(lt, <) JITOPS_SIMD_ORDER(le, <=) JITOPS_SIMD_ORDER(gt, >) JITOPS_SIMD_ORDER(ge, >=)
+
+#define JITOPS_DPX(name, Word, Lane, result, third, ...)                                                              \
+  template <int = 0> Word __vi##name(Word x, Word y __VA_ARGS__) {                                                    \
+    return jitops::kernels::emulator::by_lane_of_three<Lane>(x, y, third, []([[maybe_unused]] Lane a,                 \
+        [[maybe_unused]] Lane b, [[maybe_unused]] Lane c, [[maybe_unused]] Lane sum) { return result; });             \
+  }
+#define JITOPS_DPX_OF_THREE(name, Word, Lane, result) JITOPS_DPX(name, Word, Lane, result, z, , Word z)
+#define JITOPS_DPX_PLAIN(best, kind, Word, Lane)                                                                      \
+  JITOPS_DPX_OF_THREE(best##3_##kind, Word, Lane, best(best(+a, +b), +c))                                             \
+  JITOPS_DPX_OF_THREE(add##best##_##kind, Word, Lane, best(+sum, +c))
+#define JITOPS_DPX_RELU(best, kind, Word, Lane)                                                                       \
+  JITOPS_DPX(best##_##kind##_relu, Word, Lane, max(best(+a, +b), 0), 0, )                                             \
+  JITOPS_DPX_OF_THREE(best##3_##kind##_relu, Word, Lane, max(best(best(+a, +b), +c), 0))                              \
+  JITOPS_DPX_OF_THREE(add##best##_##kind##_relu, Word, Lane, max(best(+sum, +c), 0))
+// These also tell, for each lane, whether the first operand was taken.
+#define JITOPS_DPX_TELLING(best, sign, Word)                                                                          \
+  template <int = 0> Word __vib##best##_##sign##32(Word a, Word b, bool* is_first) {                                  \
+    *is_first = best(a, b) == a;                                                                                      \
+    return best(a, b);                                                                                                \
+  }                                                                                                                   \
+  template <int = 0> unsigned __vib##best##_##sign##16x2(unsigned a, unsigned b, bool* high, bool* low) {             \
+    const unsigned result = __v##best##sign##2(a, b);                                                                 \
+    *high = (result ^ a) >> 16 == 0;                                                                                  \
+    *low = (result ^ a) << 16 == 0;                                                                                   \
+    return result;                                                                                                    \
+  }
+#define JITOPS_DPX_ALL(best)                                                                                          \
+  JITOPS_DPX_PLAIN(best, s32, int, int) JITOPS_DPX_PLAIN(best, s16x2, unsigned, int16_t)                              \
+  JITOPS_DPX_PLAIN(best, u32, unsigned, unsigned) JITOPS_DPX_PLAIN(best, u16x2, unsigned, uint16_t)                   \
+  JITOPS_DPX_RELU(best, s32, int, int) JITOPS_DPX_RELU(best, s16x2, unsigned, int16_t)                                \
+  JITOPS_DPX_TELLING(best, s, int) JITOPS_DPX_TELLING(best, u, unsigned)
+
+JITOPS_DPX_ALL(min) JITOPS_DPX_ALL(max)
 // clang-format on
 // NOLINTEND(*-identifier-naming, *-reserved-identifier, *-macro-parentheses, *-implicit-bool-*)
 #endif
