@@ -40,7 +40,7 @@ Program emulator_program(const Variant& variant) {
   // Kernels get checked whenever the process is. A GPU faults on a misaligned vector, and x86 may not.
   const bool has_sanitizer = os::process_has_symbol("__asan_init");
   if (has_sanitizer) {
-    options.insert(options.end(), {"-g", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
+    options.insert(options.end(), {"-g1", "-fsanitize=address,alignment,bounds", "-fno-sanitize-recover=all"});
   } else {
     // With these, g++ lets a function end without returning its value, as nvcc does.
     options.insert(options.end(), {"-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error"});
