@@ -31,6 +31,11 @@ __global__ void reverse(int* y, int count) {
   y[1] = tile[count - 1];
 }
 
+__global__ void peek(float* y, int at) {
+  extern __shared__ float values[];
+  y[0] = values[at];  // beyond
+}
+
 __global__ void rounds(int* y) {
   __shared__ int slot[4];
   for (int round = 0; round < 3; ++round) {

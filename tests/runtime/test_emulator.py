@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -34,6 +35,13 @@ def test_it_runs_the_tuned_kernel_and_caches_it(machine):
 
 def test_it_says_when_it_has_no_compiler(machine):
     assert "the emulator needs a C++20 compiler" in machine.python(POOL, status=1, CXX="no-such-compiler").stderr
+
+
+def test_cxx_is_read_as_a_shell_reads_it(machine):
+    compiler = machine.folder / "my tools" / "c++"
+    compiler.parent.mkdir()
+    compiler.symlink_to(shutil.which("c++"))
+    assert "compiled: roi_align" in machine.python(POOL, CXX=f'"{compiler}" -DUNUSED="a b"').stderr
 
 
 def test_a_compile_error_shows_the_log_and_is_not_cached(machine):

@@ -51,6 +51,8 @@ def said(tmp_path_factory):
         sums = np.zeros(1, "f4")
         kernels.sound[2, 80](y, sums)
         assert (y.tolist(), sums.tolist()) == ([0, 2 * 64**3, 6, 8], [128])
+        kernels.peek[1, 1, 12](sums, 3)
+        assert np.isnan(sums[0])
         for _ in range(2):
             kernels.rounds[1, 4](y)
             kernels.count[2, 1](y)
@@ -95,6 +97,7 @@ def said(tmp_path_factory):
         ),
         ("skip", [f"thread 0 of block 0 waits in the __syncthreads() {place('only')}, and thread 16 has gone past"]),
         ("reverse", [f"thread 0 writes past the end of dynamic shared memory {place('overrun')};", "the kernel wrote"]),
+        ("peek", [f"thread 0 reads past the end of dynamic shared memory {place('beyond')};"]),
         ("crash", [f"thread 0 of block 0 crashed: it accessed the illegal address ADDRESS {place('wild')}"]),
     ],
 )
