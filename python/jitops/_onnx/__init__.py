@@ -25,7 +25,8 @@ def register(operator: Operator) -> None:
 
 
 def _register_for_torchscript(operator: Operator, onnx: ModuleType) -> None:
-    def symbolic(context: Any, *arguments: Any) -> Any:
+    # torch 2.4 passes the first annotation to issubclass, and Any is no class in Python 3.10.
+    def symbolic(context: object, *arguments: Any) -> Any:
         from jitops._onnx.torchscript import TorchScriptGraph
         from jitops._onnx.translations import translate
 
