@@ -13,7 +13,7 @@ from support.machine import Machine, build_mock_driver
 # The runtime reads its variables at the first call. The user's own must not steer the tests.
 for name in [name for name in os.environ if name.startswith("JITOPS_")]:
     del os.environ[name]
-os.environ["JITOPS_CACHE_DIR"] = str(Path(__file__).parents[1] / "build" / "test-cache")
+os.environ["JITOPS_CACHE_DIR"] = os.environ.get("TEST_CACHE_DIR", str(Path(__file__).parents[1] / "build/test-cache"))
 torch.set_num_threads(2)
 
 settings.register_profile(
@@ -36,6 +36,16 @@ def pytest_runtest_setup(item):
         pytest.skip("no GPU")
     if item.get_closest_marker("compiler") and not shutil.which("c++"):
         pytest.skip("no C++ compiler")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """NVRTC compiles every user's kernel that the emulator does, so each such test checks both."""
+    report = yield
+    is_refused = report.when == "call" and "but a GPU would not" in report.capstderr
+    if report.passed and is_refused and not item.get_closest_marker("nvrtc_refuses"):
+        report.outcome, report.longrepr = "failed", report.capstderr
+    return report
 
 
 @pytest.fixture(autouse=True)

@@ -36,6 +36,26 @@ __global__ void overloads(int* report) {
   CHECK(fabsf(norm3df(two, 3, 6) - 7) < 1e-5f && fabs(rhypot(3., 4.) - .2) < 1e-14);
 }
 
+__global__ void through_pointers(int* report) {
+  const double parts[] = {2. + report[1], 3, 6};
+  const float short_parts[] = {2.f + report[1], 3, 6};
+  CHECK(fabs(norm(3, parts) - 7) < 1e-14 && fabs(rnorm(3, parts) - 1 / 7.) < 1e-15);
+  CHECK(fabsf(normf(3, short_parts) - 7) < 1e-5f && fabsf(rnormf(3, short_parts) - 1 / 7.f) < 1e-6f);
+  int count;
+  double first, second;
+  float sine, cosine;
+  CHECK(frexpf(short_parts[2], &count) == .75f && count == 3 && modf(-parts[1] / 2, &first) == -.5 && first == -1);
+  CHECK(remquo(7., parts[0], &count) == -1 && count == 4 && remquof(7, short_parts[1], &count) == 1 && count == 2);
+  sincos(parts[0], &first, &second);
+  CHECK(fabs(first - 0.9092974268256817) < 1e-15 && fabs(second + 0.4161468365471424) < 1e-15);
+  sincosf(short_parts[0], &sine, &cosine);
+  CHECK(fabs(sine - first) < 1e-6 && fabs(cosine - second) < 1e-6);
+  __sincosf(short_parts[0], &sine, &cosine);
+  CHECK(fabs(sine - first) < 1e-5 && fabs(cosine - second) < 1e-5);
+  sincospi(parts[1], &first, &second);
+  CHECK(first == 0 && second == -1 && isnan(nan("")) && isnan(nanf("")));
+}
+
 struct Counter {
   unsigned bits : 3;
   __device__ operator unsigned() { return bits; }
@@ -70,6 +90,7 @@ __global__ void integers(int* report) {
   CHECK(__vadd4(word, 0x01010101) == 0x81000280u && __vaddss4(word, 0x01010101) == 0x8100027fu);
   CHECK(__vabsss4(word) == 0x7f01017fu && __vcmplts2(word, 0) == 0xffff0000u && __vsadu4(word, 0) == 511);
   CHECK(__dp4a(static_cast<int>(word), 0x01010102, 1) == 127 && __dp2a_hi(0x00020001u, word, 0u) == 511);
+  CHECK(__dp2a_lo(0x00020001u, word, 0u) == 129);
 }
 
 __global__ void warps(int* report) {
@@ -79,7 +100,14 @@ __global__ void warps(int* report) {
   CHECK(__shfl_up(int64_t{lane} << 40, 1) == int64_t{max(lane - 1, 0)} << 40);
   CHECK(__ballot(lane < 4) == 15 && __any(lane == 9) && !__all(lane));
   CHECK(__uni_sync(~0u, threadIdx.x < 32) && !__uni_sync(~0u, lane == 1));
+  __syncwarp();
+  CHECK(__activemask() == ~0u && __shfl_up_sync(~0u, lane, 3) == (lane < 3 ? lane : lane - 3));
+  CHECK(__ballot_sync(~0u, lane % 2) == 0xaaaaaaaau && __any_sync(~0u, lane == 31) && !__all_sync(~0u, lane < 31));
+  CHECK(__syncthreads_count(lane < 3) == 6 && __syncthreads_or(threadIdx.x == 40) && !__syncthreads_and(lane));
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+  const unsigned bits = 0x100 + lane;
+  CHECK(__reduce_max_sync(~0u, -lane) == 0 && __reduce_and_sync(~0u, bits) == 0x100);
+  CHECK(__reduce_or_sync(~0u, bits) == 0x11f && __reduce_xor_sync(~0u, lane < 3 ? bits : 0) == 0x103);
   int all_match;
   CHECK(__match_any_sync(~0u, lane / 16) == 0xffffu << (lane & 16));
   CHECK(__match_all_sync(~0u, 1.5, &all_match) == ~0u && all_match);
@@ -98,9 +126,39 @@ __global__ void atomics(int* report) {
   CHECK(atomicDec(&count, 7) == 0 && atomicInc(&count, 7) == 7 && atomicAdd_block(&count, 6) == 0);
   CHECK(atomicCAS(&count, 5, 1) == 6 && atomicCAS_block(&count, 6u, 3u) == 6 && atomicXor(&count, 1) == 3 &&
         count == 2);
-  __stcs(report + 2, 5);
-  CHECK(__ldcv(report + 2) == 5);
 }
+
+__global__ void memory(int* report) {
+  int* const word = report + 2;
+  __stcs(word, 5);
+  __threadfence_block();
+  CHECK(__ldcv(word) == 5 && __ldcs(word) == 5);
+  __stcg(word, 6);
+  __threadfence();
+  CHECK(__ldcg(word) == 6);
+  __stwt(word, 7);
+  __threadfence_system();
+  CHECK(__ldca(word) == 7);
+  __stwb(word, 8);
+  __threadfence();
+  CHECK(__ldlu(word) == 8);
+
+  int* const heap = static_cast<int*>(malloc(2 * sizeof(int)));
+  memset(heap, 1, 2 * sizeof(int));
+  const int seven = 7;
+  memcpy(heap, &seven, sizeof(int));
+  CHECK(heap[0] == 7 && heap[1] == 0x01010101);
+  free(heap);
+
+  const long long start = clock64();
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+  __nanosleep(1);
+#endif
+  CHECK(clock64() >= start && SAME(decltype(clock()), clock_t) && printf("") >= 0);
+}
+
+__global__ void traps(int* report) { __trap(); }
+__global__ void breaks(int* report) { __brkpt(); }
 
 __global__ void asserts(int* report) { CUDA_KERNEL_ASSERT(*report == 1); }
 

@@ -1,4 +1,6 @@
-// The standard library.
+// The standard library, and Thrust.
+#include <thrust/iterator/zip_iterator.h>
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -47,5 +49,25 @@ __global__ void containers(int* report) {
   auto [low, high] = std::pair<int, Small>(std::move(first), Small::kOne);
   CHECK(low == 7 && high == Small::kOne && std::make_index_sequence<4>::size() == 4);
   CHECK(std::max({1, 5, 3}) == 5 && std::min(1, 2, std::greater<int>()) == 2 && std::clamp(9, 0, 3) == 3);
+  CHECK(*std::min_element(others.begin(), others.end()) == 1 && !std::empty(items) && *std::data(items) == 1);
+  CHECK(std::minmax(first, one).second == 7 && SAME(decltype(std::forward<int>(std::declval<int&>())), int&&));
   CHECK(std::plus<>()(1, .5) == 1.5 && std::abs(-2.5f) == 2.5f && std::lround(2.5) == 3);
+}
+
+struct Twice {
+  __device__ int operator()(int value) const { return 2 * value; }
+};
+
+__global__ void thrusts_iterators(int* report) {
+  int items[] = {4, 9, 1};
+  const int places[] = {2, 0};
+  CHECK(thrust::raw_pointer_cast(thrust::device_pointer_cast(items) + 1) == items + 1);
+  const auto counting = thrust::make_counting_iterator(5);
+  CHECK(counting[2] == 7 && thrust::make_constant_iterator(3)[9] == 3 && thrust::distance(counting, counting + 4) == 4);
+  CHECK(thrust::make_reverse_iterator(items + 3)[0] == 1 && thrust::make_transform_iterator(items, Twice())[1] == 18);
+  CHECK(thrust::make_permutation_iterator(items, places)[1] == 4);
+  CHECK(thrust::get<1>(thrust::make_zip_iterator(thrust::make_tuple(counting, items + 0))[1]) == 9);
+  const auto discarding = thrust::make_discard_iterator();
+  discarding[1] = 5;
+  CHECK(discarding + 2 - discarding == 2);
 }

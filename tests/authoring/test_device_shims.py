@@ -34,9 +34,11 @@ def run_checks(kernel, file, threads, device):
     ("file", "name", "threads"),
     [
         *(("cuda", name, 1) for name in ["constants", "overloads", "roundings", "integers", "atomics"]),
+        *(("cuda", name, 1) for name in ["through_pointers", "memory"]),
         ("cuda", "warps", 64),
         ("std", "traits", 1),
         ("std", "containers", 1),
+        ("std", "thrusts_iterators", 1),
         ("halves", "conversions", 1),
         ("torch", "helpers", 1),
         ("torch", "reductions", 64),
@@ -108,7 +110,12 @@ def test_torchs_atomics(device, dtype):
 @pytest.mark.compiler
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("asserts", "an assertion failed: *report == 1"), ("divided_warp", "with no mask in a divided warp")],
+    [
+        ("asserts", "an assertion failed: *report == 1"),
+        ("divided_warp", "with no mask in a divided warp"),
+        ("traps", "called __trap()"),
+        ("breaks", "called __brkpt()"),
+    ],
 )
 def test_what_stops_the_emulator(name, message):
     with pytest.raises(RuntimeError, match=re.escape(message)):
