@@ -30,7 +30,11 @@ def pair(operator: str, name: str, value: Any) -> tuple[int, int]:
 
 
 def has_rank(value: Any, rank: int) -> bool:
-    return (getattr(value, "ndim", 0) == rank) is True  # under torch.fx, a comparison gives a proxy
+    # torch 2.4's dynamo cannot trace getattr with a default on a tensor.
+    try:
+        return (value.ndim == rank) is True  # under torch.fx, a comparison gives a proxy
+    except AttributeError:
+        return False
 
 
 def box_rows(boxes: Any) -> Any:
