@@ -115,7 +115,9 @@ def test_an_overload_that_needs_no_conversion_goes_first(module):
     assert [repr(module.twice(each)) for each in (2, 2.0, 2**40, torch.tensor(1.5))] == [
         *("4", "4.0", repr(2.0**41), "tensor(3.)")
     ]
-    assert [module.kind(each) for each in (1, np.True_, torch.tensor(1.5), None)] == ["int", "bool", "tensor", "bool"]
+    assert [module.kind(each) for each in (1, torch.tensor(1.5), None)] == ["int", "tensor", "bool"]
+    # Until NumPy 2.3 its bool could be an index, which pybind11 too takes for an int.
+    assert module.kind(np.True_) == ("int" if hasattr(np.True_, "__index__") else "bool")
     with pytest.raises(TypeError, match=r"(?s)twice\(arg0: float\).*twice\(arg0: int32\).*twice\(arg0: Tensor\)"):
         module.twice("a")
 

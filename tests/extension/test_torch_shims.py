@@ -414,7 +414,7 @@ def test_special_functions_need_no_header_of_their_own(shims):
 
 
 def test_flattening_and_back(shims, x, y):
-    for tensors in ([x.t(), y[0], x[:0]], [x.relu().to_sparse(), y.to_sparse(1)]):
+    for tensors in ([x.t(), y[0], x[0, :0]], [x.relu().to_sparse(), y.to_sparse(1)]):
         torch.testing.assert_close(shims.doubled_as_one(tensors), [each * 2 for each in tensors], rtol=0, atol=0)
 
 
