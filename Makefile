@@ -5,12 +5,12 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test packages benchmark nvcc-builds sanitize arm lint format wheel versions compiler install
+.PHONY: demo test packages benchmark nvcc-builds sanitize arm lint format wheel versions oldest compiler install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
 
-test: install .venv/test.installed
+test: install .venv/test.installed build/nvrtc-12.0
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup $(ARGS)
 
 # Builds and checks every pinned extension from PyPI. SDIST_DIR names a folder that already has their sources.
@@ -51,6 +51,10 @@ wheel: .venv/release.installed
 versions: .venv/release.installed
 	$(BIN)/python tools/check_versions.py $(ARGS)
 
+# Runs the tests that depend on their versions under the oldest Python, torch and NVRTC. It needs micromamba or conda.
+oldest:
+	$(PYTHON) tools/check_oldest.py $(ARGS)
+
 # Checks the extra `compiler`: on a machine that has no other, and then against the tests of extensions.
 compiler: install .venv/test.installed .venv/compiler.installed
 	$(BIN)/python tools/check_without_compiler.py
@@ -60,6 +64,10 @@ compiler: install .venv/test.installed .venv/compiler.installed
 install: .venv/build.installed
 	$(BIN)/pip install --quiet --no-build-isolation -C build-dir=build/dev \
 		-C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON .
+
+# In a folder of its own, since an environment holds one version of each package.
+build/nvrtc-12.0: | .venv/created
+	$(BIN)/pip install --quiet --no-deps --target $@ --group oldest-nvrtc
 
 .venv/%.installed: pyproject.toml | .venv/created
 	$(BIN)/pip install --quiet --group $*

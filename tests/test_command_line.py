@@ -19,7 +19,7 @@ def prebuilt(tmp_path_factory):
     machine = Machine(tmp_path_factory.mktemp("prebuilt"))
     (machine.folder / "calls.txt").write_text(RECORD)
     result = machine.jitops(
-        "prebuild", "--from", "calls.txt", TORCH_CUDA_ARCH_LIST="5.0;6.0", JITOPS_NVRTC=nvrtc_path(12)
+        "prebuild", "--from", "calls.txt", TORCH_CUDA_ARCH_LIST="5.0;6.0", JITOPS_NVRTC=nvrtc_path("12.0")
     )
     return machine, result
 

@@ -36,7 +36,8 @@ def test_a_record_serves_another_gpu_with_compiling_off(mock):
     install(mock, "shapes", SHAPES)
     mock.python(RUN.format(count=1), JITOPS_RECORD="calls.txt", JITOPS_CACHE_DIR=os.environ["JITOPS_CACHE_DIR"])
 
-    result = mock.jitops("prebuild", "--no-builtins", "--arch", "8.6", "--from", "calls.txt", LD_LIBRARY_PATH=None)
+    command = ["prebuild", "--no-builtins", "--arch", "8.6", "--from", "calls.txt"]
+    result = mock.jitops(*command, LD_LIBRARY_PATH=None, JITOPS_NVRTC=nvrtc_path("12.0"))
     assert "reverse, scale, special" in next(line for line in result.stdout.splitlines() if "not launched" in line)
     built = {entry["kernel"] for entry in mock.entries()}
     assert {"kept", "greedy", "greedy<64>", "radix_sort::Histogram<1>", "radix_sort::Pass<1, 0>"} <= built
