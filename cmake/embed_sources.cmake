@@ -5,11 +5,13 @@ list(SORT names)
 set(entries "")
 foreach(name IN LISTS names)
   file(READ "${FOLDER}/${name}" text)
-  string(APPEND entries "    {\"${name}\", R\"jitops(${text})jitops\"},\n")
+  # With the suffix, no compiler counts the letters one by one, which takes clang past its limit for a constant.
+  string(APPEND entries "    {\"${name}\", R\"jitops(${text})jitops\"sv},\n")
 endforeach()
 file(WRITE "${OUTPUT}" "#include \"jit/sources.hpp\"
 
 std::span<const jitops::SourceFile> jitops::embedded_sources() {
+  using namespace std::string_view_literals;
   static constexpr SourceFile kFiles[]{
 ${entries}  };
   return kFiles;
