@@ -5,22 +5,30 @@
 
 #include "core/text.hpp"
 
+// The fuzzers lower it.
+#ifndef JITOPS_MAX_EXPANSION
+#define JITOPS_MAX_EXPANSION (16 << 20)
+#endif
+
 namespace jitops::frontend {
 namespace {
 
-constexpr size_t kMaxExpansion = size_t{16} << 20;
+constexpr size_t kMaxExpansion = JITOPS_MAX_EXPANSION;
 constexpr size_t kMaxArgumentDepth = 200;
 
 // Returns the place after the closing parenthesis.
 size_t read_parameters(Tokens words, Macro& macro) {
   for (size_t at = 2; at < words.size(); ++at) {
     const Token& word = words[at];
-    if (word == ")") return at + 1;
+    if (word == ")") {
+      std::ranges::sort(macro.parameters);
+      return at + 1;
+    }
     if (word == "...") {
       macro.is_variadic = true;
-      if (!words[at - 1].is_name()) macro.parameters.emplace_back("__VA_ARGS__");
+      if (!words[at - 1].is_name()) macro.parameters.emplace_back("__VA_ARGS__", macro.parameters.size());
     } else if (word.is_name() && !macro.is_variadic) {
-      macro.parameters.push_back(word.text);
+      macro.parameters.emplace_back(word.text, macro.parameters.size());
     } else if (word != ",") {
       break;
     }
@@ -88,6 +96,13 @@ void Macros::spend(size_t amount, const Token& place) {
   }
 }
 
+void Macros::spend(Tokens tokens, const Token& place) {
+  constexpr size_t kBytesPerToken = 16;
+  size_t amount = tokens.size();
+  for (const Token& token : tokens) amount += token.text.size() / kBytesPerToken;
+  spend(amount, place);
+}
+
 // One use of a macro: its body, with the arguments put in.
 class Expander::Substitution {
  public:
@@ -103,6 +118,7 @@ class Expander::Substitution {
   }
 
   std::vector<Token> of(Tokens body) {
+    macros_.spend(body, name_);  // even the words that give nothing take time
     std::vector<Token> result;
     bool is_pasted = false;
     for (size_t at = 0; at < body.size(); ++at) {
@@ -112,7 +128,7 @@ class Expander::Substitution {
         continue;
       }
       std::vector<Token> made = operand(body, at, is_pasted);
-      macros_.spend(made.size() + 1, name_);
+      macros_.spend(made, name_);
       if (made.empty()) made.push_back({.file = name_.file, .line = name_.line});
       Tokens rest = made;
       if (!is_pasted) {
@@ -132,13 +148,13 @@ class Expander::Substitution {
 
  private:
   [[nodiscard]] std::optional<size_t> parameter(const Token& word) const {
-    const auto found = std::ranges::find(macro_.parameters, word.text);
-    if (found == macro_.parameters.end()) return std::nullopt;
-    return found - macro_.parameters.begin();
+    const auto found = std::ranges::lower_bound(macro_.parameters, std::pair(word.text, size_t{0}));
+    if (found == macro_.parameters.end() || word != found->first) return std::nullopt;
+    return found->second;
   }
 
   [[nodiscard]] bool is_last_parameter(const Token& word) const {
-    return macro_.is_variadic && word == macro_.parameters.back();
+    return macro_.is_variadic && parameter(word) == macro_.parameters.size() - 1;
   }
 
   const std::vector<Token>& expanded(size_t index) {
@@ -265,7 +281,7 @@ Expander::Arguments Expander::read_arguments(const Macro& macro, const Token& na
   for (int open = 1;;) {
     const std::optional<Token> token = next_unexpanded();
     if (!token) throw SyntaxError(name, concat("the arguments of ", name.text, " are never closed"));
-    macros_.spend(1, name);
+    macros_.spend({&*token, 1}, name);
     open += (*token == "(" ? 1 : 0) - (*token == ")" ? 1 : 0);
     if (open == 0) break;
     if (*token == "," && open == 1 && (!macro.is_variadic || arguments.size() < wanted)) {

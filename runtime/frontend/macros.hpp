@@ -11,7 +11,7 @@
 namespace jitops::frontend {
 
 struct Macro {
-  std::vector<std::string_view> parameters;
+  std::vector<std::pair<std::string_view, size_t>> parameters;  // each name with its position, sorted by name
   Tokens body;
   bool takes_arguments = false;
   bool is_variadic = false;
@@ -42,6 +42,9 @@ class Macros {
 
   // Counts tokens and bytes towards a limit: a few lines of macros can spell terabytes.
   void spend(size_t amount, const Token& place);
+
+  // A long token counts as several, since every later stage hashes or copies its text.
+  void spend(Tokens tokens, const Token& place);
 
   [[nodiscard]] const Builtin& builtin() const { return builtin_; }
 

@@ -111,7 +111,7 @@ class Preprocessor {
       }
       const Token& first = rest.front();
       const Tokens words = first.opens_directive() ? directive_at(rest, 0) : Tokens();
-      macros_.spend(1, first);
+      macros_.spend(rest.first(1 + words.size()), first);
       rest = rest.subspan(1 + words.size());
       if (!first.opens_directive() && is_active()) return first;
       if (words.empty()) continue;
