@@ -127,7 +127,7 @@ Json LoadedFile::describe() const {
       if (!each.is_kernel()) continue;
       const auto parameters = declarators(parsed->brackets, each.template_parameters);
       kernels.push_back(Json::object({{"name", each.qualified_name()},
-                                      {"written", each.scope + written_name(source_, *each.names[0])},
+                                      {"written", concat(each.scope, written_name(source_, *each.names[0]))},
                                       {"template", Json::array(parameters, describe_parameter)}}));
     }
   }

@@ -15,7 +15,9 @@ bool is_operand(const Token& token) { return token.is_name() && !is_any_of(token
 size_t callee_start(const Brackets& brackets, size_t end) {
   const Tokens tokens = brackets.tokens();
   size_t at = end;
-  while (at > 0) {
+  for (size_t parts = 0; at > 0; ++parts) {
+    if (parts > kMaxNesting)
+      throw SyntaxError(tokens[end], concat("a launched kernel's name may have ", kMaxNesting, " parts"));
     const Token& last = tokens[at - 1];
     if (is_any_of(last, {">", ">>"}) && brackets.opening_angle(at - 1) != kNone) {
       at = brackets.opening_angle(at - 1);

@@ -44,6 +44,7 @@ size_t Brackets::opening_angle(size_t at) const {
   for (int depth = 0; at != kNone && tokens_[at] != ";" && partner(at) <= at; at = partner(at) - 1) {
     depth += angle_step(tokens_[at]);
     if (depth == 0) return at;
+    if (depth < -static_cast<int>(kMaxNesting)) break;
   }
   return kNone;
 }

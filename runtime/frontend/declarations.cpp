@@ -48,13 +48,13 @@ class Outliner {
     return at < end && is(at, "{") ? at : kNone;
   }
 
-  void read_scope(size_t at, size_t end, const std::string& scope) {
+  void read_scope(size_t at, size_t end, std::string_view scope) {
     constexpr size_t kLongestScope = 1024;
     while (at < end) {
       if (tokens_[at].is_directive() || is(at, ";")) {
         ++at;
       } else if (const size_t brace = scope_brace(at, end); brace != kNone) {
-        std::string inner = scope;
+        std::string inner(scope);
         for (; at < brace; ++at) {
           if (!tokens_[at].is_name() || is_any_of(tokens_[at], {"inline", "namespace", "extern"})) continue;
           outline_.namespaces.insert(tokens_[at].text);
@@ -62,7 +62,7 @@ class Outliner {
         }
         if (inner.size() > kLongestScope) throw SyntaxError(tokens_[brace], "namespaces nest too deeply");
         at = skip(brace);
-        read_scope(brace + 1, at - 1, inner);
+        read_scope(brace + 1, at - 1, *outline_.scopes.insert(std::move(inner)).first);
       } else {
         outline_.declarations.push_back(read_declaration(at, end, false));
         outline_.declarations.back().scope = scope;

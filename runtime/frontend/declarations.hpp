@@ -18,7 +18,7 @@ struct Declaration {
   Tokens tokens;
   Tokens head;  // those before the body or the initialiser
   std::vector<const Token*> names;
-  std::string scope;  // its named namespaces, each followed by ::
+  std::string_view scope;  // its named namespaces, each followed by ::
 
   bool is_template = false;
   Tokens template_parameters;  // between the angle brackets
@@ -28,7 +28,7 @@ struct Declaration {
 
   [[nodiscard]] std::string_view name() const { return names.empty() ? "" : names[0]->text; }
   [[nodiscard]] bool says(std::initializer_list<std::string_view> words) const { return has_any_of(head, words); }
-  [[nodiscard]] std::string qualified_name() const { return scope + std::string(name()); }
+  [[nodiscard]] std::string qualified_name() const { return std::string(scope).append(name()); }
   [[nodiscard]] Tokens inside_parentheses() const { return parameters.subspan(1, parameters.size() - 2); }
 
   [[nodiscard]] bool is_kernel() const {
@@ -44,6 +44,7 @@ struct Declaration {
 struct Outline {
   std::vector<Declaration> declarations;
   Names namespaces;
+  std::unordered_set<std::string> scopes;  // declarations point into these, as a copy for each could take gigabytes
 };
 
 // Of the first `end` tokens, in time linear in them. Throws SyntaxError if they nest too deeply.

@@ -28,6 +28,14 @@ bool uses_host_library(const Declaration& declaration) {
   return has_any_of(words, {"pybind11"});
 }
 
+bool is_library_namespace(const Token& token) {
+  return is_any_of(token, {"cooperative_groups", "cub", "nvcuda", "thrust", "wmma"});
+}
+
+bool is_library_alias(Tokens words) {
+  return words.size() > 4 && words[0] == "namespace" && is_library_namespace(words[words.size() - 2]);
+}
+
 }  // namespace
 
 DevicePolicy::DevicePolicy(const Outline& outline, Unmarked unmarked) : outline_(outline), unmarked_(unmarked) {
@@ -38,6 +46,7 @@ DevicePolicy::DevicePolicy(const Outline& outline, Unmarked unmarked) : outline_
   };
   for (const Declaration& each : outline.declarations) {
     if (each.kind == Kind::type && !each.body.empty() && !each.says({"enum"})) classes_.insert(each.name());
+    if (is_library_alias(each.tokens)) library_aliases_.insert(each.tokens[1].text);
     std::ranges::for_each(each.members, note_function);
     if (each.kind == Kind::function && !each.says({"constexpr"}) && is_device_code(each)) {
       device_functions_.insert(each.name());
@@ -89,16 +98,8 @@ Fate DevicePolicy::fate_of_operator(const Declaration& declaration) const {
 }
 
 bool DevicePolicy::is_namespace(const Token* name) const {
-  const auto is_librarys = [](const Token& token) {
-    return is_any_of(token, {"cooperative_groups", "cub", "nvcuda", "thrust", "wmma"});
-  };
-  const auto is_its_alias = [&](const Declaration& each) {
-    const Tokens words = each.tokens;
-    return words.size() > 4 && words[0] == "namespace" && words[1] == name->text &&
-           is_librarys(words[words.size() - 2]);
-  };
-  return outline_.namespaces.contains(name->text) || is_librarys(*name) ||
-         std::ranges::any_of(outline_.declarations, is_its_alias) ||
+  return outline_.namespaces.contains(name->text) || is_library_namespace(*name) ||
+         library_aliases_.contains(name->text) ||
          is_any_of(*name, {"std", "at", "c10", "torch", "native", "cuda", "detail", "compat"});
 }
 

@@ -30,6 +30,7 @@ class DevicePolicy {
   const Outline& outline_;
   Unmarked unmarked_;
   Names classes_;
+  Names library_aliases_;  // such as cg, after `namespace cg = cooperative_groups;`
   Names device_functions_;
   Names device_variables_;
   Names marked_functions_;  // those declared __device__ apart from their definitions

@@ -34,25 +34,28 @@ Names copied_symbols(const Brackets& brackets) {
   return names;
 }
 
-// Whether any statement but its declaration starts `name =` or `name[i] =`.
-bool is_assigned(const Token& name, const Brackets& brackets) {
+// The name in each statement that starts `name =` or `name[i] =`.
+std::unordered_multimap<std::string_view, const Token*> assignments(const Brackets& brackets) {
+  std::unordered_multimap<std::string_view, const Token*> found;
   const Tokens tokens = brackets.tokens();
   for (size_t at = 1; at < tokens.size(); ++at) {
-    if (tokens[at] != name.text || &tokens[at] == &name || !is_any_of(tokens[at - 1], {";", "{", "}", ")", "else"}))
-      continue;
+    if (!tokens[at].is_name() || !is_any_of(tokens[at - 1], {";", "{", "}", ")", "else"})) continue;
     size_t end = at + 1;
     while (end < tokens.size() && tokens[end] == "[") end = brackets.skip(end);
-    if (end < tokens.size() && tokens[end] == "=") return true;
+    if (end < tokens.size() && tokens[end] == "=") found.emplace(tokens[at].text, &tokens[at]);
   }
-  return false;
+  return found;
 }
 
-// Whether it stands in the body or the initialiser of a declaration that the kernel does not need.
-bool is_in_dropped_code(const Token& include, const Reached& reached) {
-  const auto is_it = [&](const Token& token) { return token.text.begin() == include.text.begin(); };
-  return std::ranges::any_of(reached.dropped, [&](const Declaration* each) {
-    return std::ranges::any_of(each->tokens.subspan(each->head.size()), is_it);
-  });
+// Those in the bodies and initialisers of declarations that the kernel does not need, by the address of their text.
+std::unordered_set<const char*> includes_in_dropped_code(const Reached& reached) {
+  std::unordered_set<const char*> found;
+  for (const Declaration* each : reached.dropped) {
+    for (const Token& token : each->tokens.subspan(each->head.size())) {
+      if (token.kind == Token::Kind::include) found.insert(token.text.data());
+    }
+  }
+  return found;
 }
 
 void collect_host_names(const std::vector<Declaration>& declarations, const DevicePolicy& policy, Names& names) {
@@ -91,6 +94,7 @@ const DeviceSource::Analysis& DeviceSource::analysis(int arch) const {
     Analysis made{std::move(parsed), policy};
     collect_host_names(made.parsed->outline.declarations, policy, made.used_by_host);
     made.filled_by_host = copied_symbols(made.parsed->brackets);
+    made.assigned = assignments(made.parsed->brackets);
     return analyses_.emplace(arch, std::move(made)).first->second;
   } catch (const SyntaxError& error) {
     tree_.refuse(error);
@@ -167,8 +171,9 @@ void DeviceSource::refuse_at(const Token& place, std::string_view problem) const
 }
 
 void DeviceSource::refuse_errors(const Preprocessed& preprocessed, const Reached& reached) const {
+  const std::unordered_set<const char*> unneeded = includes_in_dropped_code(reached);
   for (const Token& header : preprocessed.missing_headers) {
-    if (kind_ == Kind::extension || !header.text.starts_with('"') || is_in_dropped_code(header, reached)) continue;
+    if (kind_ == Kind::extension || !header.text.starts_with('"') || unneeded.contains(header.text.data())) continue;
     refuse_at(header, concat("cannot find ", header_name(header.text),
                              kind_ == Kind::op ? "; give its path from the including file's folder, or its full path"
                                                : "; name its folder in include_dirs"));
@@ -190,7 +195,9 @@ bool DeviceSource::is_shared(const Analysis& analysis, const Declaration& declar
   }
   for (const Token* name : variables_on_device(declaration)) {
     const bool is_used_by_host = kind_ == Kind::extension && analysis.used_by_host.contains(name->text);
-    if (!is_used_by_host && !is_assigned(*name, analysis.parsed->brackets)) continue;
+    const auto [first, end] = analysis.assigned.equal_range(name->text);
+    const bool is_assigned = std::any_of(first, end, [&](const auto& each) { return each.second != name; });
+    if (!is_used_by_host && !is_assigned) continue;
     refuse_at(*name, concat("each kernel is compiled apart, so ", name->text,
                             ", a pointer to a __device__ function, can be neither changed nor given to the host"));
   }
@@ -223,7 +230,7 @@ void DeviceSource::share_variables(const Analysis& analysis, const Reached& reac
       const std::string qualified = concat(declaration->scope, name->text);
       if (!listed.insert(qualified).second) continue;
       program.variables.push_back({&variable(qualified),
-                                   is_copied ? qualified : declaration->scope + storage_name(name->text),
+                                   is_copied ? qualified : concat(declaration->scope, storage_name(name->text)),
                                    is_copied ? "" : qualified});
       if (!is_copied) through_pointers.insert(name->text);
     }

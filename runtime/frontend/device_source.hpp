@@ -70,6 +70,7 @@ class DeviceSource {
     DevicePolicy policy;
     Names used_by_host;    // every name in host code
     Names filled_by_host;  // the variables that it copies to
+    std::unordered_multimap<std::string_view, const Token*> assigned;
   };
 
   struct Variables {

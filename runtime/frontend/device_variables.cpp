@@ -14,9 +14,14 @@ bool is_plain_name(const Token& token) {
 
 bool is_pointer_mark(const Token& token) { return is_any_of(token, {"*", "&", "&&"}); }
 
-// The place after the semicolon, the block or the open bracket that is nearest before `at`.
-size_t clause_start(Tokens body, size_t at) {
+// Looking back further would take quadratic time in a long list of uses. No declaration of locals is so long.
+constexpr size_t kLongestClause = 1024;
+
+// The place after the semicolon, the block or the open bracket that is nearest before `end`; 0 if none is near.
+size_t clause_start(Tokens body, size_t end) {
+  size_t at = end;
   for (int depth = 0; at > 0; --at) {
+    if (end - at > kLongestClause) return 0;
     const Token& token = body[at - 1];
     const bool ends_block = token == "}" && body[at] != ",";
     if (depth == 0 && (token == ";" || ends_block)) break;
@@ -65,6 +70,7 @@ bool is_declared_at(Tokens body, size_t at) {
   while (first > 0 && is_pointer_mark(body[first - 1])) --first;
   if (first == 0 || (first == at && !is_any_of(body[at - 1], {",", ">", ">>", "["}))) return false;
   const size_t start = clause_start(body, first);
+  if (first - start > kLongestClause) return false;
   const bool is_listed = first == start || body[first - 1] == ",";
   if (start > 1 && body[start - 1] == "[") {
     const bool captures = !is_plain_name(body[start - 2]) && !is_any_of(body[start - 2], {"]", ")"});
@@ -133,8 +139,9 @@ std::string storage_name(std::string_view name) { return concat("jitops_storage_
 void declare_through_pointer(const Declaration& variable, std::unordered_set<std::string>& defined,
                              Rewriter& rewriter) {
   // The pointer is to global memory.
+  const std::string_view mark = variable.says({"__device__"}) ? "" : "__device__";
   for (const Token& token : variable.head) {
-    if (token == "__constant__") rewriter.replace(token, variable.says({"__device__"}) ? "" : "__device__");
+    if (token == "__constant__") rewriter.replace(token, mark);
   }
   for (const Token* name : variables_on_device(variable)) {
     const std::string storage = storage_name(name->text);
