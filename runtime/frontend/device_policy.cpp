@@ -90,8 +90,8 @@ bool DevicePolicy::is_device_code(const Declaration& declaration) const {
 Fate DevicePolicy::fate_of_operator(const Declaration& declaration) const {
   Fate fate;
   const Token* from = declaration.is_out_of_line() ? declaration.head.data() : declaration.names[0];
-  for (const Token& token : Tokens(from, &declaration.head.back() + 1)) {
-    if (classes_.contains(token.text)) fate.kept_by.push_back(token.text);
+  for (const Token& token : declaration.head) {
+    if (&token >= from && classes_.contains(token.text)) fate.kept_by.push_back(token.text);
   }
   fate.is_kept = fate.kept_by.empty();
   return fate;

@@ -94,7 +94,8 @@ bool emulate_shared_memory(Tokens tokens, Rewriter& rewriter) {
     const auto end = std::find_if(mark, tokens.end(), bounds_statement);
     const Tokens words(first, end);
     const auto bracket = std::ranges::find(words, "[", &Token::text);
-    const bool is_dynamic = has_any_of(words, {"extern"}) && words.end() - bracket > 1 && bracket[1] == "]";
+    const bool is_unsized = bracket != words.begin() && words.end() - bracket > 1 && bracket[1] == "]";
+    const bool is_dynamic = is_unsized && has_any_of(words, {"extern"});
     for (const Token& word : words) {
       if (word == "static" || (is_dynamic && is_any_of(word, {"extern", "__shared__"}))) rewriter.drop({&word, 1});
     }

@@ -79,6 +79,16 @@ def test_what_is_refused(tmp_path, contents, message):
         jitops.load(tmp_path / "bad.cu")
 
 
+@pytest.mark.parametrize(
+    "start", ["[] extern __shared__ const a;", "enum { operator };", "const * = 1, (*operator)[];"]
+)
+def test_declarations_that_no_compiler_would_take(tmp_path, start):
+    """Under `make sanitize`, these show any read outside the tokens."""
+    (tmp_path / "odd.cu").write_text(start + "__global__ void put(int* out) { *out = a; }")
+    with pytest.raises(RuntimeError, match=r"odd\.cu"):
+        put(tmp_path / "odd.cu", "cpu")
+
+
 def test_includes_may_not_nest_without_end(tmp_path):
     for depth in range(210):
         (tmp_path / f"{depth}.h").write_text(f'#include "{depth + 1}.h"')
