@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test packages benchmark nvcc-builds sanitize arm lint format wheel versions oldest compiler install
+.PHONY: demo test packages benchmark sweep nvcc-builds sanitize fuzz arm lint format wheel versions oldest compiler install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
@@ -28,6 +28,10 @@ nvcc-builds: .venv/test.installed
 
 sanitize: install .venv/test.installed
 	$(BIN)/python tools/sanitize.py $(ARGS)
+
+# Fuzzes the preprocessor and the splitter, for 20 minutes each. It needs clang 16 or later, with libFuzzer.
+fuzz: .venv/build.installed
+	$(BIN)/python tools/fuzz.py $(ARGS)
 
 # Cross-builds the runtime for aarch64, and checks every operator under qemu. It needs g++-aarch64-linux-gnu and qemu-user.
 arm: install .venv/test.installed
