@@ -13,7 +13,7 @@ template <class T, class Real>
 struct Tiled {
   using Params = PairsParams;
   static constexpr int kThreads = kTiledThreads;
-  static constexpr int kBlocksPerProcessor = sizeof(Real) == 4 ? 8 : 4;
+  static constexpr int kBlocksPerSm = sizeof(Real) == 4 ? 8 : 4;
   static constexpr int kSharedBytes =
       ((kTileSide + kThreads) * sizeof(Box<Real>)) + (kTileSide * (sizeof(Bounds<Real>) + (kThreads * sizeof(uint16))));
 

@@ -22,7 +22,7 @@ template <class Body>
 concept HasOwnBlocks = requires { Body::kThreads; };
 
 template <class Body>
-concept CapsRegisters = requires { Body::kBlocksPerProcessor; };
+concept CapsRegisters = requires { Body::kBlocksPerSm; };
 
 template <class Body>
 using Launchable = Choose<HasOwnBlocks<Body>, Body, GridStrideLoop<Body>>;
@@ -30,11 +30,11 @@ using Launchable = Choose<HasOwnBlocks<Body>, Body, GridStrideLoop<Body>>;
 template <class Body>
 inline constexpr int kMinBlocks = 1;
 
-// GPUs differ in how many threads a processor holds, and the compiler refuses a promise of more.
+// GPUs differ in how many threads an SM holds, and the compiler refuses a promise of more.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 750
-inline constexpr int kProcessorThreads = 1536;
+inline constexpr int kThreadsPerSm = 1536;
 #else
-inline constexpr int kProcessorThreads = 1024;
+inline constexpr int kThreadsPerSm = 1024;
 #endif
 
 // They differ in an SM's shared memory too. The emulator's figure does not matter.
@@ -64,7 +64,7 @@ constexpr int shared_bytes_of() {
 
 // Registers are not worth saving for blocks that could not be resident anyway. The driver keeps 1 KiB for each block.
 template <CapsRegisters Body>
-inline constexpr int kMinBlocks<Body> = smaller(smaller(Body::kBlocksPerProcessor, kProcessorThreads / Body::kThreads),
+inline constexpr int kMinBlocks<Body> = smaller(smaller(Body::kBlocksPerSm, kThreadsPerSm / Body::kThreads),
                                                 kSharedKibPerSm * 1024 / (shared_bytes_of<Body>() + 1024));
 
 }  // namespace jitops::kernels

@@ -12,7 +12,7 @@ struct TiledBackward {
   using Params = TiledBackwardParams;
   using OwnTile = Tile<kDisplacements, kPhases>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerSm = kResident;
 
   struct Stage {
     SharedTile weights[kDisplacements];

@@ -12,7 +12,7 @@ struct TiledForward {
   using Params = TiledForwardParams;
   using OwnTile = Tile<kDisplacements, kPhases>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerSm = kResident;
 
   struct Stage {
     SharedTile pixels[kChunk];

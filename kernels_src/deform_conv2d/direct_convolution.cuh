@@ -14,7 +14,7 @@ template <class T, int kFilters, int kChannels, int kRun, int kTaps>
 struct DirectConvolution {
   using Params = SmallConvolution;
   static constexpr int kThreads = kDirectThreads;
-  static constexpr int kBlocksPerProcessor = kFilters <= 20 ? 5 : kFilters <= 32 ? 4 : 2;
+  static constexpr int kBlocksPerSm = kFilters <= 20 ? 5 : kFilters <= 32 ? 4 : 2;
   static constexpr int kThreadsPerPlace = kThreads / kDirectPlaces;
   static constexpr int kSteps = kChannels / kRun * kTaps;  // each is one tap of one run
   static constexpr int kBatch = smaller(kRun, 4);          // channels whose loads overlap

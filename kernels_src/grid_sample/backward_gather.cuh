@@ -20,7 +20,7 @@ struct GatherBackward {
   using Sums = Vector<float, kChunk>;
   using Values = Chunk<T, kChunk, kVectorMaps>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = 4;
+  static constexpr int kBlocksPerSm = 4;
   static constexpr int kMostTaps = kCorners * kCellSlots;
 
   struct alignas(8) Tap {

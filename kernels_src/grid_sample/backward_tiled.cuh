@@ -16,7 +16,7 @@ struct TiledBackward {
   using Grads = Chunk<T, kChunk, kVectorGrad>;
   using Owner = Share<kPoints, kChunk, kOneChunk, kScatter == scatter_merged>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = kScatter == scatter_merged ? 2 : kResidentBlocks<T, kTaps>;
+  static constexpr int kBlocksPerSm = kScatter == scatter_merged ? 2 : kResidentBlocks<T, kTaps>;
   static constexpr bool kReadsMap = kWantsGrid && kTaps > 1;
 
   static void scatter(const Params& params, const Owner& share, int channel, const Taps (&stencils)[kPoints],

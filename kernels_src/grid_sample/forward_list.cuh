@@ -1,7 +1,7 @@
 // Bilinear sampling of one-channel maps at long lists of scattered points, as mask losses do.
 //
 // Such points share no cache lines with their neighbours, and the L2 cache's bandwidth is the limit. So one block fills
-// a processor, and takes a long stretch of the lists: a map then stays in that processor's L1 cache while it is in use.
+// an SM, and takes a long stretch of the lists: a map then stays in that SM's L1 cache while it is in use.
 #pragma once
 
 #include "grid_sample/reads.cuh"

@@ -14,7 +14,7 @@ struct TiledForward {
   using Taps = Stencil<Sum, kTaps>;
   using Owner = Share<kPoints, kChunk, kOneChunk>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = kResidentBlocks<T, kTaps>;
+  static constexpr int kBlocksPerSm = kResidentBlocks<T, kTaps>;
 
   template <int kCount>
   static void store(T* point, const View<4>& output, int channel, const Taps& taps,

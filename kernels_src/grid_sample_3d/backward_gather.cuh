@@ -51,7 +51,7 @@ struct Gather {
   using Params = TiledParams;
   using Quad = Vector<float, kQuad>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = 3;
+  static constexpr int kBlocksPerSm = 3;
   static constexpr int kSharedBytes = kThreads * (kCorners + 1) * sizeof(Quad);
   static constexpr int kTeams = kWarpSize / kCorners;
   static constexpr int kTurns = kWarpSize / kTeams;

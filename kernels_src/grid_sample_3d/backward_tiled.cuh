@@ -17,7 +17,7 @@ struct TiledBackward {
   using Owner = Share<kPoints, kPaired>;
   using Products = Sum[kPoints][Taps::kCount];
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = kPoints == 1 ? 4 : 2;
+  static constexpr int kBlocksPerSm = kPoints == 1 ? 4 : 2;
   static constexpr int kSharedBytes = kThreads * sizeof(Triple<Sum>);
   static constexpr bool kReadsVolume = kWantsGrid && kTaps > 1;
 

@@ -12,7 +12,7 @@ struct TiledForward {
   using Taps = Stencil<Wide<T>, kTaps, kPaired ? 1 : kTaps>;
   using Owner = Share<kPoints, kPaired>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerProcessor = 3;
+  static constexpr int kBlocksPerSm = 3;
 
   static void run(const Params& params) {
     const Owner share = Owner::of_thread(params.tiling, params.sampled);

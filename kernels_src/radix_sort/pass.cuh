@@ -67,7 +67,7 @@ struct Pass {
   using Key = Bits<kKeyBytes>;
   using Value = Bits<kValueBytes>;
   static constexpr int kThreads = kDigits;
-  static constexpr int kBlocksPerProcessor = 3;
+  static constexpr int kBlocksPerSm = 3;
 
   struct Shared {
     union {

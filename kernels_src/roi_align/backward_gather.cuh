@@ -24,7 +24,7 @@ struct GatherBackward {
   using Patch = Channels[kPatchHeight][kPatchWidth];
   static constexpr int kWarps = kWarpsDown * kWarpsAcross;
   static constexpr int kThreads = kWarps * kWarpSize;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerSm = kResident;
   static constexpr int kHeight = kWarpsDown * kPatchHeight;
   static constexpr int kWidth = kWarpsAcross * kPatchWidth;
   static constexpr int kSlab = kWarpSize * kVector;

@@ -16,7 +16,7 @@ struct ChannelsLastForward {
   using Taps = RoiTaps<Sum, kRows, kColumns, kMaxTaps>;
   using Channels = Vector<Sum, kVector>;
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerSm = kResident;
   static constexpr int kBins = kRows * kColumns;
   static constexpr int kLanes = kSlab / kVector;  // threads that share a bin
   static constexpr int kBinsPerPass =

@@ -17,7 +17,7 @@ struct PlanarForward {
   using Taps = RoiTaps<Sum, kRows, kColumns, kMaxTaps>;
   using Cell = Vector<Sum, kGroup>;  // one strip position, in a group of channels
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = kResident;
+  static constexpr int kBlocksPerSm = kResident;
   static constexpr int kSharedBytes = sizeof(Taps) + (kCells * sizeof(Cell));
 
   // The strip is indexed [group][pixel within its vector][row][vector], so that stores never conflict.

@@ -75,7 +75,7 @@ struct TeamMember {
 template <class T, class Real>
 struct TeamForward {
   using Params = TeamParams;
-  static constexpr int kBlocksPerProcessor = 8;
+  static constexpr int kBlocksPerSm = 8;
   static constexpr int kThreads = kTeamBlockThreads;
 
   static void run(const Params& params) {

@@ -14,7 +14,7 @@ struct ChainedBackward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = 4;
+  static constexpr int kBlocksPerSm = 4;
 
   static constexpr int kCellsPerThread = 2;  // that share one walk along a chain
 

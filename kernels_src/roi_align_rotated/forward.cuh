@@ -13,9 +13,9 @@ struct StagedForward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = 4;  // more leave each too few registers
-  static constexpr int kCells = 1536;            // what leaves room for four blocks, and for loads in flight
-  static constexpr int kBankCells = 8;           // that one access to shared memory can serve
+  static constexpr int kBlocksPerSm = 4;  // more leave each too few registers
+  static constexpr int kCells = 1536;     // what leaves room for four blocks, and for loads in flight
+  static constexpr int kBankCells = 8;    // that one access to shared memory can serve
   static_assert(kCells % kThreads == 0 && kCells >= kMaxTaps + (2 * kBankCells) + pitch_of(kMaxBins));
 
   struct Shared {

@@ -11,7 +11,7 @@ template <class T, bool kPackedMap>
 struct GatherBackward {
   using Params = Listing;
   static constexpr int kThreads = kBlockThreads;
-  static constexpr int kBlocksPerProcessor = 5;
+  static constexpr int kBlocksPerSm = 5;
   static constexpr int kPixels = kTileRuns * kRun;
   static constexpr int kWidth = kCellChannels<T>;
   static constexpr int kInFlight = 4;

@@ -22,7 +22,7 @@ struct MergedBackward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kMergeThreads;
-  static constexpr int kBlocksPerProcessor = 4;
+  static constexpr int kBlocksPerSm = 4;
   static constexpr int kSlab = kMergeSlab;
   static constexpr int kBatch = 8;  // channels that share one walk along a list
   static constexpr int kLeastLists = 128;

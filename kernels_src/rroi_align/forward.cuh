@@ -16,7 +16,7 @@ struct SlabForward {
   using Params = Problem;
   using Sum = Wide<T>;
   static constexpr int kThreads = kForwardThreads;
-  static constexpr int kBlocksPerProcessor = 8;
+  static constexpr int kBlocksPerSm = 8;
   static constexpr int kSlab = kForwardSlab;
   static constexpr int kBatch = 8;
 

@@ -30,7 +30,7 @@ class Host {
 
 // What a choice of kernels may know about the GPU.
 struct GpuSize {
-  int processors;
+  int sms;
   int64_t cache_bytes;
 };
 

@@ -10,7 +10,7 @@ namespace {
 // Stands in for both the GPU and the caller, and notes what it is asked to launch.
 class DryRun final : public Backend, public Host {
  public:
-  [[nodiscard]] int processors() const override { return size.processors; }
+  [[nodiscard]] int processors() const override { return size.sms; }
   [[nodiscard]] int64_t cache_bytes() const override { return size.cache_bytes; }
   bool offers(const Variant& /*variant*/) override { return true; }
   void launch_with(const Variant& variant, const Grid& /*grid*/, const void* const* /*arguments*/) override {
@@ -47,11 +47,11 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
       }
     }
   };
-  rehearse(true, {.processors = 1});
+  rehearse(true, {.sms = 1});
   if (!call.tuned) return std::move(dry_run.variants);
   // Some choices depend on the GPU's size, and any real one lies within these corners.
-  for (const int processors : {1, 1024}) {
-    for (const int64_t cache_bytes : {0, 1 << 30}) rehearse(false, {processors, cache_bytes});
+  for (const int sms : {1, 1024}) {
+    for (const int64_t cache_bytes : {0, 1 << 30}) rehearse(false, {sms, cache_bytes});
   }
   return std::move(dry_run.variants);
 }

@@ -38,8 +38,8 @@ template <int kKind, class T, int kChannels, int kStride, int kWidth, int kLanes
 struct SortedBackward {
   using Params = Sampling<kKind>;
   static constexpr int kThreads = kBackwardSamples / kOwn;
-  static constexpr int kBlocksPerProcessor = 1024 / kThreads;  // which leaves each thread 64 registers
-  static constexpr int kBatch = 2;                             // shares whose loads overlap
+  static constexpr int kBlocksPerSm = 1024 / kThreads;  // which leaves each thread 64 registers
+  static constexpr int kBatch = 2;                      // shares whose loads overlap
   using List = ShareList<kThreads, kOwn>;
   static constexpr int kSharedBytes = sizeof(List);
   using Values = Vector<float, kWidth>;

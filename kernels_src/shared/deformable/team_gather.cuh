@@ -41,7 +41,7 @@ struct TeamGather {
   using Params = Sampling<kKind>;
   static constexpr int kThreads = gather_threads(kLargePatch);
   // These leave each thread 40 and 48 registers: more warps hide more of the wait for pixels.
-  static constexpr int kBlocksPerProcessor = kLargePatch ? 3 : 4;
+  static constexpr int kBlocksPerSm = kLargePatch ? 3 : 4;
   static constexpr int kSlice = kSteps * kLanes * kWidth;
   static constexpr int kUnrolledTurns = 8 / kSteps;
   using Values = Vector<float, kWidth>;

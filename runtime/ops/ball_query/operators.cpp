@@ -32,7 +32,7 @@ bool can_sort(const Problem& problem) {
 }
 
 bool sorting_pays(const Problem& problem, GpuSize gpu) {
-  return problem.params.point_count() >= 4096 && clouds::total_queries(problem.params) >= 24 * gpu.processors;
+  return problem.params.point_count() >= 4096 && clouds::total_queries(problem.params) >= 24 * gpu.sms;
 }
 
 Plan plan_by_buckets(const Problem& problem, GpuSize /*gpu*/) {
@@ -42,9 +42,7 @@ Plan plan_by_buckets(const Problem& problem, GpuSize /*gpu*/) {
 }
 
 // Queries that share a warp share its loads, but then fewer warps run.
-bool sharing_pays(const Problem& problem, GpuSize gpu) {
-  return clouds::total_queries(problem.params) >= 32 * gpu.processors;
-}
+bool sharing_pays(const Problem& problem, GpuSize gpu) { return clouds::total_queries(problem.params) >= 32 * gpu.sms; }
 
 template <int kQueries, int kBatch>
 Plan plan_scan(const Problem& problem, GpuSize /*gpu*/) {

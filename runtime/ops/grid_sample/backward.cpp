@@ -84,7 +84,7 @@ ScatterPlan plan_scatter(const GridSample& problem, GpuSize gpu) {
   }
   // Few points cannot fill the GPU unless more threads share each. A layer is never less than a warp.
   const int64_t threads = grad.places() << division.lane_bits;
-  const int64_t wanted_layers = int64_t{gpu.processors} * 4096 / threads;
+  const int64_t wanted_layers = int64_t{gpu.sms} * 4096 / threads;
   const int64_t chunks_per_lane = channels / division.chunk >> division.lane_bits;
   division.layer_bits = std::min(floor_log2(std::min(wanted_layers, chunks_per_lane)), 3);
 

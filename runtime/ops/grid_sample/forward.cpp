@@ -27,14 +27,12 @@ bool suits_list(const GridSample& problem) {
   return is_plain && is_dense && output.sizes[2] * output.sizes[3] >= kListPass && fits_in_32_bits(output.elements());
 }
 
-bool fills_gpu(const GridSample& problem, GpuSize gpu) {
-  return problem.sampled.elements() >= kListPass * gpu.processors;
-}
+bool fills_gpu(const GridSample& problem, GpuSize gpu) { return problem.sampled.elements() >= kListPass * gpu.sms; }
 
 OneLaunch<ListParams> plan_list(const GridSample& problem, GpuSize gpu) {
   const Tensor& output = problem.sampled;
   const int64_t points = output.elements();
-  const int64_t per_block = next_multiple(ceil_div(points, 2 * gpu.processors), kWarpSize);
+  const int64_t per_block = next_multiple(ceil_div(points, 2 * gpu.sms), kWarpSize);
   const ListConfig config{
       .values = output.dtype, .coordinates = problem.grid.dtype, .reads = planar_reads(problem.map)};
   return {list_forward.with(config, {ceil_div(points, per_block), kListThreads}),

@@ -45,8 +45,8 @@ bool suits_gather(const GridSample& problem) {
 // Atomics are as fast while their sums stay in the cache, and do better where points crowd into a few cells.
 bool repays_lists(const GridSample& problem, GpuSize gpu) {
   const Tensor& map = problem.map;
-  return map.elements() * int64_t{sizeof(float)} > gpu.cache_bytes &&
-         map.places() >= int64_t{gpu.processors} * kTileThreads && is_well_covered(problem);
+  return map.elements() * int64_t{sizeof(float)} > gpu.cache_bytes && map.places() >= int64_t{gpu.sms} * kTileThreads &&
+         is_well_covered(problem);
 }
 
 Inverse make_inverse(const Call& call, const GridSample& problem) {
@@ -109,7 +109,7 @@ GatherPlan plan_gather(const GridSample& problem, GpuSize gpu) {
   return {points,
           pixels,
           invert.with(by_point, grid_of(grad, points)),
-          spill.with({.values = grad.dtype, .wants_grid = wants_grid}, {int64_t{gpu.processors} * 6, kTileThreads}),
+          spill.with({.values = grad.dtype, .wants_grid = wants_grid}, {int64_t{gpu.sms} * 6, kTileThreads}),
           gather.with(by_pixel, grid_of(*problem.grad_input, pixels)),
           wants_grid ? std::optional(finish.with(by_point, grid_of(grad, points))) : std::nullopt};
 }

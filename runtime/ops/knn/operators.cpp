@@ -37,7 +37,7 @@ bool can_scan(const Problem& problem) { return clouds::keys_fit_a_warp(problem.p
 bool can_sort(const Problem& problem) { return can_scan(problem) && problem.params.point_count() > 0; }
 
 bool sorting_pays(const Problem& problem, GpuSize gpu) {
-  return problem.params.point_count() >= 512 && clouds::total_queries(problem.params) >= 8 * gpu.processors;
+  return problem.params.point_count() >= 512 && clouds::total_queries(problem.params) >= 8 * gpu.sms;
 }
 
 Plan plan_by_buckets(const Problem& problem, GpuSize /*gpu*/) {

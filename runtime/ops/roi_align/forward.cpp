@@ -48,7 +48,7 @@ struct SlabPlan {
     const int64_t widest_bin =
         std::max(ceil_div(coarsest.sizes[2], problem.rows), ceil_div(coarsest.sizes[3], problem.columns));
     if (problem.sampling_ratio <= 0 && widest_bin + 2 > kMostTaps && suits_teams(problem)) {
-      teams = plan_teams(team_forward, problem, int64_t{gpu.processors} * (kResidentThreads / kTeamBlockThreads));
+      teams = plan_teams(team_forward, problem, int64_t{gpu.sms} * (kResidentThreads / kTeamBlockThreads));
     }
   }
 
@@ -125,7 +125,7 @@ bool suits_planar(const RoiAlign& problem) {
 SlabPlan plan_planar(const RoiAlign& problem, GpuSize gpu) {
   // Narrower slabs repeat the work on taps, which is better than idle SMs.
   int slab = 32;
-  while (slab > 8 && problem.rois * ceil_div(problem.channels, slab) < 4 * gpu.processors) slab /= 2;
+  while (slab > 8 && problem.rois * ceil_div(problem.channels, slab) < 4 * gpu.sms) slab /= 2;
   constexpr int kWidestRoi = 192;
   const int group = kVectorBytes / problem.sum_bytes();
   const int threads = problem.rows <= 8 ? 128 : 256;

@@ -66,7 +66,7 @@ bool suits_direct(const Crops& crops) { return suits_staged(crops) && fits_in_32
 
 // A staged footprint must serve several cells, and have other blocks to hide its barriers.
 bool is_slight(const Crops& crops, GpuSize gpu) {
-  return crops.pooled.sizes[1] <= cell_channels(crops.pooled) || slabs_of(crops.pooled, kForwardCells) < gpu.processors;
+  return crops.pooled.sizes[1] <= cell_channels(crops.pooled) || slabs_of(crops.pooled, kForwardCells) < gpu.sms;
 }
 
 OneLaunch<Problem> plan_direct(const Crops& crops, GpuSize /*gpu*/) {

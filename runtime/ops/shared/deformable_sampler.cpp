@@ -143,7 +143,7 @@ Portions portions_of(const Problem<kKind>& problem, int own, GpuSize gpu) {
   const int64_t size = std::min<int64_t>(problem.sampler.nearby, kWarpSize);
   const int64_t count = ceil_div(params.samples, size);
   // Smaller patches merge fewer requests, but a small problem needs them to occupy the GPU.
-  const int64_t fewest_patches = ceil_div(int64_t{2} * gpu.processors, params.images() * params.heads.size * count);
+  const int64_t fewest_patches = ceil_div(int64_t{2} * gpu.sms, params.images() * params.heads.size * count);
   const int64_t places = std::min(kBackwardSamples / own / size, ceil_div(params.places.size, fewest_patches * own));
   return {static_cast<int>(places), Divisor::of(size), Divisor::of(count),
           Divisor::of(ceil_div(params.places.size, places * own))};

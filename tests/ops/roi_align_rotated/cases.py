@@ -23,7 +23,7 @@ def cases(given):
 
 def exercise(device):
     rois = awkward_rois(device, angle=0.7)
-    pile = rois.new_tensor([1, 9, 5, 1, 1, 0]).repeat(200 if rois.is_cuda else 4, 1)  # it also fills every processor
+    pile = rois.new_tensor([1, 9, 5, 1, 1, 0]).repeat(200 if rois.is_cuda else 4, 1)  # it also fills every SM
     rois = torch.cat([rois, rois.new_tensor([[0, 90, 5, 170, 9, 0]]), pile])
     planar, packed = torch.contiguous_format, torch.channels_last
     for channels, dtype, layout, ratio in [
