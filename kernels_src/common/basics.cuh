@@ -119,6 +119,10 @@ inline int count_bits(uint32 bits) { return __popc(bits); }
 inline int lowest_bit(uint32 bits) { return __ffs(bits) - 1; }
 inline int highest_bit(uint32 bits) { return 31 - __clz(bits); }
 
+// For a value that is not NaN. It is two instructions, where comparisons take four.
+inline float clamp_number(float value, float lowest, float highest) { return fminf(fmaxf(value, lowest), highest); }
+inline double clamp_number(double value, double lowest, double highest) { return clamp(value, lowest, highest); }
+
 // The compiler never fuses on its own. Use this only where no rounding decides a branch or an index.
 inline float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 inline double multiply_add(double a, double b, double c) { return fma(a, b, c); }
@@ -134,6 +138,11 @@ inline double binary_log(double value) { return __builtin_log2(value); }
 inline int count_bits(uint32 bits) { return __builtin_popcount(bits); }
 inline int lowest_bit(uint32 bits) { return __builtin_ctz(bits); }
 inline int highest_bit(uint32 bits) { return 31 - __builtin_clz(bits); }
+
+template <class Real>
+Real clamp_number(Real value, Real lowest, Real highest) {
+  return clamp(value, lowest, highest);
+}
 
 template <class Real>
 Real multiply_add(Real a, Real b, Real c) {

@@ -82,6 +82,14 @@ void add_scaled(Vector<Real, kCount>& sum, Real weight, const Vector<Real, kCoun
   for (int index = 0; index < kCount; ++index) sum[index] = multiply_add(weight, value[index], sum[index]);
 }
 
+template <class Real, int kCount>
+Real dot(const Vector<Real, kCount>& left, const Vector<Real, kCount>& right) {
+  Real sum = left[0] * right[0];
+#pragma unroll
+  for (int index = 1; index < kCount; ++index) sum = multiply_add(left[index], right[index], sum);
+  return sum;
+}
+
 template <class Real>
 void atomic_add(Real* address, Real value) {
 #if defined(__CUDA_ARCH__) || defined(JITOPS_EMULATOR)

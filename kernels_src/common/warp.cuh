@@ -36,6 +36,32 @@ T team_sum(T value, int lanes) {
   return value;
 }
 
+// The team's total of terms[lane % kCount]. Each of the first stages halves what a lane still carries.
+template <int kLanes, int kCount>
+float team_total(float (&terms)[kCount]) {
+  static_assert(kCount <= kLanes);
+#pragma unroll
+  for (int bit = 1; bit < kCount; bit *= 2) {
+    const bool is_high = (threadIdx.x & bit) != 0;
+#pragma unroll
+    for (int index = 0; index < kCount; index += 2 * bit) {
+      const float low = terms[index];
+      const float high = terms[index + bit];
+      terms[index] = (is_high ? high : low) + __shfl_xor_sync(kAllLanes, is_high ? low : high, bit);
+    }
+  }
+#pragma unroll
+  for (int bit = kCount; bit < kLanes; bit *= 2) terms[0] += __shfl_xor_sync(kAllLanes, terms[0], bit);
+  return terms[0];
+}
+
+// The even lane of each pair gets the pair's sum of `even`, and the odd lane its sum of `odd`.
+template <class T>
+T total_of_pair(T even, T odd) {
+  const bool is_odd = lane_index() % 2 != 0;
+  return (is_odd ? odd : even) + __shfl_xor_sync(kAllLanes, is_odd ? even : odd, 1);
+}
+
 // The sum over this lane and those below it.
 template <class T>
 T warp_running_sum(T value) {

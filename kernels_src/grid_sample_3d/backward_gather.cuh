@@ -51,7 +51,7 @@ struct Gather {
   using Params = TiledParams;
   using Quad = Vector<float, kQuad>;
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerSm = 3;
+  static constexpr int kBlocksPerSm = 4;
   static constexpr int kSharedBytes = kThreads * (kCorners + 1) * sizeof(Quad);
   static constexpr int kTeams = kWarpSize / kCorners;
   static constexpr int kTurns = kWarpSize / kTeams;
@@ -67,20 +67,6 @@ struct Gather {
       return (corner() >> axis & 1) != 0 ? listed.fraction[axis] : 1 - listed.fraction[axis];
     };
     return along(2) * along(1) * along(0);
-  }
-
-  // Lane k of a team gets the team's sum of parts[k]. Each exchange halves what a lane still has to pass on.
-  static float sum_by_corner(float (&parts)[kCorners]) {
-#pragma unroll
-    for (int half = kCorners / 2; half > 0; half /= 2) {
-      const bool upper = (corner() & half) != 0;
-#pragma unroll
-      for (int index = 0; index < half; ++index) {
-        const float passed = upper ? parts[index] : parts[index + half];
-        parts[index] = (upper ? parts[index + half] : parts[index]) + __shfl_xor_sync(kAllLanes, passed, half);
-      }
-    }
-    return parts[0];
   }
 
   // Adds one point from each of a voxel's eight cells, where there is one. Returns the product of this lane's.
@@ -102,7 +88,7 @@ struct Gather {
       for (int member = 0; member < kQuad; ++member)
         products[other] = multiply_add(values[member], quad[member], products[other]);
     }
-    return kWantsGrid ? sum_by_corner(products) : 0;
+    return kWantsGrid ? team_total<kCorners>(products) : 0;
   }
 
   // Calls visit(quad, member, offset) for a voxel's channels in one slab.

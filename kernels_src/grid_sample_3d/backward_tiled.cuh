@@ -8,8 +8,8 @@
 
 namespace jitops::kernels::grid_sample_3d {
 
-template <class T, class G, int kTaps, bool kReflects, int kPoints, bool kPaired, int kChunk, int kReads,
-          bool kWantsInput, bool kWantsGrid, bool kAfterGather>
+template <class T, class G, int kTaps, bool kReflects, int kPoints, bool kPaired, int kChunk, bool kOneChunk,
+          int kReads, bool kWantsInput, bool kWantsGrid, bool kAfterGather>
 struct TiledBackward {
   using Params = TiledParams;
   using Sum = Wide<T>;
@@ -17,7 +17,7 @@ struct TiledBackward {
   using Owner = Share<kPoints, kPaired>;
   using Products = Sum[kPoints][Taps::kCount];
   static constexpr int kThreads = kTileThreads;
-  static constexpr int kBlocksPerSm = kPoints == 1 ? 4 : 2;
+  static constexpr int kBlocksPerSm = 4;
   static constexpr int kSharedBytes = kThreads * sizeof(Triple<Sum>);
   static constexpr bool kReadsVolume = kWantsGrid && kTaps > 1;
 
@@ -57,7 +57,7 @@ struct TiledBackward {
     for (int point = 0; point < kPoints; ++point) mergings[point] = Merging::of(stencils[point], active[point]);
     const T* grad = image_of<T>(params.sampled, share.image);
 
-    int channel = share.first_channel;
+    int channel = kOneChunk ? 0 : share.first_channel;
 #pragma unroll 1
     do {
       T grads[kPoints][kChunk]{};
@@ -87,7 +87,7 @@ struct TiledBackward {
           products[point][tap] = multiply_add(own, values[point](tap, member), products[point][tap]);
       }
       channel += kChunk;
-    } while (channel < share.end_channel);
+    } while (!kOneChunk && channel < share.end_channel);
   }
 
   // A lane's own three numbers would fill a third of each sector at a time, so the warp first puts them in order.

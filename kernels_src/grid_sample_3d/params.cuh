@@ -29,8 +29,8 @@ enum Reads : uint8 {
 // Of a cell, the cube between eight voxels. They are numbered like a stencil's taps.
 inline constexpr int kCorners = 8;
 
-// The points that a cell's list holds: four times what it gets where there are as many points as voxels.
-inline constexpr uint32 kCellSlots = 4;
+// The points that a cell's list holds: eight times what it gets where there are as many points as voxels.
+inline constexpr uint32 kCellSlots = 8;
 
 struct alignas(16) Listed {
   int point;               // within its image

@@ -1,8 +1,6 @@
 // What a thread of the tuned kernels owns, and how it reads its taps. params.cuh describes the tiling.
 //
-// A load takes the L1 cache a cycle for each line that the warp touches, and a point's left and right taps nearly
-// always share theirs. So with many channels two lanes can share each point, one for each side, and touch a line only
-// once.
+// When adding atomically, two lanes can share each point, one for each side, so that neighbours merge their requests.
 #pragma once
 
 #include "common/memory.cuh"
@@ -58,9 +56,7 @@ struct Share {
   template <class Parts>
   static auto total(int number, const Parts& part_of) {
     if constexpr (kPaired) {
-      const auto even = part_of(2 * number);
-      const auto odd = part_of((2 * number) + 1);
-      return (side() == 0 ? even : odd) + __shfl_xor_sync(kAllLanes, side() == 0 ? odd : even, 1);
+      return total_of_pair(part_of(2 * number), part_of((2 * number) + 1));
     } else {
       return part_of(number);
     }

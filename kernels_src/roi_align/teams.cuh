@@ -1,5 +1,5 @@
 // roi_align's average where a block for each roi would leave the GPU idle: few rois, few channels, or huge bins.
-// A team of neighbouring lanes owns one bin in kTeamChannels channels, and divides its samples.
+// A team of neighbouring lanes owns one bin in kChannels channels, and divides its samples.
 #pragma once
 
 #include "common/memory.cuh"
@@ -8,7 +8,7 @@
 
 namespace jitops::kernels::roi_align {
 
-template <class T, class Real>
+template <class T, class Real, int kChannels>
 struct TeamMember {
   bool has_bin;  // a lane past the last bin repeats it, since it must still shuffle
   int lane;
@@ -34,7 +34,7 @@ struct TeamMember {
   static TeamMember of_team(const TeamParams& params, uint32 team, uint32 teams) {
     const View<4>& pooled = params.pooling.pooled;
     uint32 rest = smaller(team, teams - 1);
-    const int first_channel = params.groups.peel(rest) * kTeamChannels;
+    const int first_channel = params.groups.peel(rest) * kChannels;
     const int column = params.columns.peel(rest);
     const int row = params.rows.peel(rest);
     if (params.large_rois != nullptr) rest = params.large_rois[1 + rest];
@@ -53,7 +53,7 @@ struct TeamMember {
   void for_each_tap(const TeamParams& params, const Visit& visit) const {
     if (!has_bin || !roi.has_samples) return;
     const View<4>& map = params.pooling.levels[roi.level].map;
-    auto* corner = map.address<Element>(roi.image, first_channel, 0, 0);
+    auto* corner = settled(map.address<Element>(roi.image, first_channel, 0, 0));
     const SampleRange<Real> down = roi.rows.samples_of(row);
     const SampleRange<Real> across = roi.columns.samples_of(column);
 #pragma unroll 1
@@ -63,8 +63,8 @@ struct TeamMember {
       for (int b = lane & ((1 << params.across_bits) - 1); b < across.count; b += 1 << params.across_bits) {
         for_each_neighbour<Wide<T>>(sample_y, roi.columns.sample(column, across, b), [&](int y, int x, Wide<T> weight) {
 #pragma unroll
-          for (int member = 0; member < kTeamChannels; ++member) {
-            if (member < channels) visit(member, corner + map.offset_as<int>(0, member, y, x), weight);
+          for (int member = 0; member < kChannels; ++member) {
+            if (member == 0 || member < channels) visit(member, corner + map.offset_as<int>(0, member, y, x), weight);
           }
         });
       }
@@ -72,23 +72,23 @@ struct TeamMember {
   }
 };
 
-template <class T, class Real>
+template <class T, class Real, int kChannels>
 struct TeamForward {
   using Params = TeamParams;
   static constexpr int kBlocksPerSm = 8;
   static constexpr int kThreads = kTeamBlockThreads;
 
   static void run(const Params& params) {
-    TeamMember<T, Real>::for_each(params, [&](const auto& me) { pool(params, me); });
+    TeamMember<T, Real, kChannels>::for_each(params, [&](const auto& me) { pool(params, me); });
   }
 
-  static void pool(const Params& params, const TeamMember<T, Real>& me) {
-    Wide<T> sums[kTeamChannels]{};
+  static void pool(const Params& params, const TeamMember<T, Real, kChannels>& me) {
+    Wide<T> sums[kChannels]{};
     me.template for_each_tap<T>(params, [&](int member, const T* pixel, Wide<T> weight) {
       sums[member] = multiply_add(weight, widen(*pixel), sums[member]);
     });
 #pragma unroll
-    for (int member = 0; member < kTeamChannels; ++member) {
+    for (int member = 0; member < kChannels; ++member) {
       const Wide<T> sum = team_sum(sums[member], 1 << params.bits());
       if (!me.has_bin || me.lane != 0 || member >= me.channels) continue;
       const Wide<T> mean = me.roi.has_samples ? sum * static_cast<Wide<T>>(me.roi.sample_weight()) : me.roi.fill;
@@ -98,19 +98,19 @@ struct TeamForward {
 };
 
 // Adds atomically. A level's map holds sums of type Wide<T>, which start at zero.
-template <class T, class Real>
+template <class T, class Real, int kChannels>
 struct TeamBackward {
   using Params = TeamParams;
   static constexpr int kThreads = kTeamBlockThreads;
 
   static void run(const Params& params) {
-    TeamMember<T, Real>::for_each(params, [&](const auto& me) { spread(params, me); });
+    TeamMember<T, Real, kChannels>::for_each(params, [&](const auto& me) { spread(params, me); });
   }
 
-  static void spread(const Params& params, const TeamMember<T, Real>& me) {
-    Wide<T> amounts[kTeamChannels];
+  static void spread(const Params& params, const TeamMember<T, Real, kChannels>& me) {
+    Wide<T> amounts[kChannels];
 #pragma unroll
-    for (int member = 0; member < kTeamChannels; ++member) {
+    for (int member = 0; member < kChannels; ++member) {
       const int offset = smaller(member, me.channels - 1) * static_cast<int>(params.pooling.pooled.stride[1]);
       amounts[member] = widen(me.pooled[offset]) * static_cast<Wide<T>>(me.roi.sample_weight());
     }

@@ -7,10 +7,12 @@
 namespace jitops::kernels {
 
 inline constexpr int kRoundedRun = 8;
+inline constexpr int kMostRoundedDimensions = 8;
 
 struct RoundSumsParams {
   const void* sums;
-  View<4> result;
+  View<kMostRoundedDimensions> result;
+  int rank;
   bool in_runs;  // the result too is dense, and divides into aligned runs
 };
 
@@ -20,16 +22,18 @@ struct RoundSums {
 
   static void item(const Params& params, int64 index) {
     const auto* sums = static_cast<const Wide<T>*>(params.sums);
-    const View<4>& result = params.result;
+    const auto& result = params.result;
     if (params.in_runs) {
       const auto run = load_packed<kRoundedRun>(sums + (index * kRoundedRun));
       return store_vector(static_cast<T*>(result.data) + (index * kRoundedRun), unpack<Wide<T>, kRoundedRun>(run));
     }
     const Wide<T> sum = sums[index];
-    const int64 last = peel(index, result.size[3]);
-    const int64 third = peel(index, result.size[2]);
-    const int64 second = peel(index, result.size[1]);
-    result.store<T>(sum, index, second, third, last);
+    int64 offset = 0;
+#pragma unroll
+    for (int dimension = kMostRoundedDimensions - 1; dimension > 0; --dimension) {
+      if (dimension < params.rank) offset += peel(index, result.size[dimension]) * result.stride[dimension];
+    }
+    static_cast<T*>(result.data)[offset + (index * result.stride[0])] = narrow<T>(sum);
   }
 };
 

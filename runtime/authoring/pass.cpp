@@ -67,7 +67,7 @@ Tensor scratch_for(const Call& call, const Parameter& output, Tensor unwanted) {
   return unwanted;
 }
 
-// GradientSums takes four dimensions, and cares for nothing but where the elements are.
+// Clearing, filling and rounding care for nothing but where the elements are.
 Tensor flattened(Tensor dense) {
   dense.sizes = {1, 1, 1, dense.elements()};
   dense.rank = 4;

@@ -141,8 +141,11 @@ void Arguments::bind_dtype(const Parameter& parameter, Dtype dtype) {
 void Arguments::check_sizes(const Parameter& parameter, const Tensor& tensor, size_t item) const {
   for (size_t index = first_plain_size(parameter); index < parameter.sizes.size(); ++index) {
     const Size& size = parameter.sizes[index];
-    if (!size.terms.empty() && evaluate(size, item) != size_for(parameter, tensor, index))
-      refuse_shape(parameter, tensor, &size, item);
+    const int64_t given = size_for(parameter, tensor, index);
+    // Most sizes are plain names, and this spares every call their evaluation.
+    const std::optional<size_t> name = size.lone_name();
+    if (name && !sizes_[*name].source->is_list && sizes_[*name].value == given) continue;
+    if (!size.terms.empty() && evaluate(size, item) != given) refuse_shape(parameter, tensor, &size, item);
   }
 }
 
@@ -214,10 +217,6 @@ void Arguments::require_range(std::string_view name, int64_t lowest, int64_t hig
   }
 }
 
-const Value& Arguments::value(std::string_view name) const {
-  const std::optional<size_t> index = signature_.find_input(name);
-  if (!index) throw std::logic_error(concat("no argument is named ", name));
-  return values_[*index];
-}
+void Arguments::refuse_name(std::string_view name) { throw std::logic_error(concat("no argument is named ", name)); }
 
 }  // namespace jitops

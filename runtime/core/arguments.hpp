@@ -66,7 +66,13 @@ class Arguments {
   void require_range(std::string_view name, int64_t lowest, int64_t highest) const;
 
  private:
-  [[nodiscard]] const Value& value(std::string_view name) const;
+  [[nodiscard]] const Value& value(std::string_view name) const {
+    const std::optional<size_t> index = signature_.find_input(name);
+    if (!index) refuse_name(name);
+    return values_[*index];
+  }
+
+  [[noreturn]] static void refuse_name(std::string_view name);
 
   void bind_kind(const Parameter& parameter, Value& value);
   void bind_length(const Parameter& parameter, size_t length);

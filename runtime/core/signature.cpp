@@ -46,13 +46,6 @@ Json describe_parameter(const Signature& signature, const Parameter& parameter) 
 
 }  // namespace
 
-std::optional<size_t> Signature::find_input(std::string_view input_name) const {
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index].name == input_name) return index;
-  }
-  return std::nullopt;
-}
-
 bool Signature::declares(std::string_view any_name) const {
   return find_input(any_name) || std::ranges::count(outputs, any_name, &Parameter::name) > 0 ||
          std::ranges::count(size_names, any_name) > 0 || std::ranges::count(dtype_names, any_name) > 0;

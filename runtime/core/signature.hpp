@@ -92,7 +92,13 @@ struct Signature {
   Signature() = default;
   Signature(const std::convertible_to<std::string_view> auto& text) : Signature(parse_signature(text)) {}
 
-  [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const;
+  // Inline, so that a literal name is compared without a call. Every operator looks up several in each of its calls.
+  [[nodiscard]] std::optional<size_t> find_input(std::string_view input_name) const {
+    for (const Parameter& input : inputs) {
+      if (input.name == input_name) return &input - inputs.data();
+    }
+    return std::nullopt;
+  }
 
   // Whether an argument, size or dtype variable has this name.
   [[nodiscard]] bool declares(std::string_view any_name) const;

@@ -12,19 +12,13 @@ std::string to_text(Device device) { return device.is_cuda ? concat("cuda:", dev
 
 std::string shape_text(std::span<const int64_t> shape) { return concat("[", join(shape, ", "), "]"); }
 
-int64_t Tensor::elements() const {
-  int64_t count = 1;
-  for (const int64_t size : shape()) count *= size;
-  return count;
-}
-
 bool Tensor::has_possible_size() const {
   constexpr int64_t kLargestBytes = int64_t{1} << 42;
   int64_t product = info(dtype).bytes;
   for (const int64_t size : shape()) {
     if (size < 0 || __builtin_mul_overflow(product, std::max<int64_t>(size, 1), &product)) return false;
   }
-  return bytes() <= kLargestBytes;
+  return product <= kLargestBytes || elements() == 0;
 }
 
 void Tensor::lay_out(Layout layout) {

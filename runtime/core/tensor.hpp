@@ -35,7 +35,11 @@ struct Tensor {
   std::array<int64_t, kMaxRank> strides{};
 
   [[nodiscard]] std::span<const int64_t> shape() const { return {sizes.data(), static_cast<size_t>(rank)}; }
-  [[nodiscard]] int64_t elements() const;
+  [[nodiscard]] int64_t elements() const {
+    int64_t count = 1;
+    for (const int64_t size : shape()) count *= size;
+    return count;
+  }
   [[nodiscard]] int64_t bytes() const { return elements() * info(dtype).bytes; }
 
   // Of [N, C, H, W]: the pixels, points or bins, whatever the number of channels.
@@ -47,6 +51,9 @@ struct Tensor {
   // Gives the tensor the strides of a dense layout.
   void lay_out(Layout layout);
   [[nodiscard]] bool is_dense(Layout layout) const;
+
+  // Whether the first element could start the widest access.
+  [[nodiscard]] bool is_aligned() const { return reinterpret_cast<uintptr_t>(data) % kVectorBytes == 0; }
 
   // The most elements, up to `limit`, that one aligned access can take anywhere along `dimension`;
   // 0 if neighbours along it are not adjacent in memory.

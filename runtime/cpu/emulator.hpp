@@ -20,7 +20,7 @@ class EmulatorBackend final : public HostBackend {
  public:
   // A tiny GPU, so that small tests reach the kernels for large problems.
   [[nodiscard]] int processors() const override { return 3; }
-  [[nodiscard]] int64_t cache_bytes() const override { return 65536; }
+  [[nodiscard]] GpuSize gpu_size() const override { return {processors(), 65536, 65536}; }
   bool offers(const Variant& /*variant*/) override { return true; }
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
   std::span<const uint32_t> parameters_of(const Variant& variant) override { return load(variant).parameters; }

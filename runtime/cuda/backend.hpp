@@ -14,7 +14,9 @@ class GpuBackend final : public Backend {
   GpuBackend& operator=(const GpuBackend&) = delete;
 
   [[nodiscard]] int processors() const override { return gpu_.multiprocessors; }
-  [[nodiscard]] int64_t cache_bytes() const override { return gpu_.cache_bytes; }
+  [[nodiscard]] GpuSize gpu_size() const override {
+    return {gpu_.multiprocessors, gpu_.cache_bytes, gpu_.shared_bytes};
+  }
   bool offers(const Variant& variant) override;
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
   std::span<const uint32_t> parameters_of(const Variant& variant) override { return load(variant).parameters; }

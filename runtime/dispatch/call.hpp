@@ -28,12 +28,6 @@ class Host {
   virtual bool multiply(const Tensor& a, const Tensor& b, const Tensor& product, bool accumulate) = 0;
 };
 
-// What a choice of kernels may know about the GPU.
-struct GpuSize {
-  int sms;
-  int64_t cache_bytes;
-};
-
 struct Options {
   bool deterministic = false;
   bool generic_only = false;

@@ -46,11 +46,12 @@ struct OneLaunch {
   void launch(const Call& call, const auto& /*problem*/) const { kernel(call, params); }
 };
 
-// The position of the first candidate, from `first` on, that serves and pays.
+// The position of the first candidate, from `first` on, that serves and pays. `pays` is the quicker question, so it
+// comes first, and must have an answer for any problem.
 template <class Problem>
 size_t choose(std::span<const Candidate<Problem>> candidates, size_t first, const Problem& problem, GpuSize gpu) {
   const auto is_chosen = [&](const Candidate<Problem>& each) {
-    return each.can_serve(problem) && (each.pays == nullptr || each.pays(problem, gpu));
+    return (each.pays == nullptr || each.pays(problem, gpu)) && each.can_serve(problem);
   };
   while (!is_chosen(candidates[first])) ++first;
   return first;
@@ -74,7 +75,7 @@ template <class Problem, size_t kCount>
 void run_best(const Call& call, std::string_view topic, const Candidate<Problem> (&candidates)[kCount],
               const Problem& problem) {
   const bool is_tuned = !call.backend.is_cpu() && !call.options.generic_only;
-  const GpuSize gpu = is_tuned ? GpuSize{call.backend.processors(), call.backend.cache_bytes()} : GpuSize{};
+  const GpuSize gpu = is_tuned ? call.backend.gpu_size() : GpuSize{};
   size_t index = is_tuned ? choose<Problem>(candidates, 0, problem, gpu) : kCount - 1;
   std::vector<std::string_view> serving;
   for (size_t other = 0; is_tuned && call.options.notes_choices && other < kCount; ++other) {

@@ -136,6 +136,7 @@ struct Table {
 }  // namespace
 
 std::span<const jitops_rule> rules_of(const Operator& op) {
+  if (op.derivative.empty()) return {};  // as for users' operators, which need not wait for the table
   static const Table& table = *new Table;
   const auto found = table.rules.find(&op);
   return found == table.rules.end() ? std::span<const jitops_rule>() : found->second;

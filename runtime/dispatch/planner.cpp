@@ -11,7 +11,7 @@ namespace {
 class DryRun final : public Backend, public Host {
  public:
   [[nodiscard]] int processors() const override { return size.sms; }
-  [[nodiscard]] int64_t cache_bytes() const override { return size.cache_bytes; }
+  [[nodiscard]] GpuSize gpu_size() const override { return size; }
   bool offers(const Variant& /*variant*/) override { return true; }
   void launch_with(const Variant& variant, const Grid& /*grid*/, const void* const* /*arguments*/) override {
     if (std::ranges::find(variants, variant) == variants.end()) variants.push_back(variant);
@@ -51,7 +51,9 @@ std::vector<Variant> plan(const Operator& op, SampleCall call) {
   if (!call.tuned) return std::move(dry_run.variants);
   // Some choices depend on the GPU's size, and any real one lies within these corners.
   for (const int sms : {1, 1024}) {
-    for (const int64_t cache_bytes : {0, 1 << 30}) rehearse(false, {sms, cache_bytes});
+    for (const int64_t cache_bytes : {0, 1 << 30}) {
+      for (const int64_t shared_kib : {48, 99, 227}) rehearse(false, {sms, cache_bytes, shared_kib << 10});
+    }
   }
   return std::move(dry_run.variants);
 }

@@ -25,6 +25,13 @@ struct Grid {
   [[nodiscard]] bool is_empty() const { return blocks == 0 || blocks_y == 0 || blocks_z == 0; }
 };
 
+// What a choice of kernels may know about the GPU.
+struct GpuSize {
+  int sms;
+  int64_t cache_bytes;   // of L2
+  int64_t shared_bytes;  // the most that a block may ask for
+};
+
 // Runs items [first, last) of a generic kernel that was compiled into the library.
 using HostLoop = void (*)(const void* params, int64_t first, int64_t last);
 
@@ -47,11 +54,10 @@ class Backend {
   // The CPU runs loops alone: it has no blocks, and tensors can be read directly.
   [[nodiscard]] virtual bool is_cpu() const { return false; }
 
-  // How many blocks, or on the CPU threads, it takes to occupy every processor once.
+  // A GPU's SMs, or the CPU's threads.
   [[nodiscard]] virtual int processors() const = 0;
 
-  // Of the GPU's L2 cache.
-  [[nodiscard]] virtual int64_t cache_bytes() const { return 0; }
+  [[nodiscard]] virtual GpuSize gpu_size() const { return {}; }
 
   // Loads a tuned variant. If this returns false, the operator must use its generic kernel.
   virtual bool offers(const Variant& variant) = 0;

@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -43,6 +44,25 @@ without_generic = pytest.mark.parametrize(
     [pytest.param(each, id=each.name, marks=each.marks) for each in BACKENDS if not each.flags & _native.GENERIC_ONLY],
     indirect=True,
 )
+
+
+# For one particular tuned kernel.
+tuned_only = pytest.mark.parametrize(
+    "backend",
+    [pytest.param(each, id=each.name, marks=each.marks) for each in BACKENDS if each.name in ("emulator", "gpu")],
+    indirect=True,
+)
+
+
+@contextmanager
+def running(candidate):
+    """Uses the candidate "TOPIC: NAME" even where another would be faster, and checks that it ran."""
+    _native.watch_choices(candidate)
+    try:
+        yield
+    finally:
+        chosen = [f"{each['topic']}: {each['chosen']}" for each in _native.watch_choices(None)]
+    assert candidate in chosen
 
 
 def relaid(tensor, layout):

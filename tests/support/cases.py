@@ -4,11 +4,13 @@ cases(given)      ordinary small calls, as {name: Case}; a name starts with the 
 exercise(device)  runs each of the family's kernels on awkward inputs, for a memory checker to watch
 """
 
+import contextlib
 import importlib
 
 import torch
 from torch.utils import _pytree
 
+from jitops import _native
 from support.machine import ROOT
 
 NAN = float("nan")
@@ -74,6 +76,16 @@ def awkward_leaf(device, *shape, dtype=torch.float32, wild=False):
 
 def may_add_atomically(device):
     return device == "cpu" or not torch.are_deterministic_algorithms_enabled()
+
+
+@contextlib.contextmanager
+def preferring(candidate):
+    """Uses the candidate "TOPIC: NAME" wherever it serves, even where another would be faster."""
+    _native.watch_choices(candidate)
+    try:
+        yield
+    finally:
+        _native.watch_choices(None)
 
 
 def families():

@@ -80,7 +80,11 @@ struct Points<attention> {
   template <class Sum, class Real, class Index>
   [[nodiscard]] Sample<Sum, Index> locate(const Site<Index>& /*site*/, Index number,
                                           const Point<Sum, Real>& point) const {
-    const Plane<Index> plane = plane_of(number);
+    return locate_on(plane_of(number), point);
+  }
+
+  template <class Sum, class Real, class Index>
+  [[nodiscard]] Sample<Sum, Index> locate_on(const Plane<Index>& plane, const Point<Sum, Real>& point) const {
     return Sample<Sum, Index>::at(plane, lowest, (point.y * static_cast<Real>(plane.height)) - Real{0.5},
                                   (point.x * static_cast<Real>(plane.width)) - Real{0.5}, point.scale);
   }

@@ -92,4 +92,19 @@ struct SmallConvolution {
   Extent head_channels;
 };
 
+// For implicit_product.cuh.
+struct ImplicitConvolution {
+  const float* bundles;  // the input, as [bundle, image, pixel, channel]
+  const float* bank;     // the weight, as [channel, tap, filter]
+  AnyFloatView<1> bias;  // null if there is none
+  View<4> output;
+  Points<convolution> points;
+  int bundle_count;
+  int bundle_stride;
+  Divisor bundles_per_head;
+  Divisor tiles_across;
+  Divisor tiles_down;
+  bool stores_quads;  // the output's rows divide into aligned runs of four
+};
+
 }  // namespace jitops::kernels::deformable

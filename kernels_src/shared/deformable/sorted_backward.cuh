@@ -12,25 +12,6 @@
 
 namespace jitops::kernels::deformable {
 
-// The team's total of terms[lane % kCount]. Each of the first stages halves what a lane still carries.
-template <int kLanes, int kCount>
-float team_total(float (&terms)[kCount]) {
-  static_assert(kCount <= kLanes);
-#pragma unroll
-  for (int bit = 1; bit < kCount; bit *= 2) {
-    const bool is_high = (threadIdx.x & bit) != 0;
-#pragma unroll
-    for (int index = 0; index < kCount; index += 2 * bit) {
-      const float low = terms[index];
-      const float high = terms[index + bit];
-      terms[index] = (is_high ? high : low) + __shfl_xor_sync(kAllLanes, is_high ? low : high, bit);
-    }
-  }
-#pragma unroll
-  for (int bit = kCount; bit < kLanes; bit *= 2) terms[0] += __shfl_xor_sync(kAllLanes, terms[0], bit);
-  return terms[0];
-}
-
 // A thread locates kOwn samples. A lane takes kWidth channels at a time: four, or one. kStride is that of pixels, or 0
 // if it is not a constant.
 template <int kKind, class T, int kChannels, int kStride, int kWidth, int kLanes, int kOwn, bool kWantsMap,
@@ -100,13 +81,6 @@ struct SortedBackward {
       for (int index = 0; index < kWidth; ++index) foothold.sum[index] = moves ? 0 : foothold.sum[index];
       foothold.key = key;
     }
-
-    [[nodiscard]] float dot(const Values& grad, const Values& pixel) const {
-      float sum = grad[0] * pixel[0];
-#pragma unroll
-      for (int index = 1; index < kWidth; ++index) sum = multiply_add(grad[index], pixel[index], sum);
-      return is_spare ? 0 : sum;
-    }
   };
 
   // Takes the team's stretch of the list once, for the channels from `first_channel`.
@@ -138,7 +112,8 @@ struct SortedBackward {
 #pragma unroll
         for (int parity = 0; parity < kParities; ++parity) {
           add_scaled(footholds[parity].sum, shares[index].weights[parity], grad);
-          terms[(kParities * index) + parity] = lane.dot(grad, unpack<T, kWidth>(footholds[parity].pixel));
+          terms[(kParities * index) + parity] =
+              lane.is_spare ? 0 : dot(grad, unpack<T, kWidth>(footholds[parity].pixel));
         }
       }
       if constexpr (kWantsPoints) {

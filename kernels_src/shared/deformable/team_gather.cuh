@@ -9,29 +9,10 @@
 #include "common/warp.cuh"
 #include "shared/deformable/attention.cuh"
 #include "shared/deformable/convolution.cuh"
+#include "shared/deformable/corner_offsets.cuh"
 #include "shared/deformable/launch_shapes.cuh"
 
 namespace jitops::kernels::deformable {
-
-// Where a sample's corners are.
-struct alignas(8) Footprint {
-  uint32 first;  // the offset of corner 0, wrapped around if that is outside the map
-  uint32 shape;  // the map's width, above a bit for each corner that is inside
-
-  // An invalid plane has the first pixel for a corner, which carries NaN to the output.
-  static Footprint of(const Sample<float, int>& sample, uint32 stride) {
-    uint32 shape = static_cast<uint32>(sample.plane.width) << kCorners;
-#pragma unroll
-    for (int corner = 0; corner < kCorners; ++corner) shape |= sample.has(corner) ? 1U << corner : 0;
-    return sample.plane.is_valid() ? Footprint{static_cast<uint32>(sample.pixel(0)) * stride, shape} : Footprint{0, 1};
-  }
-
-  [[nodiscard]] bool has(int corner) const { return (shape & (1U << corner)) != 0; }
-
-  [[nodiscard]] int offset(int corner, uint32 stride) const {
-    return static_cast<int>(first + (corner / 2 * (shape >> kCorners) * stride) + (corner % 2 * stride));
-  }
-};
 
 // A lane takes kWidth channels kSteps times, and neighbouring teams take kHeads heads of one place. kStride is that of
 // pixels, or 0 if it is not a constant.
@@ -49,7 +30,7 @@ struct TeamGather {
 
   // Gaps put the teams of a warp on different banks.
   static constexpr uint32 spaced(uint32 thread) { return thread + (thread / 8); }
-  static constexpr int kSharedBytes = spaced(kThreads) * (sizeof(Footprint) + sizeof(Weights));
+  static constexpr int kSharedBytes = spaced(kThreads) * (sizeof(CornerOffsets) + sizeof(Weights));
 
   struct Team {
     const Params& params;
@@ -87,12 +68,12 @@ struct TeamGather {
     [[nodiscard]] uint32 stride() const { return kStride != 0 ? kStride : static_cast<uint32>(params.map.stride[1]); }
 
     // A constant stride goes into the load instruction.
-    [[nodiscard]] const T* pixel(Footprint footprint, int corner) const {
+    [[nodiscard]] const T* pixel(CornerOffsets corners, int corner) const {
       const int right = kStride != 0 ? corner % 2 : 0;
-      return pixels + footprint.offset(corner - right, stride()) + (int64{right} * kStride);
+      return pixels + corners.offset(corner - right, stride()) + (int64{right} * kStride);
     }
 
-    void add(Footprint footprint, Weights weights) {
+    void add(CornerOffsets corners, Weights weights) {
 #pragma unroll
       for (int step = 0; step < kSteps; ++step) {
         if (!has(step)) continue;
@@ -100,8 +81,8 @@ struct TeamGather {
         Packed<T, kWidth> loaded[kCorners]{};
 #pragma unroll
         for (int corner = 0; corner < kCorners; ++corner) {
-          if (footprint.has(corner))
-            loaded[corner] = load_packed<kWidth>(pixel(footprint, corner) + (step * kLanes * kWidth));
+          if (corners.has(corner))
+            loaded[corner] = load_packed<kWidth>(pixel(corners, corner) + (step * kLanes * kWidth));
         }
 #pragma unroll
         for (int corner = 0; corner < kCorners; ++corner) {
@@ -125,7 +106,7 @@ struct TeamGather {
   }
 
   static void run(const Params& params) {
-    __shared__ Footprint footprints[spaced(kThreads)];
+    __shared__ CornerOffsets offsets[spaced(kThreads)];
     __shared__ Weights weights[spaced(kThreads)];
     Team team(params);
     const auto lane = static_cast<int>(threadIdx.x % kLanes);
@@ -136,13 +117,12 @@ struct TeamGather {
       const auto sample =
           params.points.locate(team.site, number, params.points.template read<float, float>(team.site, number));
       __syncwarp();
-      footprints[leader + lane] = Footprint::of(sample, team.stride());
-      weights[leader + lane] = {sample.plane.is_valid() ? sample.weight_inside(0) : quiet_nan<float>(),
-                                sample.weight_inside(1), sample.weight_inside(2), sample.weight_inside(3)};
+      offsets[leader + lane] = CornerOffsets::or_first_pixel(sample, team.stride());
+      weights[leader + lane] = corner_weights(sample);
       __syncwarp();
 #pragma unroll kUnrolledTurns
       for (int turn = 0; turn < round_length(first); ++turn) {
-        team.add(footprints[leader + turn], weights[leader + turn]);
+        team.add(offsets[leader + turn], weights[leader + turn]);
         if constexpr (!Points<kKind>::kSummed) team.flush(first + turn);
       }
     }

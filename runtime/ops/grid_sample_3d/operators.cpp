@@ -60,12 +60,12 @@ void run_generic_backward(const Call& call, const Problem& problem) {
   const int64_t points = voxels_per_image(problem.sampled);
   if (problem.grad_grid != nullptr) run_generic<GridGradient>(call, generic_grid_gradient, problem, params, points);
   if (problem.grad_input == nullptr) return;
-  add_up(call, problem, [&](const kernels::View<5>& sums) {
-    params.volume = sums;
-    params.ordered = call.backend.is_cpu();
-    run_generic<InputGradient>(call, generic_input_gradient, problem, params,
-                               ceil_div(problem.channels(), kChannelGroup) * (params.ordered ? 1 : points));
-  });
+  const GradientSums sums(call, *problem.grad_input);
+  params.volume = view_of<5>(sums.tensor());
+  params.ordered = call.backend.is_cpu();
+  run_generic<InputGradient>(call, generic_input_gradient, problem, params,
+                             ceil_div(problem.channels(), kChannelGroup) * (params.ordered ? 1 : points));
+  sums.finish(call);
 }
 
 Problem problem_of(const Arguments& arguments, const Tensor& volume, const Tensor& sampled) {
@@ -94,7 +94,6 @@ void run_backward(const Call& call) {
   if (wants_input) {
     call.refuse_if_deterministic("the input's gradient");
     problem.grad_input = call.outputs.data();
-    if (!call.outputs[0].is_dense(Layout::contiguous)) fail(ErrorKind::value, "grad_input must be contiguous");
   }
   const Candidate<Problem> candidates[]{
       gather_backward, scatter_backward, {.name = "generic", .attempt = fallback<run_generic_backward>}};

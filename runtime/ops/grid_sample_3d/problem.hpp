@@ -24,25 +24,6 @@ inline int64_t voxels_per_image(const Tensor& volumes) {
   return volumes.sizes[2] * volumes.sizes[3] * volumes.sizes[4];
 }
 
-// With each volume's slices stacked into one image, for the helpers that take four dimensions.
-inline Tensor stacked(Tensor volumes) {
-  volumes.rank = 4;
-  volumes.strides = {volumes.strides[0], volumes.strides[1], volumes.strides[volumes.sizes[3] == 1 ? 2 : 3],
-                     volumes.strides[4]};
-  volumes.sizes = {volumes.sizes[0], volumes.sizes[1], volumes.sizes[2] * volumes.sizes[3], volumes.sizes[4]};
-  return volumes;
-}
-
-// Calls add(sums), which start at zero, and rounds them into the input's gradient.
-template <class Add>
-void add_up(const Call& call, const Problem& problem, const Add& add) {
-  const GradientSums sums(call, stacked(*problem.grad_input));
-  kernels::View<5> view = view_of<5>(*problem.grad_input);
-  view.data = sums.tensor().data;
-  add(view);
-  sums.finish(call);
-}
-
 // The tuned kernels, in tiled.cpp.
 extern const Candidate<Problem> tiled_forward, gather_backward, scatter_backward;
 

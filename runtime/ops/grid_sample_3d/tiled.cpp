@@ -12,10 +12,11 @@ namespace {
 using kernels::kQuad;
 
 struct ForwardConfig {
-  Constant values, coordinates, taps, reflects, points, paired, chunk, reads;
+  Constant values, coordinates, taps, reflects, points, chunk, one_chunk, reads;
 };
 struct BackwardConfig {
-  Constant values, coordinates, taps, reflects, points, paired, chunk, reads, wants_input, wants_grid, after_gather;
+  Constant values, coordinates, taps, reflects, points, paired, chunk, one_chunk, reads, wants_input, wants_grid,
+      after_gather;
 };
 struct ListConfig {
   Constant coordinates, reflects;
@@ -93,10 +94,10 @@ struct OnePass : Pass {
   void launch(const Call& call, const Problem& problem) const {
     TiledParams params = params_of(problem);
     if (problem.grad_input == nullptr) return run(call, params);
-    add_up(call, problem, [&](const kernels::View<5>& sums) {
-      params.sums = sums;
-      run(call, params);
-    });
+    const GradientSums sums(call, *problem.grad_input);
+    params.sums = view_of<5>(sums.tensor());
+    run(call, params);
+    sums.finish(call);
   }
 };
 
@@ -118,19 +119,15 @@ Reads planar_reads(const Problem& problem) { return problem.volume.strides[4] ==
 
 OnePass plan_forward(const Problem& problem, GpuSize /*gpu*/) {
   const bool reads_channels = problem.volume.has_vectors(1, kQuad);
-  // Pairs work out each stencil twice, which only several channels repay.
-  const bool paired = !reads_channels && is_trilinear(problem) && problem.channels() >= kQuad;
-  const Division division{.slab_channels = 32,
-                          .points = reads_channels ? 1 : 2,
-                          .paired = paired,
-                          .chunk = chunk_of(problem, reads_channels || paired ? kQuad : 1)};
+  const int chunk = chunk_of(problem, kQuad);
+  const Division division{.slab_channels = 32, .points = chunk == kQuad ? 1 : 2, .chunk = chunk};
   const ForwardConfig config{.values = problem.sampled.dtype,
                              .coordinates = problem.grid.dtype,
                              .taps = taps_of(problem.rules.mode),
                              .reflects = reflects(problem),
                              .points = division.points,
-                             .paired = paired,
-                             .chunk = division.chunk,
+                             .chunk = chunk,
+                             .one_chunk = chunk == problem.channels(),
                              .reads = reads_channels ? read_channels : planar_reads(problem)};
   return {Pass::of(forward, config, division, problem.sampled)};
 }
@@ -142,7 +139,7 @@ Pass plan_backward(const Problem& problem, bool after_gather) {
   const Division division{.slab_channels = problem.channels(),
                           .points = paired ? 2 : 1,
                           .paired = paired,
-                          .chunk = chunk_of(problem, after_gather ? 1 : 2)};
+                          .chunk = paired ? 1 : chunk_of(problem, after_gather ? kQuad : 2)};
   const BackwardConfig config{.values = problem.sampled.dtype,
                               .coordinates = problem.grid.dtype,
                               .taps = taps_of(problem.rules.mode),
@@ -150,6 +147,7 @@ Pass plan_backward(const Problem& problem, bool after_gather) {
                               .points = division.points,
                               .paired = paired,
                               .chunk = division.chunk,
+                              .one_chunk = division.chunk == problem.channels(),
                               .reads = planar_reads(problem),
                               .wants_input = wants_input,
                               .wants_grid = problem.grad_grid != nullptr,
@@ -163,6 +161,14 @@ int64_t points_of(const Problem& problem) { return problem.sampled.sizes[0] * vo
 
 int64_t cells_of(const Tensor& volumes) {
   return volumes.sizes[0] * (volumes.sizes[2] + 1) * (volumes.sizes[3] + 1) * (volumes.sizes[4] + 1);
+}
+
+// With each contiguous volume's slices stacked into one image.
+Tensor stacked(Tensor volumes) {
+  volumes.rank = 4;
+  volumes.sizes = {volumes.sizes[0], volumes.sizes[1], volumes.sizes[2] * volumes.sizes[3], volumes.sizes[4]};
+  volumes.lay_out(Layout::contiguous);
+  return volumes;
 }
 
 bool suits_gather(const Problem& problem) {
@@ -209,14 +215,14 @@ struct GatherPlan {
     TiledParams params = params_of(problem);
     params.lists = make_lists(call, problem);
     listing.run(call, params);
-    add_up(call, problem, [&](const kernels::View<5>& sums) {
-      params.sums = sums;
-      // The gather uses only the stride between images, which the copy shares.
-      TiledParams with_copy = params;
-      with_copy.sampled.data = copy.make(call).data;
-      gathering.run(call, with_copy);
-      finishing.run(call, params);
-    });
+    const GradientSums sums(call, *problem.grad_input, GradientSums::Start::unset);
+    params.sums = view_of<5>(sums.tensor());
+    // The gather uses only the stride between images, which the copy shares.
+    TiledParams with_copy = params;
+    with_copy.sampled.data = copy.make(call).data;
+    gathering.run(call, with_copy);
+    finishing.run(call, params);
+    sums.finish(call);
   }
 };
 

@@ -75,13 +75,6 @@ void run_forward(const Call& call) {
   run_best(call, "knn", kCandidates, {params, points.dtype});
 }
 
-// GradientSums takes four dimensions.
-Tensor with_fourth_dimension(Tensor tensor) {
-  tensor.rank = 4;
-  tensor.sizes[3] = tensor.strides[3] = 1;
-  return tensor;
-}
-
 void run_backward(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Tensor& queries = arguments.tensor("queries");
@@ -95,7 +88,7 @@ void run_backward(const Call& call) {
   std::optional<GradientSums> sums;
   if (arguments.flag("want_grad_points")) {
     call.refuse_if_deterministic("the points' gradient");
-    params.point_sums = view_of<3>(sums.emplace(call, with_fourth_dimension(call.outputs[1])).tensor());
+    params.point_sums = view_of<3>(sums.emplace(call, call.outputs[1]).tensor());
   }
   with_float_type(queries.dtype, [&]<class T>() {
     run_loop<Backward<T>>(call, backward(queries.dtype), params,

@@ -16,15 +16,13 @@ struct GatherConfig {
 
 constinit Kernel atomic_backward{"roi_align/generic.cuh", "roi_align::AtomicBackward"};
 constinit Kernel ordered_backward{"roi_align/generic.cuh", "roi_align::OrderedBackward"};
-constinit TunedKernel<TeamParams> team_backward{"roi_align/teams.cuh", "roi_align::TeamBackward"};
+constinit TeamKernel team_backward{"roi_align/teams.cuh", "roi_align::TeamBackward"};
 constinit TunedKernel<kernels::LoopParams<GatherParams>> find_footprints{"roi_align/footprints.cuh",
                                                                          "roi_align::FindFootprints"};
 constinit TunedKernel<GatherParams, GatherConfig> gather_backward{"roi_align/backward_gather.cuh",
                                                                   "roi_align::GatherBackward"};
 
-bool is_readable_as_vectors(const Tensor& grad) {
-  return grad.is_dense(Layout::channels_last) && reinterpret_cast<uintptr_t>(grad.data) % kVectorBytes == 0;
-}
+bool is_readable_as_vectors(const Tensor& grad) { return grad.is_dense(Layout::channels_last) && grad.is_aligned(); }
 
 bool suits_gather(const RoiAlign& problem) {
   return suits_tuned_kernels(problem) && ChannelsLastCopy::serves(problem.pooled);
@@ -111,7 +109,9 @@ void add_up(const Call& call, const RoiAlign& problem, Params params, const Add&
   for (const GradientSums& level : sums) level.finish(call);
 }
 
-bool suits_scatter(const RoiAlign& problem) { return !problem.ordered && suits_teams(problem); }
+bool suits_scatter(const RoiAlign& problem) {
+  return !problem.ordered && has_few_bins(problem) && suits_teams(problem);
+}
 
 struct ScatterPlan : Teams {
   void launch(const Call& call, const RoiAlign& problem) const {

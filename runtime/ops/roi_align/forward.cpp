@@ -19,7 +19,7 @@ constinit TunedKernel<ForwardParams, PlanarConfig> planar_forward{"roi_align/for
                                                                   "roi_align::PlanarForward"};
 constinit TunedKernel<ForwardParams, ChannelsLastConfig> channels_last_forward{"roi_align/forward_channels_last.cuh",
                                                                                "roi_align::ChannelsLastForward"};
-constinit TunedKernel<TeamParams> team_forward{"roi_align/teams.cuh", "roi_align::TeamForward"};
+constinit TeamKernel team_forward{"roi_align/teams.cuh", "roi_align::TeamForward"};
 
 // Two rows of a bin are in flight at once; more would cost the registers of resident blocks.
 constexpr int kRowsInFlight = 2;

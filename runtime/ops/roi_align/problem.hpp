@@ -68,18 +68,21 @@ inline GenericParams generic_params(const RoiAlign& problem) {
   return params;
 }
 
-// Tuned kernels give each bin of an axis a lane, index within an image in 32 bits, and count on a
-// float resolving a fraction of a pixel.
-inline bool suits_tuned_kernels(const RoiAlign& problem) {
+// Tuned kernels index within an image in 32 bits, and count on a float resolving a fraction of a pixel.
+inline bool is_small_average(const RoiAlign& problem) {
   constexpr int64_t kLargestSize = 1 << 20;
   const auto is_small = [](const Tensor& tensor) {
     return fits_in_32_bits(tensor, kWithinSlices) &&
            std::max({tensor.sizes[1], tensor.sizes[2], tensor.sizes[3]}) <= kLargestSize;
   };
-  return !problem.takes_max() && problem.pooled.elements() > 0 &&
-         std::max(problem.rows, problem.columns) <= kWarpSize && is_small(problem.pooled) &&
+  return !problem.takes_max() && problem.pooled.elements() > 0 && is_small(problem.pooled) &&
          std::ranges::all_of(problem.maps, is_small);
 }
+
+// All but the teams also give each bin of an axis a lane.
+inline bool has_few_bins(const RoiAlign& problem) { return std::max(problem.rows, problem.columns) <= kWarpSize; }
+
+inline bool suits_tuned_kernels(const RoiAlign& problem) { return has_few_bins(problem) && is_small_average(problem); }
 
 inline bool overlaps_heavily(const RoiAlign& problem) {
   return problem.maps.size() == 1 && problem.pooled.elements() >= 4 * problem.maps[0].elements();
@@ -91,20 +94,26 @@ inline int common_vector_width(std::span<const Tensor> maps, int dimension, int 
 }
 
 // For the kernels of teams.cuh.
+struct TeamConfig {
+  Constant values, coordinates, channels;
+};
+using TeamKernel = TunedKernel<TeamParams, TeamConfig>;
 using Teams = OneLaunch<TeamParams>;
 
 inline bool suits_teams(const RoiAlign& problem) {
-  return suits_tuned_kernels(problem) &&
+  return is_small_average(problem) &&
          fits_in_32_bits(problem.pooled.places() * ceil_div(problem.channels, kTeamChannels));
 }
 
-inline Teams plan_teams(TunedKernel<TeamParams>& kernel, const RoiAlign& problem, int64_t most_blocks = kMaxBlocks) {
+inline Teams plan_teams(TeamKernel& kernel, const RoiAlign& problem, int64_t most_blocks = kMaxBlocks) {
   const int64_t groups = ceil_div(problem.channels, kTeamChannels);
   const int down_bits = problem.sampling_ratio == 1 ? 0 : 1;
-  const int across_bits = problem.sampling_ratio <= 0 ? 2 : down_bits;
+  const int across_bits = problem.sampling_ratio <= 0 && has_few_bins(problem) ? 2 : down_bits;
   const int64_t blocks = ceil_div(problem.pooled.places() * groups, kTeamBlockThreads >> (down_bits + across_bits));
-  return {kernel.with({problem.precision.values, problem.precision.coordinates},
-                      {std::min(blocks, most_blocks), kTeamBlockThreads}),
+  const TeamConfig config{.values = problem.precision.values,
+                          .coordinates = problem.precision.coordinates,
+                          .channels = problem.channels == 1 ? 1 : kTeamChannels};
+  return {kernel.with(config, {std::min(blocks, most_blocks), kTeamBlockThreads}),
           {pooling_of(problem), nullptr, down_bits, across_bits, Divisor::of(problem.columns),
            Divisor::of(problem.rows), Divisor::of(groups)}};
 }

@@ -29,7 +29,7 @@ template <int kKind>
 constinit TunedKernel<Sampling<kKind>, SortedConfig> sorted_backward{"shared/deformable/sorted_backward.cuh",
                                                                      "deformable::SortedBackward"};
 
-// Beyond this many pixels, a Footprint has no room for a map's width, nor a PixelPair for an index.
+// Beyond this many pixels, CornerOffsets has no room for a map's width, nor a PixelPair for an index.
 constexpr int64_t kMostPixels = int64_t{1} << (32 - kCorners);
 
 // From this many in an image, blocks are so plentiful that what each costs matters more than how evenly they spread.
@@ -73,7 +73,7 @@ struct Problem {
 };
 
 template <int kKind>
-bool suits_tuned(const Problem<kKind>& problem) {
+bool suits_tuned_kernels(const Problem<kKind>& problem) {
   const Sampling<kKind>& params = problem.params;
   const Points<kKind>& points = params.points;
   if (params.direction.data != nullptr) return false;
@@ -199,9 +199,19 @@ void run_generic_backward(const Call& call, const Problem<kKind>& problem) {
 }  // namespace
 
 template <int kKind>
+Sampling<kKind> DeformableSampler<kKind>::params(const Tensor& map) const {
+  return params_of(*this, map);
+}
+
+template <int kKind>
+bool DeformableSampler<kKind>::suits_tuned(const Tensor* map, const Tensor* sums) const {
+  return suits_tuned_kernels<kKind>({*this, map, sums});
+}
+
+template <int kKind>
 void DeformableSampler<kKind>::gather(const Tensor& map) const {
   static constexpr Candidate<Problem<kKind>> kCandidates[]{
-      {.name = "teams", .serves = suits_tuned, .attempt = planned_by<plan_teams<kKind>>},
+      {.name = "teams", .serves = suits_tuned_kernels, .attempt = planned_by<plan_teams<kKind>>},
       {.name = "generic", .attempt = fallback<run_generic_gather<kKind>>},
   };
   run_best(call, "deformable sampling", kCandidates, {*this, &map, nullptr});
@@ -210,7 +220,7 @@ void DeformableSampler<kKind>::gather(const Tensor& map) const {
 template <int kKind>
 void DeformableSampler<kKind>::differentiate(const Tensor* map, const Tensor* sums) const {
   static constexpr Candidate<Problem<kKind>> kCandidates[]{
-      {.name = "sorted", .serves = suits_tuned, .attempt = planned_by<plan_sorted<kKind>>},
+      {.name = "sorted", .serves = suits_tuned_kernels, .attempt = planned_by<plan_sorted<kKind>>},
       {.name = "generic", .attempt = fallback<run_generic_backward<kKind>>},
   };
   if (map != nullptr || sums != nullptr)

@@ -30,6 +30,10 @@ struct DeformableSampler {
   int64_t nearby;                        // how many that follow each other lie on the same map
   kernels::AnyFloatView<4> direction{};  // see DirectedSample
 
+  // For a family's own tuned kernels, which index as the shared ones do.
+  [[nodiscard]] kernels::deformable::Sampling<kKind> params(const Tensor& map) const;
+  [[nodiscard]] bool suits_tuned(const Tensor* map, const Tensor* sums) const;
+
   // Fills the vectors.
   void gather(const Tensor& map) const;
 

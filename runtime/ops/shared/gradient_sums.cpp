@@ -8,8 +8,9 @@ namespace {
 constinit Kernel round_sums{"shared/round_sums.cuh", "RoundSums"};
 
 Tensor with_channels_innermost(Tensor tensor) {
-  std::rotate(tensor.sizes.begin() + 1, tensor.sizes.begin() + 2, tensor.sizes.begin() + 4);
-  std::rotate(tensor.strides.begin() + 1, tensor.strides.begin() + 2, tensor.strides.begin() + 4);
+  for (auto* numbers : {&tensor.sizes, &tensor.strides}) {
+    std::rotate(numbers->begin() + 1, numbers->begin() + 2, numbers->begin() + tensor.rank);
+  }
   return tensor;
 }
 
@@ -26,9 +27,10 @@ Tensor GradientSums::describe(const Tensor& gradient) {
   return sums;
 }
 
-GradientSums::GradientSums(const Call& call, const Tensor& gradient) : gradient_(gradient), sums_(describe(gradient)) {
+GradientSums::GradientSums(const Call& call, const Tensor& gradient, Start start)
+    : gradient_(gradient), sums_(describe(gradient)) {
   if (sums_.data != gradient.data) sums_.data = call.workspaces(sums_.bytes())[0];
-  call.backend.zero(sums_.data, sums_.bytes());
+  if (start == Start::at_zero) call.backend.zero(sums_.data, sums_.bytes());
 }
 
 std::vector<Variant> GradientSums::variants() {
@@ -40,12 +42,13 @@ std::vector<Variant> GradientSums::variants() {
 void GradientSums::finish(const Call& call) const {
   if (sums_.data == gradient_.data) return;
   const Tensor result = sums_.is_dense(Layout::contiguous) ? gradient_ : with_channels_innermost(gradient_);
-  const bool in_runs = result.is_dense(Layout::contiguous) && result.elements() % kernels::kRoundedRun == 0 &&
-                       reinterpret_cast<uintptr_t>(result.data) % kVectorBytes == 0;
+  const bool in_runs =
+      result.is_dense(Layout::contiguous) && result.elements() % kernels::kRoundedRun == 0 && result.is_aligned();
   const int64_t items = result.elements() / (in_runs ? kernels::kRoundedRun : 1);
+  static_assert(kernels::kMostRoundedDimensions == kMaxRank);
+  const kernels::RoundSumsParams params{sums_.data, view_of<kMaxRank>(result), result.rank, in_runs};
   with_float_type(result.dtype, [&]<class T>() {
-    run_loop<kernels::RoundSums<T>>(call, round_sums(result.dtype), {sums_.data, view_of<4>(result), in_runs}, items,
-                                    8);
+    run_loop<kernels::RoundSums<T>>(call, round_sums(result.dtype), params, items, 8);
   });
 }
 

@@ -6,11 +6,12 @@
 
 namespace jitops {
 
-// Zeroed memory, of float32 or wider, in which a scatter adds up a four-dimensional gradient. It is the
-// gradient itself where that can be.
+// Memory, of float32 or wider, in which a scatter adds up a gradient. It is the gradient itself where that can be.
 class GradientSums {
  public:
-  GradientSums(const Call& call, const Tensor& gradient);
+  enum class Start : uint8_t { at_zero, unset };  // the latter if a kernel writes every sum before any adds to it
+
+  GradientSums(const Call& call, const Tensor& gradient, Start start = Start::at_zero);
 
   // What tensor() will be, but with no data if that is a workspace.
   static Tensor describe(const Tensor& gradient);
