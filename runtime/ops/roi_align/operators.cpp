@@ -99,7 +99,7 @@ std::vector<SampleCall> common_calls() {
       for (const bool channels_last : {false, true}) add(packed, bins, ratio, channels_last);
     }
     // Mask R-CNN's mask targets, and crops from images.
-    add(sample_tensor(dtype, {1, 3, 640, 640}), 28, 0);
+    for (const int64_t channels : {1, 3}) add(sample_tensor(dtype, {1, channels, 640, 640}), 28, 0);
   }
   return calls;
 }

@@ -42,7 +42,7 @@ def exercise(device):
         input = torch.randn(2, 40, 11, 20, device=device).to(dtype, memory_format=layout).requires_grad_()
         output = ops.roi_align(input, rois, (3, 5), 1.0, ratio, True, **options)
         output.backward(torch.ones_like(output))
-    for channels in (3, 9):  # Teams take every roi of the first, and the large ones of the second.
+    for channels in (1, 3, 9):  # Teams take every roi of the first two, and the large ones of the last.
         input = torch.randn(2, channels, 11, 20, device=device, requires_grad=True)
         ops.roi_align(input, rois, (3, 1), 1.0, 0, True).sum().backward()
     levels = [torch.randn(2, 40, 11 // step, 20 // step, device=device, requires_grad=True) for step in (1, 2)]

@@ -103,6 +103,7 @@ def test_rois_too_large_for_the_fast_path(backend, layout, ratio):
 def test_crops_of_masks_and_images(backend, channels):
     rois = random_rois(7, 2, 90, 130) + torch.tensor([0, 1, 1, 1, 1]) / 1024
     compare_with_torchvision(backend, torch.randn(2, channels, 90, 130), rois, (5, 6), 1.0, -1, False)
+    compare_with_torchvision(backend, torch.randn(2, channels, 90, 130), rois, (2, 64), 1.0, -1, False)
 
 
 @pytest.mark.parametrize("size", [(1, 32), (32, 32), (33, 5)])
