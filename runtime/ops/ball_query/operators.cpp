@@ -58,16 +58,10 @@ void run_generic(const Call& call, const Problem& problem) {
   });
 }
 
-bool never(const Problem& /*problem*/, GpuSize /*gpu*/) { return false; }
-
 constexpr Candidate<Problem> kCandidates[]{
-    {.name = "scan 1 16", .pays = never, .attempt = planned_by<plan_scan<1, 16>>},
-    {.name = "scan 2 8", .pays = never, .attempt = planned_by<plan_scan<2, 8>>},
-    {.name = "scan 4 8", .pays = never, .attempt = planned_by<plan_scan<4, 8>>},
-    {.name = "scan 8 4", .pays = never, .attempt = planned_by<plan_scan<8, 4>>},
     {.name = "buckets", .serves = can_sort, .pays = sorting_pays, .attempt = planned_by<plan_by_buckets>},
     {.name = "shared scan", .pays = sharing_pays, .attempt = planned_by<plan_scan<4, 4>>},
-    {.name = "scan", .attempt = planned_by<plan_scan<1, 8>>},
+    {.name = "scan", .attempt = planned_by<plan_scan<1, 16>>},
     {.name = "generic", .attempt = fallback<run_generic>},
 };
 

@@ -31,16 +31,14 @@ struct Problem {
 };
 
 // A point takes four numbers, and the cloud may have half of the 256 KiB of registers that any GPU gives a block.
-template <int kPerThread>
-bool fits_registers(const Problem& problem) {
-  return problem.points() * 4 * problem.real_bytes() <= 128 * 1024 && problem.points() <= kPerThread * 1024;
-}
+bool fits_registers(const Problem& problem) { return problem.points() * 4 * problem.real_bytes() <= 128 * 1024; }
 
-template <int kPerThread>
 OneLaunch<Sampling> plan_in_registers(const Problem& problem, GpuSize /*gpu*/) {
-  const auto needed = static_cast<int>(std::bit_ceil<uint64_t>(ceil_div(problem.points(), kPerThread)));
+  // Beyond four warps, more points for each thread cost less than the wider reduction would.
+  const int per_thread = problem.points() <= 1024 ? 8 : 16;
+  const auto needed = static_cast<int>(std::bit_ceil<uint64_t>(ceil_div(problem.points(), per_thread)));
   const int threads = std::max(needed, kWarpSize);
-  const InRegistersConfig config{.values = problem.dtype, .block_threads = threads, .per_thread = kPerThread};
+  const InRegistersConfig config{.values = problem.dtype, .block_threads = threads, .per_thread = per_thread};
   return {in_registers.with(config, {problem.batch(), threads}), problem.params};
 }
 
@@ -56,8 +54,8 @@ struct ByBucketsPlan {
   }
 };
 
-template <int kThreads>
 ByBucketsPlan plan_by_buckets(const Problem& problem, GpuSize /*gpu*/) {
+  constexpr int kThreads = 512;
   const int run = ceil_div(clouds::bucket_count(problem.params.points), kThreads);
   const ByBucketsConfig config{
       .coordinates = widened(problem.dtype), .block_threads = kThreads, .batch = ceil_div(run, ceil_div(run, 5))};
@@ -73,18 +71,9 @@ void run_generic(const Call& call, const Problem& problem) {
   });
 }
 
-bool never(const Problem& /*problem*/, GpuSize /*gpu*/) { return false; }
-
 constexpr Candidate<Problem> kCandidates[]{
-    {.name = "registers 2", .serves = fits_registers<2>, .pays = never, .attempt = planned_by<plan_in_registers<2>>},
-    {.name = "registers 4", .serves = fits_registers<4>, .pays = never, .attempt = planned_by<plan_in_registers<4>>},
-    {.name = "registers 16", .serves = fits_registers<16>, .pays = never, .attempt = planned_by<plan_in_registers<16>>},
-    {.name = "registers 32", .serves = fits_registers<32>, .pays = never, .attempt = planned_by<plan_in_registers<32>>},
-    {.name = "buckets 128", .pays = never, .attempt = planned_by<plan_by_buckets<128>>},
-    {.name = "buckets 256", .pays = never, .attempt = planned_by<plan_by_buckets<256>>},
-    {.name = "buckets 1024", .pays = never, .attempt = planned_by<plan_by_buckets<1024>>},
-    {.name = "registers", .serves = fits_registers<8>, .attempt = planned_by<plan_in_registers<8>>},
-    {.name = "buckets", .attempt = planned_by<plan_by_buckets<512>>},
+    {.name = "registers", .serves = fits_registers, .attempt = planned_by<plan_in_registers>},
+    {.name = "buckets", .attempt = planned_by<plan_by_buckets>},
     {.name = "generic", .attempt = fallback<run_generic>},
 };
 
