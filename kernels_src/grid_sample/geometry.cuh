@@ -40,13 +40,12 @@ struct Position {
     const Real shift = align_corners ? 0 : 0.5;
     // Far outside any map, yet finite once scaled.
     constexpr Real kFar = 1e20;
-    const Real tame = is_nan(coordinate) ? -1 : clamp(coordinate, -kFar, kFar);
+    const Real tame = is_nan(coordinate) ? -1 : clamp_number(coordinate, -kFar, kFar);
     return {((tame + 1) * scale) - shift, is_nan(coordinate) ? 0 : scale};
   }
 
-  [[nodiscard]] Position clamped(int size) const {
-    const auto last = static_cast<Real>(size - 1);
-    return {clamp<Real>(at, 0, last), at > 0 && at < last ? rate : 0};
+  [[nodiscard]] Position clamped(Real lowest, Real highest) const {
+    return {clamp_number(at, lowest, highest), at > lowest && at < highest ? rate : 0};
   }
 
   [[nodiscard]] Position mirrored(int size, bool align_corners) const {
@@ -62,8 +61,10 @@ struct Position {
 
   // Every result is near enough to the map to become an int. Zero padding stops where no tap is inside.
   [[nodiscard]] Position padded(int size, Rules rules) const {
-    if (rules.padding == Padding::zeros) return {clamp<Real>(at, -2, (static_cast<Real>(size) * kBeyond) + 1), rate};
-    return (rules.padding == Padding::reflection ? mirrored(size, rules.align_corners) : *this).clamped(size);
+    const bool is_zeros = rules.padding == Padding::zeros;
+    const Real highest = is_zeros ? (static_cast<Real>(size) * kBeyond) + 1 : static_cast<Real>(size - 1);
+    return (rules.padding == Padding::reflection ? mirrored(size, rules.align_corners) : *this)
+        .clamped(is_zeros ? -2 : 0, highest);
   }
 
  private:

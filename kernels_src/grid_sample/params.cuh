@@ -46,7 +46,7 @@ struct TiledParams {
 
 inline constexpr int kListThreads = 1024;
 
-// Per thread and pass. The registers that these take also keep a second block, with another map, off the processor.
+// Per thread and pass. The registers that these take also keep a second block, with another map, off the SM.
 inline constexpr int kListPoints = 4;
 
 // The grid and the output are contiguous.
@@ -58,6 +58,33 @@ struct ListParams {
   uint32 points;
   uint32 points_per_block;
   Divisor points_per_image;
+};
+
+// Likewise, and the map's columns are adjacent.
+struct FlatParams {
+  View<4> map;
+  const void* grid;
+  void* output;
+  Rules rules;
+  uint32 points;
+  Divisor points_per_image;
+};
+
+// Pairs are for many channels. There a large block keeps a box's points together, and so their pixels in the L1 cache.
+constexpr int flat_threads(bool paired) { return paired ? 768 : 128; }
+constexpr int flat_points(bool paired) { return paired ? 1 : 2; }
+inline constexpr int kFlatSlab = 8;
+
+// The gradient is contiguous and aligned.
+struct WindowParams {
+  View<4> gradient;
+  View<4> grad_output;
+  View<4> grid;
+  Rules rules;
+  int64 elements;  // of the gradient
+  Divisor channels;
+  Divisor points_per_image;
+  Divisor columns;
 };
 
 // How a kernel reads the map.

@@ -22,7 +22,7 @@ Scatter choose_scatter(const GridSample& problem) {
   if (problem.grad_input == nullptr) return no_scatter;
   const Tensor& gradient = *problem.grad_input;
   const bool planar = gradient.is_dense(Layout::contiguous);
-  const bool quads = gradient.dtype != Dtype::float64 && reinterpret_cast<uintptr_t>(gradient.data) % kVectorBytes == 0;
+  const bool quads = gradient.dtype != Dtype::float64 && gradient.is_aligned();
   if (quads && gradient.is_dense(Layout::channels_last) && gradient.sizes[1] % kQuad == 0) return scatter_bundled;
   if (quads && planar && gradient.sizes[1] % kBundle == 0 && is_well_covered(problem)) return scatter_bundled;
   if (!planar || problem.rules.mode != Mode::bilinear) return scatter_singly;
@@ -106,14 +106,19 @@ ScatterPlan plan_scatter(const GridSample& problem, GpuSize gpu) {
           unbundles ? std::optional(unbundle.with({grad.dtype}, {bundle_tiles, kTileThreads})) : std::nullopt};
 }
 
+constexpr Candidate<GridSample> kScatters[]{
+    {.name = "scatter", .serves = suits_tiles, .attempt = planned_by<plan_scatter>},
+    {.name = "generic", .attempt = fallback<run_generic_backward>},
+};
+
 }  // namespace
 
+void launch_scatter(const Call& call, const GridSample& problem) {
+  run_best(call, "grid_sample backward, the grid alone", kScatters, problem);
+}
+
 void launch_backward(const Call& call, const GridSample& problem) {
-  const Candidate<GridSample> candidates[]{
-      kGather,
-      {.name = "scatter", .serves = suits_tiles, .attempt = planned_by<plan_scatter>},
-      {.name = "generic", .attempt = fallback<run_generic_backward>},
-  };
+  const Candidate<GridSample> candidates[]{kGather, kWindows, kScatters[0], kScatters[1]};
   run_best(call, "grid_sample backward", candidates, problem);
 }
 

@@ -1,5 +1,6 @@
 // Chooses and launches the tuned kernels of grid_sample's forward pass.
 #include "ops/grid_sample/tiling.hpp"
+#include "ops/shared/channels_last_copy.hpp"
 
 namespace jitops::ops::grid_sample {
 namespace {
@@ -7,27 +8,41 @@ namespace {
 struct ListConfig {
   Constant values, coordinates, reads;
 };
+struct FlatConfig {
+  Constant values, coordinates, paired;
+};
 struct TiledConfig {
   Constant values, coordinates, taps, reflects, points, chunk, one_chunk, reads, vector_output;
 };
 
 constinit TunedKernel<ListParams, ListConfig> list_forward{"grid_sample/forward_list.cuh", "grid_sample::ListForward"};
+constinit TunedKernel<FlatParams, FlatConfig> flat_forward{"grid_sample/forward_flat.cuh", "grid_sample::FlatForward"};
 constinit TunedKernel<TiledParams, TiledConfig> tiled_forward{"grid_sample/forward_tiled.cuh",
                                                               "grid_sample::TiledForward"};
 
 constexpr int64_t kListPass = int64_t{kListPoints} * kListThreads;
 
-bool suits_list(const GridSample& problem) {
+// Whether a kernel can take the points as one list through the whole batch.
+bool is_plain_list(const GridSample& problem) {
   const Tensor& output = problem.sampled;
-  if (output.sizes[1] != 1 || !is_point_list(problem) || !suits_tiles(problem)) return false;
   const bool is_plain = problem.rules.mode == Mode::bilinear && problem.rules.padding != Padding::reflection &&
                         std::max(output.dtype, problem.grid.dtype) != Dtype::float64;
-  const bool is_dense = output.is_dense(Layout::contiguous) && problem.grid.is_dense(Layout::contiguous) &&
-                        problem.grid.has_vectors(3, 2);
-  return is_plain && is_dense && output.sizes[2] * output.sizes[3] >= kListPass && fits_in_32_bits(output.elements());
+  return is_plain && output.is_dense(Layout::contiguous) && problem.grid.is_dense(Layout::contiguous) &&
+         problem.grid.has_vectors(3, 2) && suits_tiles(problem) && fits_in_32_bits(output.places(), {.headroom = 2});
 }
 
-bool fills_gpu(const GridSample& problem, GpuSize gpu) { return problem.sampled.elements() >= kListPass * gpu.sms; }
+bool suits_list(const GridSample& problem) {
+  const Tensor& output = problem.sampled;
+  return output.sizes[1] == 1 && is_point_list(problem) && output.sizes[2] * output.sizes[3] >= kListPass &&
+         is_plain_list(problem);
+}
+
+// The points must fill the GPU, and a map must fit in an SM's L1 cache, which is a little larger than its shared
+// memory.
+bool stays_in_l1(const GridSample& problem, GpuSize gpu) {
+  const Tensor& map = problem.map;
+  return problem.sampled.elements() >= kListPass * gpu.sms && 2 * map.bytes() <= 3 * gpu.shared_bytes * map.sizes[0];
+}
 
 OneLaunch<ListParams> plan_list(const GridSample& problem, GpuSize gpu) {
   const Tensor& output = problem.sampled;
@@ -70,8 +85,63 @@ OneLaunch<TiledParams> plan_tiled(const GridSample& problem, GpuSize /*gpu*/) {
   return {tiled_forward.with(config, grid_of(output, tiling)), tiled_params(problem, tiling)};
 }
 
+bool suits_flat(const GridSample& problem) { return problem.map.strides[3] == 1 && is_plain_list(problem); }
+
+// A grid of the map's own size is a warp as a rule, whose rows share pixels with the next. With few channels, tiles do
+// as well on any grid that fills them.
+bool is_no_warp(const GridSample& problem, GpuSize /*gpu*/) {
+  const Tensor& output = problem.sampled;
+  const bool is_resized = output.sizes[2] != problem.map.sizes[2] || output.sizes[3] != problem.map.sizes[3];
+  return output.sizes[1] < 4 ? has_small_grids(problem) : is_resized && output.sizes[1] >= 32;
+}
+
+OneLaunch<FlatParams> plan_flat(const GridSample& problem, GpuSize /*gpu*/) {
+  const Tensor& output = problem.sampled;
+  const int64_t points = output.places();
+  const bool paired = output.sizes[1] >= 4;
+  const FlatConfig config{.values = output.dtype, .coordinates = problem.grid.dtype, .paired = paired};
+  const Grid grid{ceil_div(points, flat_threads(paired) * flat_points(paired)), flat_threads(paired),
+                  ceil_div(output.sizes[1], kFlatSlab)};
+  return {flat_forward.with(config, grid),
+          {view_of<4>(problem.map), problem.grid.data, output.data, problem.rules, static_cast<uint32_t>(points),
+           Divisor::of(points / output.sizes[0])}};
+}
+
+bool suits_copy(const GridSample& problem) {
+  const int vector = kVectorBytes / info(problem.map.dtype).bytes;
+  return problem.map.sizes[1] % vector == 0 && !problem.map.has_vectors(1, vector) && suits_tiles(problem) &&
+         ChannelsLastCopy::serves(problem.map) &&
+         suits_tiles({ChannelsLastCopy::describe(problem.map), problem.grid, problem.sampled, nullptr, problem.rules});
+}
+
+// In the copy a tap's channels share a cache line, however the points are scattered.
+bool repays_copy(const GridSample& problem, GpuSize gpu) {
+  return is_point_list(problem) && problem.map.sizes[1] >= 16 && problem.sampled.places() >= problem.map.places() &&
+         problem.sampled.elements() >= int64_t{gpu.sms} << 15;
+}
+
+struct CopyPlan {
+  ChannelsLastCopy copy;
+  OneLaunch<TiledParams> sampling;
+
+  [[nodiscard]] bool is_offered(const Call& call) const { return are_offered(call, copy, sampling); }
+
+  void launch(const Call& call, const GridSample& /*problem*/) const {
+    TiledParams params = sampling.params;
+    params.map.data = copy.make(call).data;
+    sampling.kernel(call, params);
+  }
+};
+
+CopyPlan plan_copy(const GridSample& problem, GpuSize gpu) {
+  const auto copy = ChannelsLastCopy::plan(problem.map);
+  return {copy, plan_tiled({copy.dense, problem.grid, problem.sampled, nullptr, problem.rules}, gpu)};
+}
+
 constexpr Candidate<GridSample> kCandidates[]{
-    {.name = "list", .serves = suits_list, .pays = fills_gpu, .attempt = planned_by<plan_list>},
+    {.name = "list", .serves = suits_list, .pays = stays_in_l1, .attempt = planned_by<plan_list>},
+    {.name = "channels-last copy", .serves = suits_copy, .pays = repays_copy, .attempt = planned_by<plan_copy>},
+    {.name = "flat", .serves = suits_flat, .pays = is_no_warp, .attempt = planned_by<plan_flat>},
     {.name = "tiled", .serves = suits_tiles, .attempt = planned_by<plan_tiled>},
     {.name = "generic", .attempt = fallback<run_generic_forward>},
 };

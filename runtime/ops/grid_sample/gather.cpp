@@ -43,10 +43,11 @@ bool suits_gather(const GridSample& problem) {
 }
 
 // Atomics are as fast while their sums stay in the cache, and do better where points crowd into a few cells.
+// Very few points do not repay a visit to every pixel.
 bool repays_lists(const GridSample& problem, GpuSize gpu) {
   const Tensor& map = problem.map;
   return map.elements() * int64_t{sizeof(float)} > gpu.cache_bytes && map.places() >= int64_t{gpu.sms} * kTileThreads &&
-         is_well_covered(problem);
+         64 * problem.sampled.places() >= map.places();
 }
 
 Inverse make_inverse(const Call& call, const GridSample& problem) {

@@ -80,6 +80,15 @@ std::vector<SampleCall> common_calls() {
   // Masks, flows and images.
   for (const int64_t channels : {1, 2, 3, 4}) add(Dtype::float32, Dtype::float32, channels, Layout::contiguous, true);
   add(Dtype::float32, Dtype::float32, 1, Layout::contiguous, true, 12544);
+  // RAFT's lookups, PointRend's points in boxes and EG3D's points along rays.
+  using Sizes = std::array<int64_t, 4>;
+  for (const auto& [images, channels, rows, columns] :
+       {Sizes{10'000, 1, 9, 9}, {2, 256, 128, 196}, {12, 32, 1, 100'000}}) {
+    const Tensor input = sample_tensor(Dtype::float32, {images, channels, 64, 64});
+    const Tensor grid = sample_tensor(Dtype::float32, {images, rows, columns, 2});
+    const Tensor grad = sample_tensor(Dtype::float32, {images, channels, rows, columns});
+    calls.push_back({kIsBackward ? Values{grad, grid, input, 64, 64, true, false} : Values{input, grid}});
+  }
   return calls;
 }
 

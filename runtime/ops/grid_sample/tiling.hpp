@@ -79,6 +79,11 @@ inline bool is_point_list(const GridSample& problem) {
   return std::min(problem.sampled.sizes[2], problem.sampled.sizes[3]) == 1;
 }
 
+// Such a grid leaves much of a tile empty.
+inline bool has_small_grids(const GridSample& problem) {
+  return problem.sampled.sizes[2] * problem.sampled.sizes[3] <= kTileThreads;
+}
+
 inline Reads planar_reads(const Tensor& map) { return map.strides[3] == 1 ? read_rows : read_singly; }
 
 inline Grid grid_of(const Tensor& images, const Tiling& tiling) {
@@ -99,7 +104,10 @@ inline bool is_well_covered(const GridSample& problem) {
   return problem.sampled.elements() * 4 >= problem.map.elements();
 }
 
-// The backward pass as a gather, in gather.cpp.
-extern const Candidate<GridSample> kGather;  // NOLINT(*-identifier-naming): it is defined constexpr
+// Backward passes with no atomics on the gradient, in gather.cpp and windows.cpp.
+extern const Candidate<GridSample> kGather, kWindows;  // NOLINT(*-identifier-naming): they are defined constexpr
+
+// The backward pass without those two.
+void launch_scatter(const Call& call, const GridSample& problem);
 
 }  // namespace jitops::ops::grid_sample

@@ -1,7 +1,7 @@
 import torch
 
 from jitops import ops
-from support.cases import NAN, Case, may_add_atomically
+from support.cases import NAN, Case, may_add_atomically, preferring
 
 
 def cases(given):
@@ -28,9 +28,15 @@ def exercise(device):
         output = ops.grid_sample(input, grid.requires_grad_(), mode, padding)
         output.backward(torch.ones_like(output))
     points = grid[0].detach().reshape(1, -1, 1, 2).repeat(4 if device == "cpu" else 200, 36, 1, 1)
-    ops.grid_sample(torch.randn(len(points), 1, 5, 8, device=device), points)
+    with preferring("grid_sample: list"):
+        ops.grid_sample(torch.randn(len(points), 1, 5, 8, device=device), points)
+    for candidate, channels in [("flat", 1), ("flat", 12), ("channels-last copy", 12)]:
+        with preferring(f"grid_sample: {candidate}"):
+            ops.grid_sample(torch.randn(2, channels, 5, 8, device=device), grid.detach())
     if torch.are_deterministic_algorithms_enabled():
         return
+    with preferring("grid_sample backward: windows"):
+        ops.grid_sample(torch.randn(2, 3, 15, 17, device=device, requires_grad=True), grid.detach()).sum().backward()
     # A gradient larger than the cache is gathered.
     images = 20 if device == "cpu" else torch.cuda.get_device_properties(0).L2_cache_size // 8000
     for layout in (torch.contiguous_format, torch.channels_last):

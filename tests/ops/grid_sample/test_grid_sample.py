@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jitops import ops
 from support import reference
-from support.backends import assert_rounded_from, relaid
+from support.backends import assert_rounded_from, relaid, running, tuned_only
 
 NAN, INF = math.nan, math.inf
 MODES = ["bilinear", "nearest", "bicubic"]
@@ -307,3 +307,35 @@ def test_deterministic_mode_refuses_atomics():
     torch.use_deterministic_algorithms(True, warn_only=True)
     with pytest.warns(UserWarning, match="does not have a deterministic implementation"):
         torch.testing.assert_close(sample_and_spread(ops.grid_sample, *tensors)[2], grad_grid)
+
+
+@tuned_only
+@pytest.mark.parametrize(
+    ("candidate", "channels", "dtype"),
+    [
+        ("flat", 1, torch.float32),
+        ("flat", 3, torch.bfloat16),
+        ("flat", 36, torch.float32),
+        ("channels-last copy", 40, torch.float16),
+    ],
+    ids=str,
+)
+def test_points_in_the_order_of_memory(backend, candidate, channels, dtype):
+    """An odd number of points in each image puts a pair of lanes, and a block, across two images."""
+    input, grid = torch.randn(23, channels, 5, 7).to(dtype), random_grid(23, 3, 9)
+    for settings in [("bilinear", "zeros", False), ("bilinear", "border", True)]:
+        with running(f"grid_sample: {candidate}"):
+            compare_with_torch(backend, input, grid, *settings, wants=(False, True))
+
+
+@tuned_only
+@pytest.mark.parametrize(
+    ("settings", "dtype", "wants_grid"),
+    [(("bilinear", "zeros", True), torch.float32, False), (("bicubic", "reflection", False), torch.float16, True)],
+    ids=["bilinear", "bicubic"],
+)
+@pytest.mark.parametrize("shape", [(101, 3, 5, 7), (3, 1, 101, 97)], ids=["small planes", "large planes"])
+def test_windows_of_the_gradient_may_cut_planes(backend, shape, settings, dtype, wants_grid):
+    input, grid = torch.randn(shape).to(dtype), random_grid(shape[0], 9, 9, reach=1.2)
+    with running("grid_sample backward: windows"):
+        compare_with_torch(backend, input, grid, *settings, wants=(True, wants_grid))
