@@ -6,6 +6,11 @@ namespace jitops::kernels::deformable {
 inline constexpr int kDirectPlaces = 64;
 inline constexpr int kDirectThreads = 3 * kDirectPlaces;
 
+inline constexpr int kImplicitTileWidth = 16;
+
+// The channels of a pixel that lie together in the implicit product's copy of the input: one sector of a cache line.
+inline constexpr int kBundleChannels = 8;
+
 inline constexpr int kTransposeThreads = 256;
 inline constexpr int kTransposeSide = 64;
 

@@ -69,10 +69,7 @@ class Lowering : protected ConvolutionShape {
 
   // Dense. Until allocate() it has no memory.
   [[nodiscard]] Tensor shaped(Dtype dtype, std::initializer_list<int64_t> sizes, void* data = nullptr) const {
-    Tensor tensor{.data = data, .device = input_.device, .dtype = dtype, .rank = static_cast<int>(sizes.size())};
-    std::ranges::copy(sizes, tensor.sizes.begin());
-    tensor.lay_out(Layout::contiguous);
-    return tensor;
+    return dense_tensor(input_.device, dtype, sizes, data);
   }
 
   [[nodiscard]] Tensor reshaped(const Tensor& dense, std::initializer_list<int64_t> sizes) const {
@@ -212,13 +209,13 @@ class Backward : Lowering {
   [[nodiscard]] bool reads_map() const { return wants_weight_ || wants_points(); }
 
   // The filters' gradient is a small matrix summed over very many rows, which would leave most of a GPU idle. So
-  // the rows are cut into pieces that are multiplied as a batch, until there are two tiles for each of 128 processors.
+  // the rows are cut into pieces that are multiplied as a batch, until there are two tiles for each SM.
   [[nodiscard]] int64_t pieces_of(int64_t count) const {
     constexpr int64_t kTileSide = 128;
-    constexpr int64_t kTiles = 256;
     constexpr int64_t kShortestPiece = 256;
+    const int64_t wanted = call_.backend.is_cpu() ? 256 : 2 * call_.backend.processors();
     const int64_t tiles = groups * ceil_div(filters / groups, kTileSide) * ceil_div(depth(), kTileSide);
-    return wants_weight_ ? std::max<int64_t>(std::min(kTiles / tiles, count / kShortestPiece), 1) : 1;
+    return wants_weight_ ? std::max<int64_t>(std::min(wanted / tiles, count / kShortestPiece), 1) : 1;
   }
 
   void differentiate(const Chunk& chunk) const {

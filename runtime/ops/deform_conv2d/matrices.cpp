@@ -60,6 +60,13 @@ void sum_rows(const Call& call, const Tensor& terms, const Tensor& sums, bool ac
 
 }  // namespace
 
+Tensor dense_tensor(Device device, Dtype dtype, std::initializer_list<int64_t> sizes, void* data) {
+  Tensor tensor{.data = data, .device = device, .dtype = dtype, .rank = static_cast<int>(sizes.size())};
+  std::ranges::copy(sizes, tensor.sizes.begin());
+  tensor.lay_out(Layout::contiguous);
+  return tensor;
+}
+
 Tensor transposed(Tensor matrix) {
   std::swap(matrix.sizes[1], matrix.sizes[2]);
   std::swap(matrix.strides[1], matrix.strides[2]);

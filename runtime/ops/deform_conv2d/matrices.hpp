@@ -11,6 +11,8 @@ struct Places {
   int64_t count;
 };
 
+Tensor dense_tensor(Device device, Dtype dtype, std::initializer_list<int64_t> sizes, void* data = nullptr);
+
 Tensor transposed(Tensor matrix);
 
 // The part of a tensor from `first` along one dimension.

@@ -79,6 +79,8 @@ std::vector<SampleCall> common_calls() {
   if constexpr (!kBackward) {
     // Narrow layers take the direct kernel.
     for (const Dtype dtype : {Dtype::float32, Dtype::float16}) add(dtype, Dtype::float32, 16);
+    // Those of video restoration take the implicit product.
+    add(Dtype::float32, Dtype::float32, 64);
   }
   return calls;
 }

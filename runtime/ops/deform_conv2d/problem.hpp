@@ -26,6 +26,17 @@ struct ConvolutionShape {
   int64_t offset_groups;
 };
 
+// A forward pass.
+struct Convolution {
+  const Call& call;  // only its arguments and outputs
+  ConvolutionShape shape{call.arguments};
+  const Tensor& input = call.arguments.tensor("input");
+  int64_t filters = shape.filters / shape.groups;  // of one group
+  int64_t channels = shape.channels / shape.groups;
+};
+
+extern const Candidate<Convolution> kImplicit;  // NOLINT(*-identifier-naming): it is defined constexpr
+
 void run_forward(const Call& call);
 
 // With a direction, each pass is replaced by its derivative as the offsets move that way.

@@ -3,7 +3,7 @@ import functools
 import torch
 
 from jitops import ops
-from support.cases import Case, awkward_leaf
+from support.cases import Case, awkward_leaf, preferring
 
 
 def cases(given):
@@ -30,3 +30,5 @@ def exercise(device):
     for channels, side, filters in [(3, 65, 5), (300, 2, 7)]:  # odd and large; wide, with fewer rows than filters
         input, offset = leaf(1, channels, side, side), leaf(1, 2, side, side, wild=side > 2)
         differentiate(ops.deform_conv2d(input, offset, leaf(filters, channels, 1, 1)))
+    with preferring("deform_conv2d: implicit"):
+        ops.deform_conv2d(leaf(2, 16, 5, 19), leaf(2, 8, 4, 18, wild=True), leaf(36, 16, 2, 2), leaf(36))

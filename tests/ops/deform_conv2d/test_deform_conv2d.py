@@ -9,7 +9,7 @@ import torchvision
 
 from jitops import ops
 from support import c_api, reference
-from support.backends import relaid
+from support.backends import relaid, running, tuned_only
 from support.gradients import assert_compiles, assert_refuses_atomics, mapped, with_gradients
 
 TENSORS = ("input", "offset", "weight", "bias", "mask")
@@ -311,3 +311,21 @@ def test_second_derivatives(device, modulated):
         (result,) = torch.autograd.grad(result.square().sum(), leaves[1], create_graph=True)
     with pytest.raises(NotImplementedError, match="beyond the second"):
         result.sum().backward()
+
+
+@tuned_only
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {"shape": (2, 32, 9, 20), "filters": 64, "offset_groups": 2},
+        {"shape": (1, 16, 11, 35), "filters": 36, "offset_groups": 2, "taps": (2, 3), "stride": (1, 2), "dilation": 2},
+        {"shape": (3, 8, 1, 1), "filters": 4},
+    ],
+    ids=str,
+)
+def test_the_implicit_product(backend, sizes):
+    arguments, grad = problem(**sizes)
+    plain = {name: value for name, value in arguments.items() if name not in ("bias", "mask")}
+    for given, layout in [(arguments, "contiguous"), (plain, "channels_last")]:
+        with running("deform_conv2d: implicit"):
+            compare(backend, given, grad, wanted=("weight",), layout=layout)
