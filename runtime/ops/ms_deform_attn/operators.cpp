@@ -1,5 +1,4 @@
-#include "ops/shared/deformable_sampler.hpp"
-#include "ops/shared/gradient_sums.hpp"
+#include "ops/ms_deform_attn/problem.hpp"
 
 namespace jitops::ops::ms_deform_attn {
 namespace {
@@ -45,7 +44,9 @@ DeformableSampler<attention> sampler_of(const Call& call, Tensor merged) {
           .nearby = weights.sizes[4]};
 }
 
-void run_forward(const Call& call) { sampler_of(call, call.outputs[0]).gather(call.arguments.tensor("value")); }
+void run_forward(const Call& call) {
+  launch_forward(call, {sampler_of(call, call.outputs[0]), call.arguments.tensor("value")});
+}
 
 void run_backward(const Call& call) {
   const Arguments& arguments = call.arguments;
@@ -59,11 +60,9 @@ void run_backward(const Call& call) {
     if (!call.outputs[1].has_vectors(5, 2)) sampler.points.paired = false;
   }
   if (wants_weights) sampler.points.grad_scales = any_float_view_of<5>(call.outputs[2]);
-  const Tensor* value = wants_locations || wants_weights ? &arguments.tensor("value") : nullptr;
-  if (!arguments.flag("want_grad_value")) return sampler.differentiate(value, nullptr);
-  const GradientSums sums(call, call.outputs[0]);
-  sampler.differentiate(value, &sums.tensor());
-  sums.finish(call);
+  launch_backward(
+      call, {sampler, arguments.tensor("value"), arguments.flag("want_grad_value") ? call.outputs.data() : nullptr,
+             wants_locations || wants_weights});
 }
 
 // Deformable DETR's sizes, which its descendants keep, in the decoder and in the encoder.

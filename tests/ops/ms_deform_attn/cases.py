@@ -3,7 +3,7 @@ import functools
 import torch
 
 from jitops import ops
-from support.cases import Case, awkward_leaf, may_add_atomically
+from support.cases import Case, awkward_leaf, may_add_atomically, preferring
 
 
 def cases(given):
@@ -22,6 +22,11 @@ def exercise(device):
         levels = torch.tensor([[9, 4, 0], [2, 4, 36], last], device=device)
         output = ops.ms_deform_attn(value, levels[:, :2], levels[:, 2], locations, weights)
         output.backward(torch.ones_like(output))
+    value = leaf(2, 50, 3, 32, dtype=torch.float16).requires_grad_(may_add_atomically(device))
+    for candidate in ("warps", "gather"):
+        with preferring(f"ms_deform_attn backward: {candidate}"):
+            output = ops.ms_deform_attn(value, levels[:, :2], levels[:, 2], locations, weights)
+            output.backward(torch.ones_like(output))
     levels = torch.tensor([[5, 10, 0]], device=device)
     locations, weights = leaf(1, 4099, 1, 1, 1, 2), leaf(1, 4099, 1, 1, 1)
     ops.ms_deform_attn(leaf(1, 50, 1, 4), levels[:, :2], levels[:, 2], locations, weights)

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 
 from jitops import ops
 from support import reference
-from support.backends import assert_rounded_from, relaid
+from support.backends import assert_rounded_from, relaid, running, tuned_only
 from support.gradients import assert_compiles, assert_refuses_atomics, mapped, with_gradients
 
 FLOATS = ("value", "sampling_locations", "attention_weights")
@@ -237,3 +237,36 @@ def test_deterministic_mode_refuses_atomics():
     arguments, grad = problem()
     on_gpu = {name: tensor.cuda() for name, tensor in arguments.items()}
     assert_refuses_atomics(ops.ms_deform_attn, on_gpu, grad.cuda(), "value", "sampling_locations")
+
+
+@tuned_only
+@pytest.mark.parametrize(
+    "candidate",
+    [
+        "ms_deform_attn: warps",
+        "ms_deform_attn: shared",
+        "ms_deform_attn backward: warps",
+        "ms_deform_attn backward: shared",
+    ],
+)
+@pytest.mark.parametrize(("dtype", "channels", "points"), [(torch.float32, 32, 3), (torch.float16, 16, 16)], ids=str)
+def test_each_kernel_for_decoders(backend, candidate, dtype, channels, points):
+    """The levels overlap, and leave the last pixels out."""
+    arguments, grad = problem(images=3, queries=7, heads=3, channels=channels, points=points)
+    arguments |= {"value": arguments["value"].to(dtype), "level_start_index": torch.tensor([2, 0])}
+    with running(candidate):
+        compare(backend, arguments, grad.to(dtype))
+
+
+@tuned_only
+@pytest.mark.parametrize(
+    ("dtype", "channels", "points", "wanted"),
+    [(torch.float16, 32, 4, FLOATS), (torch.bfloat16, 64, 3, FLOATS), (torch.float16, 16, 15, FLOATS[:1])],
+    ids=str,
+)
+def test_halves_are_gathered_from_lists(backend, dtype, channels, points, wanted):
+    """The levels overlap, and leave the last pixels out."""
+    arguments, grad = problem(queries=90, channels=channels, points=points, shapes=((23, 27), (2, 3)))
+    arguments |= {"value": arguments["value"].to(dtype), "level_start_index": torch.tensor([2, 0])}
+    with running("ms_deform_attn backward: gather"):
+        compare(backend, arguments, grad.to(dtype), wanted)
