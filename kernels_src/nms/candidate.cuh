@@ -34,7 +34,7 @@ class Candidate {
 
   // A bit for each of up to 32 boxes that suppresses this one; `labels` is null if there are none. Nearly all
   // pairs are far apart, so the quick test comes first, and the exact ratio is left for the rest.
-  [[nodiscard]] uint32 suppressors(const Box* others, const int64* labels, int count) const {
+  [[nodiscard]] uint32 suppressors(const Box* others, const int64* labels, int count, uint32 among = ~0U) const {
     uint32 near = 0;
     const auto note = [&](int index) { near |= reach_.excludes(others[index]) ? 0 : 1U << index; };
     if (count == kWarpSize) {
@@ -44,7 +44,7 @@ class Candidate {
       for (int index = 0; index < count; ++index) note(index);
     }
     uint32 found = 0;
-    for (; near != 0; near &= near - 1) {
+    for (near &= among; near != 0; near &= near - 1) {
       const int index = lowest_bit(near);
       if (labels != nullptr && labels[index] != label_) continue;
       if (box_.iou(others[index], offset_) > threshold_) found |= 1U << index;

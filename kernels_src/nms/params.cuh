@@ -58,4 +58,44 @@ struct SweepParams {
   View<1> keep;  // the search ends when this is full
 };
 
+inline constexpr int kBucketThreads = 512;
+inline constexpr int kBuckets = 251;  // a prime, so that labels such as image * 256 + class spread too
+inline constexpr int kMostStretches = 256;
+
+// What the host reads, in one word.
+struct alignas(8) Census {
+  uint32 largest;   // of the buckets' sizes
+  uint32 is_mixed;  // whether any two labels differ
+};
+
+// All of it is zero at first.
+struct Tally {
+  Census census;
+  int sizes[kBuckets];
+  int kept[kMostStretches];
+};
+
+// A box of a bucket.
+struct Member {
+  int position;   // among the sorted boxes
+  uint32 within;  // a bit for each earlier box of its slice of 32 that would suppress it
+  bool is_alive;
+};
+
+// For by_label.cuh.
+struct BucketParams {
+  BoxList sorted;
+  const uint32* order;
+  int count;
+  int stretch;  // a multiple of kBucketThreads
+  Rule rule;
+  Tally* tally;
+  uint8* buckets;  // of each sorted box, up to the end of the last stretch
+  bool* is_kept;
+  Member* members;  // bucket after bucket
+  BoxList grouped;  // likewise
+  Progress* progress;
+  View<1> keep;  // has room for every box
+};
+
 }  // namespace jitops::kernels::nms

@@ -7,8 +7,7 @@
 #pragma once
 
 #include "common/memory.cuh"
-#include "common/warp.cuh"
-#include "nms/params.cuh"
+#include "nms/settle_warp.cuh"
 
 namespace jitops::kernels::nms {
 
@@ -57,18 +56,9 @@ struct Sweep {
     return is_last;
   }
 
-  // Which of a warp's boxes survive each other. Lane k is right after k rounds, and most are after one.
-  static uint32 settle_warp(bool alive, uint32 suppressors) {
-    uint32 kept = ballot(alive);
-    while (true) {
-      const uint32 next = ballot(alive && (suppressors & kept) == 0);
-      if (next == kept) return kept;
-      kept = next;
-    }
-  }
-
-  // The same among the block's warps: returns which boxes of slice `lane_index()` survive. Slice k is right after k
-  // rounds, but it takes only as many as the longest chain of suppressions has links, which is a handful as a rule.
+  // As settle_warp, among the block's warps: returns which boxes of slice `lane_index()` survive. Slice k is right
+  // after k rounds, but it takes only as many as the longest chain of suppressions has links, which is a handful as a
+  // rule.
   static uint32 settle_block(bool alive, const uint32 (&earlier)[kWarpSize], uint32 within) {
     __shared__ Vector<uint32, kWarpSize> guesses[2];
     uint32 kept = 0;

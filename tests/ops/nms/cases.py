@@ -2,7 +2,7 @@ import torch
 
 from jitops import ops
 from jitops._frameworks import Operator
-from support.cases import Case
+from support.cases import Case, preferring
 
 NMS_LEGACY, SOFT_NMS = Operator("nms_legacy"), Operator("soft_nms")
 ONE_SET_OF_KERNELS = True
@@ -28,6 +28,8 @@ def exercise(device):
         boxes, scores = torch.cat([corner, corner + 20], 1), torch.rand(count, device=device)
         ops.nms(boxes, scores, 0.5)
         ops.nms_padded(boxes, scores, 0.5, 70, idxs=torch.arange(count, device=device) % 3)
+        with preferring("nms with labels: buckets"):
+            ops.batched_nms(boxes, scores, torch.arange(count, device=device) % 19, 0.5)
         ops.nms_rotated(torch.cat([boxes, scores[:, None]], 1), scores, 0.5)
         NMS_LEGACY(boxes, scores, 0.5)
         SOFT_NMS(boxes[:50], scores[:50])

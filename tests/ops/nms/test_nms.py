@@ -1,4 +1,5 @@
 import math
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from jitops import ops
 from support import reference
-from support.backends import FLOAT_DTYPES, relaid, without_generic
+from support.backends import FLOAT_DTYPES, relaid, running, without_generic
 
 pytestmark = without_generic
 NAN, INF = math.nan, math.inf
@@ -172,3 +173,31 @@ def test_the_quick_rejection_never_changes_the_answer(backend, scale, threshold)
         ops.nms(backend(boxes), backend(scores), threshold).tolist()
         == torchvision.ops.nms(boxes, scores, threshold).tolist()
     )
+
+
+@pytest.mark.parametrize(
+    ("count", "labels"),
+    [
+        (1, [0]),
+        (700, [-1, 5, 256, 2**40, 0]),
+        (5000, range(-10, 700, 3)),
+        (5000, [7] * 9 + list(range(71))),
+        (700, [3]),
+        (1400, [3, 254]),
+    ],
+    ids=[
+        "one box",
+        "labels that share buckets",
+        "many labels",
+        "one large bucket",
+        "one label",
+        "two labels in the only bucket",
+    ],
+)
+def test_labels_divide_the_work(backend, count, labels):
+    boxes, scores = crowded_boxes(count, 30), torch.randint(500, (count,)) / 4
+    idxs = torch.tensor(labels)[torch.randint(len(labels), (count,))]
+    apart = boxes.double() + 100 * idxs.unique(return_inverse=True)[1][:, None]
+    with nullcontext() if backend.is_cpu else running("nms with labels: buckets"):
+        keep = ops.batched_nms(backend(boxes), backend(scores), backend(idxs), 0.25)
+    assert torch.equal(keep.cpu(), torchvision.ops.nms(apart, scores.double(), 0.25))
