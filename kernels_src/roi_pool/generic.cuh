@@ -1,6 +1,7 @@
 // roi_pool[k, c, p, q] = max over the bin of map[image of k, c]
 #pragma once
 
+#include "common/divisor.cuh"
 #include "shared/pooling/whole_pixels.cuh"
 
 namespace jitops::kernels::pooling {
@@ -18,6 +19,15 @@ struct RoiPoolProblem : Problem {
   void note_empty(const Bin& bin) const {
     for (int64 channel = bin.first_channel; channel < bin.end_channel; ++channel) note_argmax(bin, channel, -1);
   }
+};
+
+inline constexpr int kPlaneThreads = 1024;
+
+// For planes.cuh. In the backward pass, `map` is the gradient itself.
+struct RoiPoolPlanesParams : RoiPoolProblem {
+  Divisor width;    // of the map
+  Divisor columns;  // of bins
+  uint32 bins;
 };
 
 template <class T, class Real>

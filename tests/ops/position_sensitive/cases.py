@@ -1,7 +1,7 @@
 import torch
 
 from jitops import ops
-from support.cases import Case, awkward_rois
+from support.cases import Case, awkward_rois, preferring
 
 
 def cases(given):
@@ -16,4 +16,6 @@ def cases(given):
 def exercise(device):
     for pool in (ops.ps_roi_align, ops.ps_roi_pool):
         input = torch.randn(2, 45, 11, 20, device=device, requires_grad=True)
-        pool(input, awkward_rois(device), (3, 5)).sum().backward()
+        for candidate in ("position_sensitive: planes", "position_sensitive backward: planes"):
+            with preferring(candidate):
+                pool(input, awkward_rois(device), (3, 5)).sum().backward()

@@ -2,7 +2,7 @@ import torch
 
 from jitops import ops
 from jitops.compat._modules import mmcv_ext
-from support.cases import Case, awkward_rois
+from support.cases import Case, awkward_rois, preferring
 
 
 def cases(given):
@@ -15,7 +15,9 @@ def cases(given):
 def exercise(device):
     rois = awkward_rois(device)
     input = torch.randn(2, 45, 11, 20, device=device, requires_grad=True)
-    ops.roi_pool(input, rois, (3, 5)).sum().backward()
+    for candidate in ("roi_pool: planes", "roi_pool backward: planes"):
+        with preferring(candidate):
+            ops.roi_pool(input, rois, (3, 5)).sum().backward()
 
     # A stand-in's caller keeps positions between the passes, and may hand back anything.
     input, grad = torch.randn(2, 2, 40, 11, 20, device=device)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from jitops import ops
 from support import reference
-from support.backends import FLOAT_DTYPES, without_generic
+from support.backends import FLOAT_DTYPES, running, tuned_only, without_generic
 from support.pooling import LAYOUTS, compare, pool_and_spread
 
 NAN, INF = math.nan, math.inf
@@ -94,6 +94,36 @@ def test_agrees_with_torchvision(backend, name, seed, shape, count, size, scale,
 @pytest.mark.parametrize("dtype", FLOAT_DTYPES, ids=str)
 def test_dtypes(backend, name, dtype):
     check(backend, name, dtype, (2, 5, 19, 36), 20, (4, 2))
+
+
+@tuned_only
+@pytest.mark.parametrize("topic", ["roi_pool", "roi_pool backward"])
+@pytest.mark.parametrize(
+    ("dtype", "shape", "count", "layout"),
+    [
+        (torch.float32, (2, 4, 19, 36), 1100, "contiguous"),
+        (torch.float16, (3, 2, 60, 61), 20, "channels_last"),
+        (torch.float32, (1, 3, 5, 7), 40, "sliced"),
+    ],
+    ids=str,
+)
+def test_roi_pool_from_planes_in_shared_memory(backend, topic, dtype, shape, count, layout):
+    """A GPU's blocks take several planes only if there are hundreds."""
+    images, channels, *sides = shape
+    shape = (images, channels * (1 if backend.is_emulator else 67), *sides)
+    with running(f"{topic}: planes"):
+        check(backend, "roi_pool", dtype, shape, count, (4, 16) if count < 100 else (1, 2), layout=layout)
+
+
+@tuned_only
+@pytest.mark.parametrize("name", ["ps_roi_align", "ps_roi_pool"])
+@pytest.mark.parametrize("topic", ["position_sensitive", "position_sensitive backward"])
+@pytest.mark.parametrize(
+    ("dtype", "count", "layout"), [(torch.float32, 1100, "sliced"), (torch.float16, 20, "contiguous")], ids=str
+)
+def test_position_sensitive_from_a_plane_in_shared_memory(backend, name, topic, dtype, count, layout):
+    with running(f"{topic}: planes"):
+        check(backend, name, dtype, (3, 2, 19, 36), count, (1, 2) if count > 100 else (3, 2), layout=layout)
 
 
 @without_generic
