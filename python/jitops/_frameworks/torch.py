@@ -1,17 +1,22 @@
 """torch tensors: the direct path for plain eager calls, and the dispatcher's for all others."""
 
+from types import ModuleType
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 from torch.compiler import is_compiling, is_dynamo_compiling
 
-from jitops import _native, _onnx
+from jitops import _native
 from jitops._frameworks import Operator
 from jitops._frameworks.dtypes import DTYPES
 from jitops._frameworks.torch_library import define, torch_op
+from jitops._imports import when_imported
 
 TENSOR_TYPES = (torch.Tensor, torch.fx.Proxy)
+# The second is where torch has kept its own translations since 2.7. The public way would have users pass a table to
+# each export.
+_ONNX_EXPORTERS = ("torch.onnx", "torch.onnx._internal.exporter._torchlib.ops")
 
 framework = _native.Torch(torch, {getattr(torch, name): numbers for name, numbers in DTYPES.items()})
 
@@ -20,8 +25,14 @@ def register(operator: Operator) -> None:
     def kernel(*arguments: Any) -> Any:
         return operator.native.call(framework, arguments, True)
 
+    def tell(exporter: ModuleType) -> None:
+        from jitops import _onnx
+
+        _onnx.register(operator, exporter)
+
     define(operator, kernel)
-    _onnx.register(operator)
+    for name in _ONNX_EXPORTERS:
+        when_imported(name, tell)
 
 
 def call(operator: Operator, arguments: tuple[Any, ...]) -> Any:

@@ -1,7 +1,7 @@
 """Gives torch.jit.script a twin of a function of jitops.ops: the same body, in terms that TorchScript knows.
 
 The functions cannot be compiled as they stand, since they serve NumPy and CuPy too, and must not import torch. In the
-twin, an `Array` is a tensor, an `Operator` is its torch operator, and `library_of(...)` is torch's adapter. So a
+twin, an `Array` is a tensor, a `builtin_function` is its torch operator, and `library_of(...)` is torch's adapter. So a
 scripted model holds the same operators as a traced one.
 """
 
@@ -107,8 +107,8 @@ class _Rewriter(ast.NodeTransformer):
             value = self.names[node.id]
             if isinstance(value, (int, float, str, tuple, dict)):  # TorchScript reads no global data
                 return _parse(repr(value))
-            if isinstance(value, Operator):
-                value = getattr(torch.ops.jitops, value.torch_name)
+            if inspect.ismethod(value) and isinstance(value.__self__, Operator):
+                value = getattr(torch.ops.jitops, value.__self__.torch_name)
             self.namespace[node.id] = twin_of(value) if inspect.isfunction(value) else value
         return node
 

@@ -4,24 +4,22 @@ Each file of `ops/` holds a family's translations, written once against `graph.G
 operators when it is imported, and all other modules here wait for an export.
 """
 
-from functools import partial
 from types import ModuleType
 from typing import Any
 
 import torch
 
 from jitops._frameworks import Operator
-from jitops._imports import when_imported
 
 # Low enough that an export to any opset reaches us, and gets our message if that opset is too old.
 _FIRST_OPSET = 9
-# Where torch has kept its own translations since 2.7. The public way would have users pass a table to each export.
-_TORCHLIB = "torch.onnx._internal.exporter._torchlib.ops"
 
 
-def register(operator: Operator) -> None:
-    when_imported("torch.onnx", partial(_register_for_torchscript, operator))
-    when_imported(_TORCHLIB, partial(_register_for_dynamo, operator))
+def register(operator: Operator, exporter: ModuleType) -> None:
+    if exporter.__name__ == "torch.onnx":
+        _register_for_torchscript(operator, exporter)
+    else:
+        _register_for_dynamo(operator)
 
 
 def _register_for_torchscript(operator: Operator, onnx: ModuleType) -> None:
@@ -35,7 +33,7 @@ def _register_for_torchscript(operator: Operator, onnx: ModuleType) -> None:
     onnx.register_custom_op_symbolic(f"jitops::{operator.torch_name}", symbolic, _FIRST_OPSET)
 
 
-def _register_for_dynamo(operator: Operator, _torchlib: ModuleType) -> None:
+def _register_for_dynamo(operator: Operator) -> None:
     from torch.onnx._internal.exporter._torchlib._torchlib_registry import onnx_impl
 
     def function(*arguments: Any, **keywords: Any) -> Any:

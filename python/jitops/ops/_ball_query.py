@@ -1,9 +1,9 @@
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array
 
 __all__ = ["ball_query"]
 
-_QUERY = Operator("ball_query")
+_QUERY = builtin_function("ball_query")
 
 
 def ball_query(queries: Array, points: Array, k: int, radius: float, *, min_radius: float = 0.0) -> Array:

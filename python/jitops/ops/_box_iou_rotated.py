@@ -1,6 +1,6 @@
 from typing import Literal
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array
 
 __all__ = ["box_iou_rotated"]
@@ -28,5 +28,5 @@ def box_iou_rotated(
     return output
 
 
-_ALL_PAIRS = Operator("box_iou_rotated")
-_ALIGNED = Operator("box_iou_rotated_aligned")
+_ALL_PAIRS = builtin_function("box_iou_rotated")
+_ALIGNED = builtin_function("box_iou_rotated_aligned")

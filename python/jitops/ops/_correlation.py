@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, pair
 
 __all__ = ["correlation"]
@@ -46,4 +46,4 @@ def correlation(
     return output
 
 
-_CORRELATE = Operator("correlation")
+_CORRELATE = builtin_function("correlation")

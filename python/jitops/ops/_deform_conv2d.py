@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, pair
 
 __all__ = ["deform_conv2d"]
@@ -45,4 +45,4 @@ def deform_conv2d(
     return output
 
 
-_CONVOLVE = Operator("deform_conv2d")
+_CONVOLVE = builtin_function("deform_conv2d")

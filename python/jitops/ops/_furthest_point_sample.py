@@ -1,9 +1,9 @@
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array
 
 __all__ = ["furthest_point_sample"]
 
-_SAMPLE = Operator("furthest_point_sample")
+_SAMPLE = builtin_function("furthest_point_sample")
 
 
 def furthest_point_sample(points: Array, count: int) -> Array:

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, has_rank
 
 __all__ = ["grid_sample"]
@@ -47,5 +47,5 @@ def grid_sample(
     return output
 
 
-_SAMPLE = Operator("grid_sample")
-_SAMPLE_VOLUMES = Operator("grid_sample_3d")
+_SAMPLE = builtin_function("grid_sample")
+_SAMPLE_VOLUMES = builtin_function("grid_sample_3d")

@@ -1,9 +1,9 @@
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array
 
 __all__ = ["knn"]
 
-_KNN = Operator("knn")
+_KNN = builtin_function("knn")
 
 
 def knn(queries: Array, points: Array, k: int) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from jitops._frameworks import Operator, library_of
+from jitops._frameworks import builtin_function, library_of
 from jitops.ops._arguments import Array
 
 __all__ = ["lane_interp"]
@@ -27,4 +27,4 @@ def _detached(array: Any) -> Any:
     return library_of("lane_interp", array).detached(array)
 
 
-_INTERPOLATE = Operator("lane_interp")
+_INTERPOLATE = builtin_function("lane_interp")

@@ -1,4 +1,4 @@
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array
 
 __all__ = ["ms_deform_attn"]
@@ -25,4 +25,4 @@ def ms_deform_attn(
     return output
 
 
-_ATTEND = Operator("ms_deform_attn")
+_ATTEND = builtin_function("ms_deform_attn")

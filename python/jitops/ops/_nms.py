@@ -1,12 +1,12 @@
-from jitops._frameworks import Operator, library_of
+from jitops._frameworks import builtin_function, library_of
 from jitops.ops._arguments import Array, box_rows
 
 __all__ = ["batched_nms", "nms", "nms_padded", "nms_rotated"]
 
-_NMS = Operator("nms")
-_BATCHED_NMS = Operator("batched_nms")
-_NMS_PADDED = Operator("nms_padded")
-_NMS_ROTATED = Operator("nms_rotated")
+_NMS = builtin_function("nms")
+_BATCHED_NMS = builtin_function("batched_nms")
+_NMS_PADDED = builtin_function("nms_padded")
+_NMS_ROTATED = builtin_function("nms_rotated")
 
 
 def nms(boxes: Array, scores: Array, iou_threshold: float, *, offset: int = 0) -> Array:

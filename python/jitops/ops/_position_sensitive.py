@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["ps_roi_align", "ps_roi_pool"]
@@ -52,5 +52,5 @@ def ps_roi_pool(
     return output
 
 
-_ALIGN = Operator("ps_roi_align")
-_POOL = Operator("ps_roi_pool")
+_ALIGN = builtin_function("ps_roi_align")
+_POOL = builtin_function("ps_roi_pool")

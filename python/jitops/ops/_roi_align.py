@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["multiscale_roi_align", "roi_align"]
@@ -79,5 +79,5 @@ def multiscale_roi_align(
     return output
 
 
-_POOL = Operator("roi_align")
-_POOL_LEVELS = Operator("multiscale_roi_align")
+_POOL = builtin_function("roi_align")
+_POOL_LEVELS = builtin_function("multiscale_roi_align")

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["roi_align_rotated"]
@@ -39,4 +39,4 @@ def roi_align_rotated(
     return output
 
 
-_POOL = Operator("roi_align_rotated")
+_POOL = builtin_function("roi_align_rotated")

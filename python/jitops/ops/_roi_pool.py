@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["roi_pool"]
@@ -27,4 +27,4 @@ def roi_pool(
     return output
 
 
-_POOL = Operator("roi_pool")
+_POOL = builtin_function("roi_pool")

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from jitops._frameworks import Operator
+from jitops._frameworks import builtin_function
 from jitops.ops._arguments import Array, one_box_array, pair
 
 __all__ = ["rroi_align"]
@@ -36,4 +36,4 @@ def rroi_align(
     return output
 
 
-_POOL = Operator("rroi_align")
+_POOL = builtin_function("rroi_align")

@@ -1,12 +1,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jitops._frameworks import Operator, library_of
+from jitops._frameworks import builtin_function, library_of
 from jitops.ops._arguments import Array
 
 __all__ = ["voxelize"]
 
-_VOXELIZE = Operator("voxelize")
+_VOXELIZE = builtin_function("voxelize")
 
 
 def voxelize(
