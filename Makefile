@@ -22,6 +22,9 @@ packages: install .venv/test.installed
 benchmark: install .venv/test.installed .venv/benchmark.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
+sweep: install .venv/test.installed .venv/benchmark.installed
+	$(BIN)/python -m benchmarks.sweep $(ARGS)
+
 # The peers of the benchmark's extension rows. It would otherwise build them itself, one at a time.
 nvcc-builds: .venv/test.installed
 	$(BIN)/python -m benchmarks.extensions $(ARGS)
