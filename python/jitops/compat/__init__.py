@@ -1,9 +1,8 @@
 """Stand-ins for compiled extensions, so that existing code runs unchanged. Importing this changes nothing."""
 
 from jitops import _imports
-from jitops._build import installed_torch
-from jitops.compat import _table
-from jitops.compat._notice import tell
+from jitops._build import installed_torch as _installed_torch
+from jitops.compat import _notice, _table
 
 __all__ = ["install"]
 
@@ -25,8 +24,8 @@ def install(*names: str, replace: bool = False) -> None:
     """
     chosen = _table.checked(names)
     # Such a torch calls AMD's GPUs "cuda", and jitops would put an error in the place of kernels that work there.
-    if replace and installed_torch.is_for_rocm():
-        tell("rocm", "leaving alone the extensions that work, since this torch is for AMD GPUs")
+    if replace and _installed_torch.is_for_rocm():
+        _notice.tell("rocm", "leaving alone the extensions that work, since this torch is for AMD GPUs")
         replace = False
     for name in chosen:
         if name not in _replacing or replace > _replacing[name]:
