@@ -5,12 +5,18 @@
 
 namespace jitops::kernels {
 
+// A struct may overload &, and older NVRTC has no __builtin_addressof. Only a C cast may drop a __restrict__.
+template <class Parameter>
+const char* bytes_of(const Parameter& parameter) {
+  return (const char*)&(const volatile char&)parameter;
+}
+
 // The size is checked because the kernel's other overloads are told the same, although they are never launched.
 template <class Bits, int kOffset, Bits kValue, class Parameter>
 void assume_bits([[maybe_unused]] const Parameter& parameter) {
 #ifdef __CUDA_ARCH__
   if constexpr (kOffset + sizeof(Bits) <= sizeof(Parameter)) {
-    const Bits bits = *(const Bits*)((const char*)__builtin_addressof(parameter) + kOffset);
+    const Bits bits = *(const Bits*)(bytes_of(parameter) + kOffset);
     __builtin_assume(bits == kValue);
   }
 #endif
@@ -21,7 +27,7 @@ template <int kOffset, int kAlignment, class Parameter>
 void assume_aligned([[maybe_unused]] const Parameter& parameter) {
 #ifdef __CUDA_ARCH__
   if constexpr (kOffset + sizeof(void*) <= sizeof(Parameter)) {
-    const void* const pointer = *(const void* const*)((const char*)__builtin_addressof(parameter) + kOffset);
+    const void* const pointer = *(const void* const*)(bytes_of(parameter) + kOffset);
     __builtin_assume((pointer == nullptr) == (kAlignment == 0));
     if constexpr (kAlignment > 1) (void)__builtin_assume_aligned(pointer, kAlignment);
   }

@@ -11,6 +11,7 @@ import jitops
 from jitops.cpp_extension import load
 from support import emulated
 from support.building import share_cache
+from support.machine import nvrtc_path
 from support.specialising import counted, is_specialised, settle
 
 SOURCE = Path(__file__).parent / "fixtures" / "specialised.cu"
@@ -124,6 +125,16 @@ def test_a_variant_serves_only_launches_with_its_integers(mock):
     on_mock(mock, program)
     # A later process needs no compiler for it.
     on_mock(mock, program, JITOPS_COMPILE=0)
+
+
+def test_the_oldest_nvrtc_specialises(mock):
+    """No other test here uses this GPU, so the cache has nothing for it from a newer NVRTC."""
+    program = f"""
+        usual = {list(USUAL.values())}
+        settle(lambda _: module.mix(wide, *usual))
+        assert is_specialised(lambda: module.mix(wide, *usual))
+    """
+    on_mock(mock, program, MOCK_GPUS=70, JITOPS_NVRTC=nvrtc_path("12.0"))
 
 
 def test_changing_integers_soon_stop_causing_compiles(mock):
