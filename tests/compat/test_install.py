@@ -104,9 +104,10 @@ def test_a_cpu_only_mmcv_gets_a_cuda_side(machine, device):
         from mmcv import _ext
         boxes, scores = torch.tensor([[0.0, 0, 4, 4]] * 2), torch.tensor([0.5, 0.9])
         assert _ext.nms(boxes, scores, iou_threshold=0.5, offset=0) == "theirs"
-        if {device!r} == "cpu":
-            torch.Tensor.is_cuda = True
-        assert _ext.nms(boxes.to({device!r}), scores.to({device!r}), iou_threshold=0.5, offset=0).tolist() == [1]
+        class Threshold(float):
+            is_cuda = {device == "cpu"}  # with no GPU, this is what sends the call to the CUDA side
+        boxes, scores = boxes.to({device!r}), scores.to({device!r})
+        assert _ext.nms(boxes, scores, iou_threshold=Threshold(0.5), offset=0).tolist() == [1]
     """)
     (notice,) = notices(process)
     assert "built without CUDA" in notice

@@ -30,7 +30,9 @@ def test_the_arguments_are_torchs(name):
     def parameters(module):
         return [(each.name, each.default) for each in inspect.signature(getattr(module, name)).parameters.values()]
 
-    assert parameters(cpp_extension) == parameters(torch.utils.cpp_extension)
+    theirs = parameters(torch.utils.cpp_extension)
+    added_later = {"extra_sycl_cflags", "sycl_sources", "with_sycl", "no_implicit_headers"} - set(dict(theirs))
+    assert [each for each in parameters(cpp_extension) if each[0] not in added_later] == theirs
 
 
 def test_only_what_changed_is_compiled(tmp_path, monkeypatch):
