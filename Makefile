@@ -59,7 +59,7 @@ versions: .venv/release.installed
 	$(BIN)/python tools/check_versions.py $(ARGS)
 
 # Runs the tests that depend on their versions under the oldest Python, torch and NVRTC. It needs micromamba or conda.
-oldest:
+oldest: build/nvrtc-12.0
 	$(PYTHON) tools/check_oldest.py $(ARGS)
 
 # Checks the extra `compiler`: on a machine that has no other, and then against the tests of extensions.
