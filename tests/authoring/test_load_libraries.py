@@ -21,6 +21,16 @@ __global__ void whole_grid(float* y) { cg::this_grid().sync(); }
 __global__ void wide_tile(float* y) { cg::tiled_partition<64>(cg::this_thread_block()).sync(); }
 __global__ void seeded() { curandState state; curand_init(0, 0, 0, &state); }
 
+__global__ void reverse_tiles(int* y) {
+  __shared__ int tile[8];
+  const cg::thread_block block = cg::this_thread_block();
+  const int start = block.size() * block.group_index().x;
+  tile[block.thread_rank()] = y[start + block.thread_rank()];
+  block.sync();
+  const int place = block.group_dim().x * block.thread_index().y + block.thread_index().x;
+  y[start + place] = tile[7 - place];
+}
+
 __global__ void count_odd(int* counts) {
   if (threadIdx.x % 2 == 0) return;
   const cg::coalesced_group active = cg::coalesced_threads();
@@ -48,6 +58,12 @@ def kernels(tmp_path_factory):
     path = tmp_path_factory.mktemp("libraries") / "kernels.cu"
     path.write_text(SOURCE)
     return jitops.load(path)
+
+
+def test_a_block_knows_its_place_and_its_threads(kernels, device):
+    y = torch.arange(16, dtype=torch.int32, device=device)
+    kernels.reverse_tiles[2, (4, 2)](y)
+    assert y.tolist() == [*range(7, -1, -1), *range(15, 7, -1)]
 
 
 def test_coalesced_threads(kernels, device):
