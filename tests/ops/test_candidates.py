@@ -54,9 +54,8 @@ def test_configs_name_their_kernels_template_parameters():
     for text in (path.read_text() for path in ROOT.glob("runtime/ops/*/*.cpp")):
         for config, file, kernel in declaration.findall(text):
             fields = re.search(rf"struct {config} \{{\s*Constant ([^;]+);", text)[1].replace(",", " ").split()
-            parameters = re.search(rf"template <([^>]+)>\nstruct {kernel} ", (ROOT / "kernels_src" / file).read_text())[
-                1
-            ]
+            source = (ROOT / "kernels_src" / file).read_text()
+            parameters = re.search(rf"template <([^>]+)>\n(?:struct|using) {kernel} ", source)[1]
             for field, parameter in zip(fields, parameters.split(","), strict=True):
                 kind, name = parameter.split()[:2]
                 assert kind == "class" or name == "k" + field.title().replace("_", ""), kernel

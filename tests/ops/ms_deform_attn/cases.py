@@ -23,8 +23,8 @@ def exercise(device):
         output = ops.ms_deform_attn(value, levels[:, :2], levels[:, 2], locations, weights)
         output.backward(torch.ones_like(output))
     value = leaf(2, 50, 3, 32, dtype=torch.float16).requires_grad_(may_add_atomically(device))
-    for candidate in ("warps", "gather"):
-        with preferring(f"ms_deform_attn backward: {candidate}"):
+    for candidate in ("ms_deform_attn: warps", "ms_deform_attn backward: warps", "ms_deform_attn backward: gather"):
+        with preferring(candidate):
             output = ops.ms_deform_attn(value, levels[:, :2], levels[:, 2], locations, weights)
             output.backward(torch.ones_like(output))
     levels = torch.tensor([[5, 10, 0]], device=device)
