@@ -24,10 +24,7 @@ struct FlatForward {
     bool inside[2];
     float weights[2];
 
-    static Column of(const Params& params, uint32 point, const Packed<G, 2>& pair, int side) {
-      const auto place = unpack<G, 2>(pair);
-      const auto taps =
-          Stencil<float, 2>::of(Pair<float>{place[0], place[1]}, params.map, params.rules.narrowed<false>());
+    static Column of(const Params& params, uint32 point, const Stencil<float, 2>& taps, int side) {
       params.points_per_image.peel(point);
       const bool is_inside = side == 0 ? taps.columns.inside[0] : taps.columns.inside[1];
       const float weight = side == 0 ? taps.columns.weight[0] : taps.columns.weight[1];
@@ -41,23 +38,29 @@ struct FlatForward {
   static uint32 own_point(int number) { return (((blockIdx.x * kPoints) + number) * kThreads) + threadIdx.x; }
 
   static void find_columns(const Params& params, Column (&columns)[2 * kPoints]) {
-    const auto point_of = [&](int column) {
-      const uint32 own = own_point(column / 2);
-      return smaller(kPaired ? (own & ~1U) + (column % 2) : own, params.points - 1);
+    constexpr int kSeen = kPaired ? 2 * kPoints : kPoints;  // the points of which the thread has a column or both
+    const auto point_of = [&](int seen) {
+      return smaller(kPaired ? (own_point(seen / 2) & ~1U) + (seen % 2) : own_point(seen), params.points - 1);
     };
-    Packed<G, 2> pairs[2 * kPoints];
+    Packed<G, 2> pairs[kSeen];
 #pragma unroll
-    for (int column = 0; column < 2 * kPoints; ++column) {
-      const G* pair = static_cast<const G*>(params.grid) + (2 * uint64{point_of(column)});
-      if constexpr (kPaired) {
-        pairs[column] = load_packed<2>(pair);  // every slab reads it
-      } else {
-        pairs[column] = column % 2 == 0 ? load_streaming<2>(pair) : pairs[column - 1];
-      }
+    for (int seen = 0; seen < kSeen; ++seen) {
+      const G* pair = static_cast<const G*>(params.grid) + (2 * uint64{point_of(seen)});
+      pairs[seen] =
+          kPaired ? load_packed<2>(pair) : load_streaming<2>(pair);  // with many channels, every slab reads it
     }
 #pragma unroll
-    for (int column = 0; column < 2 * kPoints; ++column)
-      columns[column] = Column::of(params, point_of(column), pairs[column], kPaired ? side() : column % 2);
+    for (int seen = 0; seen < kSeen; ++seen) {
+      const auto place = unpack<G, 2>(pairs[seen]);
+      const auto taps =
+          Stencil<float, 2>::of(Pair<float>{place[0], place[1]}, params.map, params.rules.narrowed<false>());
+      if constexpr (kPaired) {
+        columns[seen] = Column::of(params, point_of(seen), taps, side());
+      } else {
+        columns[2 * seen] = Column::of(params, point_of(seen), taps, 0);
+        columns[(2 * seen) + 1] = Column::of(params, point_of(seen), taps, 1);
+      }
+    }
   }
 
   static void run(const Params& params) {
