@@ -1,6 +1,7 @@
 """The cache and records after a fault, and settings as people type them."""
 
 import json
+import os
 import platform
 import shutil
 import subprocess
@@ -129,7 +130,9 @@ assert not hasattr(jitops.ops, "RoIAlign")
 if "problem" in jitops._native.report("machine")["nvrtc"]:
     jitops._native.PrebuildPlan("9.0", b"", False)
 """
-    result = subprocess.run([sys.executable, "-S", "-c", program], cwd=machine.folder, env={}, capture_output=True)
+    # A runtime built with sanitizers loads only if their library is preloaded.
+    kept = {name: os.environ[name] for name in ("LD_PRELOAD", "ASAN_OPTIONS") if name in os.environ}
+    result = subprocess.run([sys.executable, "-S", "-c", program], cwd=machine.folder, env=kept, capture_output=True)
     if result.returncode == 0:
         pytest.skip("the system has an NVRTC")
     assert b"no NVRTC was found; run pip install" in result.stderr
