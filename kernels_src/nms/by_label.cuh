@@ -34,10 +34,11 @@ struct CountBuckets {
     }
     __syncthreads();
     const int own = sizes[thread_index()];
-    const int so_far = own > 0 ? atomicAdd(&params.tally->sizes[thread_index()], own) + own : 0;
+    const int so_far = own > 0 ? atomicAdd(&params.progress->tally.sizes[thread_index()], own) + own : 0;
     const int largest = warp_reduce(so_far, larger<int>);
-    if (lane_index() == 0 && largest > 0) atomicMax(&params.tally->census.largest, static_cast<uint32>(largest));
-    if (ballot(is_mixed) != 0 && lane_index() == 0) atomicOr(&params.tally->census.is_mixed, 1U);
+    if (lane_index() == 0 && largest > 0)
+      atomicMax(&params.progress->tally.census.largest, static_cast<uint32>(largest));
+    if (ballot(is_mixed) != 0 && lane_index() == 0) atomicOr(&params.progress->tally.census.is_mixed, 1U);
   }
 };
 
@@ -84,9 +85,9 @@ struct SettleBucket {
   }
 
   static void run(const Params& params) {
-    const int size = params.tally->sizes[blockIdx.x];
+    const int size = params.progress->tally.sizes[blockIdx.x];
     if (size == 0) return;
-    const int start = sum_of_first(params.tally->sizes, static_cast<int>(blockIdx.x));
+    const int start = sum_of_first(params.progress->tally.sizes, static_cast<int>(blockIdx.x));
     Member* members = params.members + start;
     Box* boxes = static_cast<Box*>(params.grouped.boxes) + start;
     int64* labels = params.grouped.labels + start;
@@ -114,7 +115,7 @@ struct SettleBucket {
       if (exists && warp_index() == kThreads / kWarpSize - 1) {
         const bool is_kept = (kept >> lane_index() & 1) != 0;
         params.is_kept[member.position] = is_kept;
-        if (is_kept) atomicAdd(&params.tally->kept[member.position / params.stretch], 1);
+        if (is_kept) atomicAdd(&params.progress->tally.kept[member.position / params.stretch], 1);
       }
       for (int own = first + kWarpSize + thread_index(); kept != 0 && own < size; own += kThreads) {
         if (members[own].is_alive && suppressors(own, first, kept) != 0) members[own].is_alive = false;
@@ -135,7 +136,7 @@ struct CollectKept {
     const int end = smaller(first + length, params.count);
     int own = 0;
     for (int position = first; position < end; ++position) own += params.is_kept[position] ? 1 : 0;
-    int next = sum_of_first(params.tally->kept, static_cast<int>(blockIdx.x));
+    int next = sum_of_first(params.progress->tally.kept, static_cast<int>(blockIdx.x));
     next += block_sum_before(own, warp_sums);
     for (int position = first; position < end; ++position) {
       if (params.is_kept[position]) *params.keep.address<int64>(next++) = params.order[position];

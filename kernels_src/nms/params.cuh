@@ -9,11 +9,28 @@ inline constexpr int kBlockThreads = kWarpSize * kWarpSize;
 inline constexpr int kChunk = kBlockThreads;  // boxes settled by one sweep
 inline constexpr int kMergeWays = kWarpSize;  // sorted runs joined by one merge
 
-// Carried from one sweep to the next. The last sorting pass clears it.
+inline constexpr int kBucketThreads = 512;
+inline constexpr int kBuckets = 251;  // a prime, so that labels such as image * 256 + class spread too
+inline constexpr int kMostStretches = 256;
+
+// What the host reads, in one word.
+struct alignas(8) Census {
+  uint32 largest;   // of the buckets' sizes
+  uint32 is_mixed;  // whether any two labels differ
+};
+
+struct Tally {
+  Census census;
+  int sizes[kBuckets];
+  int kept[kMostStretches];
+};
+
+// Carried from one kernel to the next. The last sorting pass clears it.
 struct Progress {
   int64 kept;
   uint32 blocks_done;
   uint32 suppressed[kWarpSize];  // a bit for each box of the chunk that an earlier chunk suppresses
+  Tally tally;                   // for by_label.cuh
 };
 
 struct Runs {
@@ -58,23 +75,6 @@ struct SweepParams {
   View<1> keep;  // the search ends when this is full
 };
 
-inline constexpr int kBucketThreads = 512;
-inline constexpr int kBuckets = 251;  // a prime, so that labels such as image * 256 + class spread too
-inline constexpr int kMostStretches = 256;
-
-// What the host reads, in one word.
-struct alignas(8) Census {
-  uint32 largest;   // of the buckets' sizes
-  uint32 is_mixed;  // whether any two labels differ
-};
-
-// All of it is zero at first.
-struct Tally {
-  Census census;
-  int sizes[kBuckets];
-  int kept[kMostStretches];
-};
-
 // A box of a bucket.
 struct Member {
   int position;   // among the sorted boxes
@@ -89,7 +89,6 @@ struct BucketParams {
   int count;
   int stretch;  // a multiple of kBucketThreads
   Rule rule;
-  Tally* tally;
   uint8* buckets;  // of each sorted box, up to the end of the last stretch
   bool* is_kept;
   Member* members;  // bucket after bucket

@@ -62,6 +62,9 @@ struct Rank {
     const bool is_last_pass = params.run_length >= params.count;
     const uint32 index = kMerge ? params.from.indices[position] : position;
     const Box box = is_last_pass && warp_index() == 0 ? Box::read(params.boxes, index, params.rule) : Box{};
+    static_assert(sizeof(Progress) <= kThreads * sizeof(uint32));
+    if (is_last_pass && blockIdx.x == 0 && threadIdx.x < sizeof(Progress) / sizeof(uint32))
+      reinterpret_cast<uint32*>(params.progress)[threadIdx.x] = 0;
 
     counts[warp_index()][lane_index()] =
         kMerge ? count_by_search(params, key, position, first, end) : count_directly(params, key, position, first, end);
@@ -74,7 +77,6 @@ struct Rank {
     params.to.indices[rank] = index;
     if (is_last_pass) {
       params.sorted.put(rank, box, params.sorted.labels != nullptr ? *params.labels.address<int64>(index) : 0);
-      if (rank == 0) *params.progress = {};
     } else {
       static_cast<Key*>(params.to.keys)[rank] = key;
     }

@@ -1,5 +1,8 @@
 #include "cuda/backend.hpp"
 
+#include <algorithm>
+#include <future>
+
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "cuda/loader.hpp"
@@ -59,6 +62,21 @@ bool GpuBackend::offers(const Variant& variant) {
     row.unavailable = true;
     warn_about_fallback("falling back to a slower kernel: ", error.what());
     return false;
+  }
+}
+
+// A kernel that fails here, or gets no thread, is loaded again by whoever needs it.
+void GpuBackend::load_together(std::span<const Variant* const> variants) {
+  const auto is_missing = [&](const Variant* variant) {
+    if (variant == nullptr) return false;
+    const LoadedKernel& row = variant->kernel->row(variant->constants, device_);
+    return row.entry == nullptr && !row.unavailable;
+  };
+  if (!settings().compile || std::ranges::count_if(variants, is_missing) < 2 || is_capturing()) return;
+  std::vector<std::future<void>> loads;
+  for (const Variant* variant : variants) {
+    if (!is_missing(variant)) continue;
+    loads.push_back(std::async([variant, device = device_] { GpuBackend(device, nullptr).offers(*variant); }));
   }
 }
 

@@ -18,6 +18,7 @@ class GpuBackend final : public Backend {
     return {gpu_.multiprocessors, gpu_.cache_bytes, gpu_.shared_bytes};
   }
   bool offers(const Variant& variant) override;
+  void load_together(std::span<const Variant* const> variants) override;
   void launch_with(const Variant& variant, const Grid& grid, const void* const* arguments) override;
   std::span<const uint32_t> parameters_of(const Variant& variant) override { return load(variant).parameters; }
   void zero(void* memory, size_t bytes) override;

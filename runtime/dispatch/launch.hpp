@@ -21,9 +21,21 @@ struct Launch {
   void operator()(const Call& call, const Params& params) const { call.backend.launch(variant, grid, &params); }
 };
 
+// Null for an absent launch, and for a part of a plan that has launches of its own.
+template <class Part>
+const Variant* variant_of(const Part& part) {
+  if constexpr (requires { part.has_value(); })
+    return part ? variant_of(*part) : nullptr;
+  else if constexpr (requires { part.variant; })
+    return &part.variant;
+  else
+    return nullptr;
+}
+
 // Whether each launch is offered. One that is absent is not needed.
 template <class... Launches>
 bool are_offered(const Call& call, const Launches&... launches) {
+  call.backend.load_together(std::array{variant_of(launches)...});
   const auto is_offered = [&](const auto& launch) {
     if constexpr (requires { launch.has_value(); })
       return !launch || launch->is_offered(call);

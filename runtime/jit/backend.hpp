@@ -62,6 +62,9 @@ class Backend {
   // Loads a tuned variant. If this returns false, the operator must use its generic kernel.
   virtual bool offers(const Variant& variant) = 0;
 
+  // A hint that these will be needed, so that they may be compiled side by side. Null ones are skipped.
+  virtual void load_together(std::span<const Variant* const> /*variants*/) {}
+
   void launch(const Variant& variant, const Grid& grid, const void* params) { launch_with(variant, grid, &params); }
 
   // `arguments` points at each of the entry point's.

@@ -15,6 +15,24 @@ def test_sixteen_threads_with_small_stacks_compile_once(mock):
     assert sum(call.startswith("cuLaunchKernel") for call in mock.driver_calls()) == 16
 
 
+SUPPRESS = "from support.c_api import suppress; suppress()"
+
+
+def test_threads_that_each_need_two_kernels_compile_them_once(mock):
+    messages = mock.python("""
+        from concurrent.futures import ThreadPoolExecutor
+        from support.c_api import suppress
+        list(ThreadPoolExecutor(4).map(lambda _: suppress(), range(4)))
+    """).stderr
+    assert messages.count("compiled:") == len(mock.entries()) == 2
+    assert sum(call.startswith("cuLaunchKernel") for call in mock.driver_calls()) == 8
+
+
+def test_a_failure_among_kernels_loaded_together_reaches_the_caller(mock):
+    assert "loading nms::Rank" in mock.python(SUPPRESS, 1, MOCK_FAIL="cuModuleLoadData=2").stderr
+    assert not any(call.startswith("cuLaunchKernel") for call in mock.driver_calls())
+
+
 def test_thirty_two_cold_processes_leave_one_entry(mock):
     processes = [mock.start(["-c", "from support.c_api import pool; pool()"]) for _ in range(32)]
     assert not any("warning" in mock.finish(process).stderr for process in processes)

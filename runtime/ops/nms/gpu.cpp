@@ -64,23 +64,21 @@ struct BucketPlan {
 
   void launch(const Call& call, const SortedBoxes& sorted) const {
     const int count = sorted.problem.count();
-    const auto [tally, buckets, is_kept, members] =
-        call.workspaces(sizeof(Tally), next_multiple(count, stretch), count, count * sizeof(Member));
+    const auto [buckets, is_kept, members] =
+        call.workspaces(next_multiple(count, stretch), count, count * sizeof(Member));
     const BucketParams params{.sorted = sorted.params.sorted,
                               .order = sorted.params.order,
                               .count = count,
                               .stretch = stretch,
                               .rule = sorted.params.rule,
-                              .tally = static_cast<Tally*>(tally),
                               .buckets = static_cast<uint8_t*>(buckets),
                               .is_kept = static_cast<bool*>(is_kept),
                               .members = static_cast<Member*>(members),
                               .grouped = sorted.params.kept,
                               .progress = sorted.params.progress,
                               .keep = sorted.params.keep};
-    call.backend.zero(tally, sizeof(Tally));
     counting(call, params);
-    const auto census = std::bit_cast<Census>(call.backend.read(&params.tally->census));
+    const auto census = std::bit_cast<Census>(call.backend.read(&params.progress->tally.census));
     if (is_even_enough(census.largest, count)) {
       settling(call, params);
       return collecting(call, params);
@@ -138,11 +136,20 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       .progress = static_cast<Progress*>(progress),
   };
   const Grid sorting_grid{ceil_div(count, kWarpSize), kBlockThreads};
-  rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = false}, sorting_grid)(call, sorting);
+  const auto ranking =
+      rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = false}, sorting_grid);
+  const auto merging =
+      rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = true}, sorting_grid);
+  const Variant sweeps = sweep.with({.coordinates = real, .rotated = rotated}, {}).variant;
+  if (count > 0) {
+    call.backend.load_together(
+        std::array{&ranking.variant, sorting.run_length < count ? &merging.variant : nullptr, &sweeps});
+  }
+  ranking(call, sorting);
   while (sorting.run_length < count) {
     sorting.run_length *= kMergeWays;
     std::swap(sorting.from, sorting.to);
-    rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = true}, sorting_grid)(call, sorting);
+    merging(call, sorting);
   }
 
   const SweepParams sweeping{
