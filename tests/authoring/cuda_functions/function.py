@@ -22,7 +22,10 @@ template <class T> __device__ T take(const long long& word) {
 }
 template <class Expected, class T> __device__ void give(long long& word, T value) {
   static_assert(std::is_same<Expected, T>::value, "the result has another type than in CUDA");
-  memcpy(&word, &value, sizeof value);
+  // Stored whole: ptxas 13.0 turns a one-byte store of a half's low byte into a conversion, under nvcc too.
+  unsigned long long bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  word = bits;
 }
 """
 
