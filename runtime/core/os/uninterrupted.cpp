@@ -1,5 +1,6 @@
 #include "core/os/uninterrupted.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -56,15 +57,17 @@ void before_exit() {
 
 // exit() destroys its own thread's locals before it runs any handler. That covers the very first
 // compile, during which the compiler registers handlers that ours cannot yet precede.
-struct ExitWatch {
-  ~ExitWatch() { before_exit(); }
-};
+// A thread_local would not do: the wheel's libstdc++ is made for glibc 2.17, which lacks this, and so uses atexit().
+void watch_exit_of_this_thread() {
+  using Register = int (*)(void (*destroy)(void*), void* object, void* address_in_library);
+  const auto add_destructor = reinterpret_cast<Register>(::dlsym(RTLD_DEFAULT, "__cxa_thread_atexit_impl"));
+  if (add_destructor != nullptr)
+    add_destructor([](void* /*object*/) { before_exit(); }, nullptr, static_cast<void*>(&gate));
+}
 
 [[gnu::constructor]] void install_handlers() {
   ::pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-  if (::syscall(SYS_gettid) == ::getpid()) {
-    [[maybe_unused]] thread_local const ExitWatch watch;
-  }
+  if (::syscall(SYS_gettid) == ::getpid()) watch_exit_of_this_thread();
 }
 
 }  // namespace
