@@ -8,7 +8,7 @@ namespace jitops::kernels {
 // A struct may overload &, and older NVRTC has no __builtin_addressof. Only a C cast may drop a __restrict__.
 template <class Parameter>
 const char* bytes_of(const Parameter& parameter) {
-  return (const char*)&(const volatile char&)parameter;
+  return (const char*)&(const volatile char&)parameter;  // NOLINT(*-c-style-cast)
 }
 
 // The size is checked because the kernel's other overloads are told the same, although they are never launched.
