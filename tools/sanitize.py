@@ -7,14 +7,34 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# The flags, the sanitizer's library, and pytest's arguments.
+# "compile" leaves out torch.compile and every test marked `compiler`. torch's ONNX exporter prints whole graphs, which
+# would bury a sanitizer's report.
+WITHOUT_COMPILER = [
+    "tests/runtime",
+    "tests/ops",
+    "tests/authoring",
+    "-k",
+    "not (emulator or compile or opcheck or mmcv or onnx)",
+]
+# Tests that need a C++ compiler are slow, so only these two groups of them run. The first takes varied sources through
+# the preprocessor and the splitter, and the second makes varied calls into built extensions.
+FRONT_END = [
+    *(f"tests/authoring/test_load{part}.py" for part in ("", "_macros", "_sources", "_variables")),
+    "tests/extension/test_preprocessor.py",
+]
+EXTENSIONS = [
+    "tests/public/test_built_module.py",
+    *(f"tests/extension/test_{part}.py" for part in ("bindings", "kernels", "specialisation")),
+]
+
+# The flags, the sanitizer's library, and the arguments of each run of pytest.
 RUNS = {
     "address": (
         "-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS",
         "libasan.so",
-        ["tests/runtime", "tests/ops", "tests/authoring", "-k", "not (emulator or compile or opcheck or mmcv)"],
+        [FRONT_END, EXTENSIONS, WITHOUT_COMPILER],
     ),
-    "thread": ("-fsanitize=thread", "libtsan.so", ["tests/runtime/test_concurrency.py", "-k", "threads"]),
+    "thread": ("-fsanitize=thread", "libtsan.so", [["tests/runtime/test_concurrency.py", "-k", "threads"]]),
 }
 
 
@@ -23,7 +43,7 @@ def library(name: str) -> str:
 
 
 def passes(name: str) -> bool:
-    flags, sanitizer, tests = RUNS[name]
+    flags, sanitizer, selections = RUNS[name]
     folder = ROOT / "build" / f"sanitize-{name}"
     settings = [
         f"build-dir={folder / 'cmake'}",
@@ -40,8 +60,11 @@ def passes(name: str) -> bool:
         "ASAN_OPTIONS": "detect_leaks=0",
         "TSAN_OPTIONS": "die_after_fork=0 ignore_noninstrumented_modules=1",
     }
-    command = [sys.executable, "-m", "pytest", "-q", "--capture=sys", "-m", "not gpu", *tests]
-    return subprocess.run(command, cwd=ROOT, env=os.environ | variables, check=False).returncode == 0
+    # With the GPU hidden, the extensions' GPU tests run in the emulator, and other GPU tests are skipped.
+    environment = os.environ | variables | {"CUDA_VISIBLE_DEVICES": ""}
+    pytest = [sys.executable, "-m", "pytest", "-q", "--capture=sys"]
+    runs = [subprocess.run([*pytest, *tests], cwd=ROOT, env=environment, check=False) for tests in selections]
+    return all(run.returncode == 0 for run in runs)
 
 
 if __name__ == "__main__":
