@@ -7,6 +7,9 @@ import rotated_roi
 import torch
 import torch.distributed as dist
 
+# DDP would import this later, and its default arguments would then keep gloo's threads alive, to abort at exit.
+import torch.distributed.nn
+
 
 class Pool(torch.autograd.Function):
     @staticmethod
@@ -25,8 +28,7 @@ class Pool(torch.autograd.Function):
         return grad_input, None
 
 
-def main(device):
-    dist.init_process_group("gloo")
+def train(device):
     torch.manual_seed(dist.get_rank())
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Conv2d(3, 4, 1).to(device))
     images = torch.randn(1, 3, 24, 24, device=device)
@@ -42,7 +44,8 @@ def main(device):
     totals = torch.tensor(losses)
     dist.all_reduce(totals)
     Path(f"rank{dist.get_rank()}.txt").write_text(f"{totals[0]} {totals[-1]} {model.module.weight.sum().item()}")
-    dist.destroy_process_group()
 
 
-main(sys.argv[1])
+dist.init_process_group("gloo")
+train(sys.argv[1])
+dist.destroy_process_group()
