@@ -5,13 +5,17 @@ export PATH := $(BIN):$(PATH)
 
 CPP_FILES = $(shell find runtime kernels_src python tests examples benchmarks -name '*.c' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cuh')
 
-.PHONY: demo test packages benchmark sweep nvcc-builds sanitize fuzz arm lint format wheel versions oldest compiler install
+.PHONY: demo test slow packages benchmark sweep nvcc-builds sanitize fuzz arm lint format wheel versions oldest compiler install
 
 demo: install .venv/demo.installed
 	$(BIN)/python examples/demo.py $(ARGS)
 
 test: install .venv/test.installed build/nvrtc-12.0
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup $(ARGS)
+
+# The tests that compile every kernel once more, for which CI has no time.
+slow: install .venv/test.installed
+	SLOW_TESTS=1 $(BIN)/pytest -n auto --maxprocesses 4 -m slow $(ARGS)
 
 # Builds and checks every pinned extension from PyPI. SDIST_DIR names a folder that already has their sources.
 packages: install .venv/test.installed

@@ -36,6 +36,8 @@ def pytest_runtest_setup(item):
         pytest.skip("no GPU")
     if item.get_closest_marker("compiler") and not shutil.which("c++"):
         pytest.skip("no C++ compiler")
+    if item.get_closest_marker("slow") and not os.environ.get("SLOW_TESTS"):
+        pytest.skip("slow; run make slow")
 
 
 @pytest.hookimpl(wrapper=True)

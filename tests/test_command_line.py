@@ -67,6 +67,7 @@ def test_a_prebuilt_cache_answers_every_call_and_is_never_evicted(prebuilt, mock
     assert mock.entries() == before
 
 
+@pytest.mark.slow
 def test_every_kernel_compiles_for_the_newest_target(machine):
     newest = {"JITOPS_NVRTC": nvrtc_path(13)}
     target = json.loads(machine.jitops("doctor", "--json", **newest).stdout)["nvrtc"]["libraries"][0]["newest_target"]

@@ -51,6 +51,7 @@ def count_compiling_kernels():
     print(len(found) - len(errors), len(found), *errors, sep="\n")
 
 
+@pytest.mark.slow
 def test_nearly_all_of_them_compile(machine):
     report = machine.python("from authoring.test_load_mmcv import *; count_compiling_kernels()").stdout
     # The other reads constants that host code fills.

@@ -1,7 +1,5 @@
 """The mmcv stand-in builds the functions that it lacks from mmcv's own sources."""
 
-import os
-
 import pytest
 import torch
 
@@ -57,7 +55,7 @@ def test_without_a_compiler_or_sources_it_raises_by_name(machine):
     machine.python(START + program, CXX="no-such-c++")
 
 
-@pytest.mark.skipif(not os.environ.get("SLOW_TESTS"), reason="builds all of mmcv; set SLOW_TESTS=1")
+@pytest.mark.slow
 def test_mmcv_lites_own_sources():
     boxes = torch.tensor([[0.0, 0, 10, 10, 0.9], [50, 50, 60, 60, 0.8], [1, 1, 10, 10, 0.7]])
     assert [group.tolist() for group in mmcv_ops().nms_match(boxes, 0.5)] == [[0, 2], [1]]

@@ -51,6 +51,7 @@ def test_a_compile_error_shows_the_log_and_is_not_cached(machine):
     assert machine.entries() == []
 
 
+@pytest.mark.slow
 def test_kernels_are_clean_under_address_sanitizer_and_within_their_tensors(machine):
     exercise = [ROOT / "tests" / "exercise.py", "emulator"]
     log = machine.finish(machine.start(exercise, JITOPS_DEBUG=1, **under_sanitizer())).stderr
