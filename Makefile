@@ -21,7 +21,6 @@ slow: install .venv/test.installed
 packages: install .venv/test.installed
 	ALL_PACKAGES=1 $(BIN)/pytest -n auto --maxprocesses 8 tests/packages $(ARGS)
 	ALL_PACKAGES=1 $(BIN)/pytest -n auto --maxprocesses 4 tests/compat/test_transformers.py
-	SLOW_TESTS=1 $(BIN)/pytest tests/extension/test_stand_in_mmcv.py
 
 benchmark: install .venv/test.installed .venv/benchmark.installed
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -15,9 +15,6 @@ def test_sixteen_threads_with_small_stacks_compile_once(mock):
     assert sum(call.startswith("cuLaunchKernel") for call in mock.driver_calls()) == 16
 
 
-SUPPRESS = "from support.c_api import suppress; suppress()"
-
-
 def test_threads_that_each_need_two_kernels_compile_them_once(mock):
     messages = mock.python("""
         from concurrent.futures import ThreadPoolExecutor
@@ -29,7 +26,8 @@ def test_threads_that_each_need_two_kernels_compile_them_once(mock):
 
 
 def test_a_failure_among_kernels_loaded_together_reaches_the_caller(mock):
-    assert "loading nms::Rank" in mock.python(SUPPRESS, 1, MOCK_FAIL="cuModuleLoadData=2").stderr
+    program = "from support.c_api import suppress; suppress()"
+    assert "loading nms::Rank" in mock.python(program, 1, MOCK_FAIL="cuModuleLoadData=2").stderr
     assert not any(call.startswith("cuLaunchKernel") for call in mock.driver_calls())
 
 

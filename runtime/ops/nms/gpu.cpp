@@ -28,13 +28,13 @@ int first_run_length(int count) {
   return std::min(next_multiple(ceil_div(count, kMergeWays), kWarpSize), 4096);
 }
 
+BoxConfig box_config(const Problem& problem) {
+  return {.coordinates = widened(problem.boxes.dtype), .rotated = problem.is_rotated()};
+}
+
 struct SortedBoxes {
   const Problem& problem;
   const SweepParams& params;
-
-  [[nodiscard]] BoxConfig config() const {
-    return {.coordinates = widened(problem.boxes.dtype), .rotated = problem.is_rotated()};
-  }
 };
 
 void run_sweeps(const Call& call, const SortedBoxes& sorted) {
@@ -42,7 +42,8 @@ void run_sweeps(const Call& call, const SortedBoxes& sorted) {
   for (SweepParams params = sorted.params; params.first < count; params.first += kChunk) {
     params.count = std::min(kChunk, count - params.first);
     const int most_slices = ceil_div(params.first + params.count, kWarpSize);
-    sweep.with(sorted.config(), {std::min(most_slices, call.backend.processors()), kBlockThreads})(call, params);
+    sweep.with(box_config(sorted.problem), {std::min(most_slices, call.backend.processors()), kBlockThreads})(call,
+                                                                                                              params);
   }
 }
 
@@ -94,7 +95,8 @@ BucketPlan plan_buckets(const SortedBoxes& sorted, GpuSize /*gpu*/) {
   const int count = sorted.problem.count();
   const int stretch = next_multiple(ceil_div(count, kMostStretches), kBucketThreads);
   const Grid by_stretch{ceil_div(count, stretch), kBucketThreads};
-  return {stretch, count_buckets.with({}, by_stretch), settle_bucket.with(sorted.config(), {kBuckets, kBucketThreads}),
+  return {stretch, count_buckets.with({}, by_stretch),
+          settle_bucket.with(box_config(sorted.problem), {kBuckets, kBucketThreads}),
           collect_kept.with({}, by_stretch)};
 }
 
@@ -140,7 +142,7 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = false}, sorting_grid);
   const auto merging =
       rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = true}, sorting_grid);
-  const Variant sweeps = sweep.with({.coordinates = real, .rotated = rotated}, {}).variant;
+  const Variant sweeps = sweep.with(box_config(problem), {}).variant;
   if (count > 0) {
     call.backend.load_together(
         std::array{&ranking.variant, sorting.run_length < count ? &merging.variant : nullptr, &sweeps});
