@@ -71,8 +71,7 @@ struct FlatParams {
 };
 
 // Pairs are for many channels. There a large block keeps a box's points together, and so their pixels in the L1 cache.
-constexpr int flat_threads(bool paired) { return paired ? 768 : 128; }
-constexpr int flat_points(bool paired) { return paired ? 1 : 2; }
+constexpr int flat_threads(bool paired) { return paired ? 768 : 256; }
 inline constexpr int kFlatSlab = 8;
 
 // The gradient is contiguous and aligned.

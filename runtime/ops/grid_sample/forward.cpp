@@ -55,7 +55,7 @@ OneLaunch<ListParams> plan_list(const GridSample& problem, GpuSize gpu) {
            static_cast<uint32_t>(per_block), Divisor::of(points / output.sizes[0])}};
 }
 
-OneLaunch<TiledParams> plan_tiled(const GridSample& problem, GpuSize /*gpu*/) {
+OneLaunch<TiledParams> plan_tiled(const GridSample& problem, GpuSize gpu) {
   const Tensor& output = problem.sampled;
   const int64_t channels = output.sizes[1];
   const int vector = kVectorBytes / info(output.dtype).bytes;
@@ -70,7 +70,9 @@ OneLaunch<TiledParams> plan_tiled(const GridSample& problem, GpuSize /*gpu*/) {
     division.slab_channels = 128;
   } else {
     division.chunk = chunk_of(output, largest_chunk(problem, 8));
-    division.slab_channels = next_multiple(16, division.chunk);
+    // A small call's time is that of one thread, which waits for each of its chunks in turn.
+    const bool is_small = output.elements() < int64_t{gpu.sms} << 14;
+    division.slab_channels = next_multiple(is_small ? 8 : 16, division.chunk);
   }
   const Tiling tiling = division.tile(output);
   const TiledConfig config{.values = output.dtype,
@@ -100,8 +102,7 @@ OneLaunch<FlatParams> plan_flat(const GridSample& problem, GpuSize /*gpu*/) {
   const int64_t points = output.places();
   const bool paired = output.sizes[1] >= 4;
   const FlatConfig config{.values = output.dtype, .coordinates = problem.grid.dtype, .paired = paired};
-  const Grid grid{ceil_div(points, flat_threads(paired) * flat_points(paired)), flat_threads(paired),
-                  ceil_div(output.sizes[1], kFlatSlab)};
+  const Grid grid{ceil_div(points, flat_threads(paired)), flat_threads(paired), ceil_div(output.sizes[1], kFlatSlab)};
   return {flat_forward.with(config, grid),
           {view_of<4>(problem.map), problem.grid.data, output.data, problem.rules, static_cast<uint32_t>(points),
            Divisor::of(points / output.sizes[0])}};
