@@ -19,6 +19,24 @@ T from_lane(T value, int lane) {
   return __shfl_sync(kAllLanes, value, lane);
 }
 
+// Applies a shuffle to each word of a struct.
+template <class T, class Shuffle>
+T shuffled(const T& value, const Shuffle& shuffle) {
+  constexpr int kWords = sizeof(T) / sizeof(uint32);
+  struct Words {
+    uint32 word[kWords];
+  };
+  auto words = bit_cast<Words>(value);
+#pragma unroll
+  for (uint32& word : words.word) word = shuffle(word);
+  return bit_cast<T>(words);
+}
+
+template <class T>
+T copy_from_lane(const T& value, int lane) {
+  return shuffled(value, [&](uint32 word) { return from_lane(word, lane); });
+}
+
 // Every lane gets the result.
 template <class T, class Combine>
 T warp_reduce(T value, const Combine& combine) {

@@ -27,7 +27,7 @@ inline constexpr int kPlaneThreads = 1024;
 struct RoiPoolPlanesParams : RoiPoolProblem {
   Divisor width;    // of the map
   Divisor columns;  // of bins
-  uint32 bins;
+  Divisor bins;     // of a roi
 };
 
 template <class T, class Real>

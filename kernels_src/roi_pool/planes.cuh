@@ -1,6 +1,6 @@
 // roi_pool for maps whose planes fit in shared memory, as those of its detectors do. Hundreds of rois cover each pixel
 // many times over, so a block reads kChannels planes of one image once, and pools all that image's rois from its copy.
-// A warp takes a roi, and a lane a bin. The backward pass adds up in shared memory too, and writes the gradient once.
+// A lane takes a bin. The backward pass adds up in shared memory too, and writes the gradient once.
 #pragma once
 
 #include "common/dynamic_shared.cuh"
@@ -83,17 +83,30 @@ struct RoiPoolPlanes {
     }
   }
 
-  void take_roi(int roi) const {
-    const Box<float, 5> box(params, roi);
-    const SnappedBox<float> snapped(params, box.row, /*includes_last=*/true, params.unrounded);
-    for (uint32 index = lane_index(); index < params.bins; index += kWarpSize) {
-      uint32 row = index;
+  struct Roi {
+    SnappedBox<float> snapped;
+    int index;
+    bool is_usable;
+    bool names_image;
+  };
+
+  // The lanes go through the bins of the rois in `holders` as one list, since a roi's 36 or 49 would leave many idle.
+  void take_bins(const Roi& held, uint32 holders) const {
+    uint32 later = holders;
+    for (int skipped = 0; skipped < lane_index() && later != 0; ++skipped) later &= later - 1;
+    const int holder = later == 0 ? 0 : lowest_bit(later);  // lane n knows the nth
+    const uint32 bins = count_bits(holders) * params.bins.value;
+    for (uint32 first = 0; first < bins; first += kWarpSize) {
+      uint32 nth = smaller(first + lane_index(), bins - 1);
+      uint32 row = params.bins.peel(nth);
       const int column = params.columns.peel(row);
-      const Bin bin{roi, image, first_channel, first_channel + kChannels, static_cast<int>(row), column};
-      if (box.is_usable) {
-        take_bin(bin, snapped.window(params, bin));
+      const Roi roi = copy_from_lane(held, from_lane(holder, static_cast<int>(nth)));
+      if (first + lane_index() >= bins) continue;
+      const Bin bin{roi.index, image, first_channel, first_channel + kChannels, static_cast<int>(row), column};
+      if (roi.is_usable) {
+        take_bin(bin, roi.snapped.window(params, bin));
       } else if (!kBackward) {
-        bin.fill<T>(params, box.image < 0 ? quiet_nan<float>() : 0);
+        bin.fill<T>(params, roi.names_image ? 0 : quiet_nan<float>());
       }
     }
   }
@@ -105,8 +118,10 @@ struct RoiPoolPlanes {
     const auto count = static_cast<int>(params.pooled.size[0]);
     for (int first = warp_index(); first < count; first += kThreads) {
       const int own = first + (lane_index() * kWarps);
-      const bool is_ours = own < count && larger<int64>(Box<float, 5>(params, own).image, 0) == image;
-      for (uint32 ours = ballot(is_ours); ours != 0; ours &= ours - 1) take_roi(first + (lowest_bit(ours) * kWarps));
+      const Box<float, 5> box(params, smaller(own, count - 1));
+      const SnappedBox<float> snapped(params, box.row, /*includes_last=*/true, params.unrounded);
+      take_bins({snapped, own, box.is_usable, box.image >= 0},
+                ballot(own < count && larger<int64>(box.image, 0) == image));
     }
   }
 

@@ -10,24 +10,6 @@ namespace jitops::kernels::clouds {
 // The shuffle shows the compiler that all lanes agree, so that it need not allow for a warp that has split.
 inline int uniform_warp_index() { return from_lane(warp_index(), 0); }
 
-// Applies a shuffle to each word of a struct.
-template <class T, class Shuffle>
-T shuffled(const T& value, const Shuffle& shuffle) {
-  constexpr int kWords = sizeof(T) / sizeof(uint32);
-  struct Words {
-    uint32 word[kWords];
-  };
-  auto words = bit_cast<Words>(value);
-#pragma unroll
-  for (uint32& word : words.word) word = shuffle(word);
-  return bit_cast<T>(words);
-}
-
-template <class T>
-T copy_from_lane(const T& value, int lane) {
-  return shuffled(value, [&](uint32 word) { return from_lane(word, lane); });
-}
-
 // From the lane whose number differs in these bits.
 template <class T>
 T copy_across(const T& value, int bits) {

@@ -15,6 +15,8 @@ struct SnappedAxis {
   Real bin_size;
   Real limit;
 
+  SnappedAxis() = default;
+
   // Without `includes_last`, a box loses its last pixel, and so does the map.
   SnappedAxis(Real low, Real high, double scale, int64 bins, int64 map_size, bool includes_last)
       : start(round_to_nearest(low * static_cast<Real>(scale))),
@@ -59,6 +61,7 @@ struct SnappedBox {
   SnappedAxis<Real> down;
   SnappedAxis<Real> across;
 
+  SnappedBox() = default;
   SnappedBox(const Problem& problem, const Real* box, bool includes_last, bool unrounded)
       : down(axis(problem, box[2], box[4], 2, includes_last, unrounded)),
         across(axis(problem, box[1], box[3], 3, includes_last, unrounded)) {}

@@ -61,7 +61,7 @@ OneLaunch<RoiPoolPlanesParams> plan_planes(const Pooling& problem, GpuSize gpu) 
                   .shared_bytes = shared_bytes<kBackward>(problem, channels)};
   return {in_planes.with({.values = map.dtype, .channels = channels, .backward = kBackward}, grid),
           {problem.params, Divisor::of(map.sizes[3]), Divisor::of(pooled.sizes[3]),
-           static_cast<uint32_t>(pooled.sizes[2] * pooled.sizes[3])}};
+           Divisor::of(pooled.sizes[2] * pooled.sizes[3])}};
 }
 
 constexpr Candidate<Pooling> kForwardWays[]{

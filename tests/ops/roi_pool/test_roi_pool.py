@@ -116,6 +116,15 @@ def test_roi_pool_from_planes_in_shared_memory(backend, topic, dtype, shape, cou
 
 
 @tuned_only
+@pytest.mark.parametrize("topic", ["roi_pool", "roi_pool backward"])
+@pytest.mark.parametrize("size", [(1, 1), (6, 6)])
+def test_roi_pool_with_bins_of_several_rois_in_a_warp(backend, topic, size):
+    """With one image, each of a warp's 32 lanes holds a roi."""
+    with running(f"{topic}: planes"):
+        check(backend, "roi_pool", torch.float32, (1, 2, 19, 36), 1100, size)
+
+
+@tuned_only
 @pytest.mark.parametrize("name", ["ps_roi_align", "ps_roi_pool"])
 @pytest.mark.parametrize("topic", ["position_sensitive", "position_sensitive backward"])
 @pytest.mark.parametrize(
