@@ -34,9 +34,10 @@ struct TeamMember {
   static TeamMember of_team(const TeamParams& params, uint32 team, uint32 teams) {
     const View<4>& pooled = params.pooling.pooled;
     uint32 rest = smaller(team, teams - 1);
-    const int first_channel = params.groups.peel(rest) * kChannels;
     const int column = params.columns.peel(rest);
     const int row = params.rows.peel(rest);
+    // Channels come after bins, so that a warp's taps lie close together in one plane.
+    const int first_channel = params.groups.peel(rest) * kChannels;
     if (params.large_rois != nullptr) rest = params.large_rois[1 + rest];
     return {team < teams,
             thread_index() & ((1 << params.bits()) - 1),

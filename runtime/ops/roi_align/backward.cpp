@@ -48,14 +48,22 @@ struct Tiles {
   [[nodiscard]] int width() const { return side * kWarpsAcross; }
 };
 
+// So few are added in less time than the gather's three kernels take to start.
+bool has_few_samples(const RoiAlign& problem, GpuSize gpu) {
+  const int64_t ratio = problem.sampling_ratio;
+  return ratio > 0 && problem.pooled.elements() <= 3072 * int64_t{gpu.sms} / (ratio * ratio);
+}
+
 // Lanes are channels, and every block looks at every roi. Atomics win if either is wasteful, and for a few rois on
 // a large map, which is cleared faster than it is gathered.
-bool beats_atomics(const RoiAlign& problem, GpuSize /*gpu*/) {
+bool beats_atomics(const RoiAlign& problem, GpuSize gpu) {
+  if (problem.ordered) return true;
+  if (has_few_samples(problem, gpu)) return false;
   const auto pooled = static_cast<double>(problem.pooled.elements());
   double elements = pooled;
   for (const Tensor& map : problem.maps) elements += static_cast<double>(map.elements());
   const double looks = static_cast<double>(Tiles(problem).blocks) * static_cast<double>(problem.rois);
-  return problem.ordered || (problem.channels >= kWarpSize / 2 && looks <= 4 * elements && pooled * 256 >= elements);
+  return problem.channels >= kWarpSize / 2 && looks <= 4 * elements && pooled * 256 >= elements;
 }
 
 struct GatherPlan {

@@ -108,7 +108,9 @@ inline bool suits_teams(const RoiAlign& problem) {
 inline Teams plan_teams(TeamKernel& kernel, const RoiAlign& problem, int64_t most_blocks = kMaxBlocks) {
   const int64_t groups = ceil_div(problem.channels, kTeamChannels);
   const int down_bits = problem.sampling_ratio == 1 ? 0 : 1;
-  const int across_bits = problem.sampling_ratio <= 0 && has_few_bins(problem) ? 2 : down_bits;
+  // The more bins a roi has, the fewer adaptive samples each has to divide.
+  const int adaptive_bits = has_few_bins(problem) ? 2 : 0;
+  const int across_bits = problem.sampling_ratio <= 0 ? adaptive_bits : down_bits;
   const int64_t blocks = ceil_div(problem.pooled.places() * groups, kTeamBlockThreads >> (down_bits + across_bits));
   const TeamConfig config{.values = problem.precision.values,
                           .coordinates = problem.precision.coordinates,

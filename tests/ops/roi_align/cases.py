@@ -2,7 +2,7 @@ import torch
 
 from jitops import ops
 from jitops.compat._modules import mmcv_ext, mmdet_roi_align
-from support.cases import Case, awkward_rois
+from support.cases import Case, awkward_rois, preferring
 
 
 def cases(given):
@@ -41,12 +41,16 @@ def exercise(device):
     ]:
         input = torch.randn(2, 40, 11, 20, device=device).to(dtype, memory_format=layout).requires_grad_()
         output = ops.roi_align(input, rois, (3, 5), 1.0, ratio, True, **options)
-        output.backward(torch.ones_like(output))
+        with preferring("roi_align backward: gather"):
+            output.backward(torch.ones_like(output))
     for channels in (1, 3, 9):  # Teams take every roi of the first two, and the large ones of the last.
         input = torch.randn(2, channels, 11, 20, device=device, requires_grad=True)
         ops.roi_align(input, rois, (3, 1), 1.0, 0, True).sum().backward()
     levels = [torch.randn(2, 40, 11 // step, 20 // step, device=device, requires_grad=True) for step in (1, 2)]
-    ops.multiscale_roi_align(levels, rois, (3, 5), [1, 0.5], 2, canonical_scale=8, canonical_level=1).sum().backward()
+    for candidate in ("gather", "teams"):
+        output = ops.multiscale_roi_align(levels, rois, (3, 5), [1, 0.5], 2, canonical_scale=8, canonical_level=1)
+        with preferring(f"roi_align backward: {candidate}"):
+            output.sum().backward()
 
     # A stand-in's caller keeps positions between the passes, and may hand back anything.
     input, grad = torch.randn(2, 2, 40, 11, 20, device=device)

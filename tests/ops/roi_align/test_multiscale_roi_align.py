@@ -8,6 +8,7 @@ import torchvision
 from jitops import ops
 from support import reference
 from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid
+from support.cases import preferring
 
 SCALES = [0.25, 0.125, 0.0625]
 
@@ -46,6 +47,7 @@ def test_reference(backend, case):
 @pytest.mark.parametrize(
     "layouts", [["contiguous"] * 3, ["channels_last"] * 3, ["channels_last", "contiguous", "sliced"]], ids=str
 )
+@preferring("roi_align backward: gather")  # so few samples would otherwise go to the teams
 def test_agrees_with_torchvision(backend, dtype, layouts):
     features, boxes, grad = pyramid(dtype=dtype), boxes_of_every_size(), torch.randn(12, 40, 7, 7).to(dtype)
     module = torchvision.ops.MultiScaleRoIAlign(["0", "1", "2"], 7, 2, canonical_scale=48)

@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from jitops import ops
 from support import reference
-from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid
+from support.backends import FLOAT_DTYPES, assert_rounded_from, relaid, running, tuned_only
+from support.cases import preferring
 
 NAN, INF = math.nan, math.inf
+gathered = preferring("roi_align backward: gather")  # a call of few samples would otherwise go to the teams
+each_backward = pytest.mark.parametrize("backward", ["roi_align backward: gather", "roi_align backward: teams"])
 
 
 def random_rois(count, images, height, width, largest=None):
@@ -85,6 +88,7 @@ def test_agrees_with_torchvision(backend, seed, shape, count, size, scale, ratio
 @pytest.mark.parametrize("dtype", FLOAT_DTYPES, ids=str)
 @pytest.mark.parametrize(("layout", "channels_last"), [("contiguous", 0), ("channels_last", 0), ("channels_last", 1)])
 @pytest.mark.parametrize(("size", "ratio"), [((7, 7), 2), ((14, 14), 0)])
+@gathered
 def test_detector_shapes(backend, dtype, layout, channels_last, size, ratio):
     """Several slabs of channels and tiles of pixels, the last of each partly filled."""
     input = torch.randn(2, 136, 19, 36).to(dtype)
@@ -94,6 +98,7 @@ def test_detector_shapes(backend, dtype, layout, channels_last, size, ratio):
 
 @pytest.mark.parametrize("layout", ["contiguous", "channels_last"])
 @pytest.mark.parametrize("ratio", [0, 2])
+@gathered
 def test_rois_too_large_for_the_fast_path(backend, layout, ratio):
     rois = torch.tensor([[0, 1.3, 2.1, 597.2, 55.4], [0, 10.1, 3.3, 150.7, 20.6], [0, -90.3, -70.2, 700.1, 95.3]])
     compare_with_torchvision(backend, torch.randn(1, 24, 60, 600), rois, (2, 2), 1.0, ratio, True, layout=layout)
@@ -120,14 +125,25 @@ def test_rois_that_cover_the_map_many_times(backend, dtype, layout):
     compare_with_torchvision(backend, torch.randn(2, 96, 9, 11).to(dtype), rois, (7, 7), 1.0, 0, True, layout=layout)
 
 
+@gathered
 def test_over_a_thousand_rois_on_one_tile(backend):
     rois = random_rois(1100, 1, 6, 6) + torch.tensor([0, 1, 1, 1, 1]) / 1024
     compare_with_torchvision(backend, torch.randn(1, 16, 6, 6), rois, (2, 2), 1.0, 2, True)
 
 
-def test_inverted_boxes_mirror_with_a_fixed_ratio(backend):
+@tuned_only
+@pytest.mark.parametrize(("dtype", "layout"), [(torch.float16, "contiguous"), (torch.float32, "sliced")], ids=str)
+def test_teams_spread_several_groups_of_channels(backend, dtype, layout):
+    input, rois = torch.randn(2, 18, 19, 36).to(dtype), random_rois(5, 2, 19, 36) + torch.tensor([0, 1, 1, 1, 1]) / 1024
+    with running("roi_align backward: teams"):
+        compare_with_torchvision(backend, input, rois, (7, 7), 1.0, 2, True, layout=layout)
+
+
+@each_backward
+def test_inverted_boxes_mirror_with_a_fixed_ratio(backend, backward):
     rois = torch.tensor([[0, 9.3, 8.2, 1.1, 0.7], [0, 1.2, 7.1, 6.3, 5.9]])
-    compare_with_torchvision(backend, torch.randn(1, 16, 10, 12), rois, (2, 2), 1.0, 2, True)
+    with preferring(backward):
+        compare_with_torchvision(backend, torch.randn(1, 16, 10, 12), rois, (2, 2), 1.0, 2, True)
     assert not ops.roi_align(backend(torch.randn(1, 16, 10, 12)), backend(rois), 2, 1.0, 0, True).any()
 
 
@@ -171,12 +187,16 @@ def test_bad_image_index(backend, index):
 
 
 @pytest.mark.parametrize("layout", ["contiguous", "channels_last"])
-def test_non_finite_values_stay_in_their_bins(backend, layout):
+@each_backward
+def test_non_finite_values_stay_in_their_bins(backend, layout, backward):
     input, grad = torch.ones(1, 16, 12, 12), torch.ones(1, 16, 2, 2)
     input[..., 0, :] = input[..., 0] = input[..., 9, 9] = grad[..., 1, 1] = INF
     rois = torch.tensor([[0, 2.3, 2.3, 10.3, 10.3]])
     exact = pool_and_spread(torchvision.ops.roi_align, input.double(), grad.double(), rois.double(), 2, 1.0, 2)
-    results = pool_and_spread(ops.roi_align, relaid(backend(input), layout), backend(grad), backend(rois), 2, 1.0, 2)
+    with preferring(backward):
+        results = pool_and_spread(
+            ops.roi_align, relaid(backend(input), layout), backend(grad), backend(rois), 2, 1.0, 2
+        )
     for got, want in zip(results, exact, strict=True):
         assert_rounded_from(got, want)
 
