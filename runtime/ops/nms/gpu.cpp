@@ -105,6 +105,19 @@ constexpr jitops::Candidate<SortedBoxes> kWithLabels[]{
     {.name = "sweep", .attempt = fallback<run_sweeps>},
 };
 
+// The sort's kernels and those that are likely to follow it, so that a first call waits only for the slowest.
+void load_kernels(const Call& call, const Problem& problem, const Variant& ranking, const Variant* merging) {
+  const SweepParams unsorted{};
+  const SortedBoxes boxes{problem, unsorted};
+  if (problem.labels != nullptr && has_many_chunks(boxes, {}) && suits_buckets(boxes)) {
+    const BucketPlan plan = plan_buckets(boxes, {});
+    return call.backend.load_together(
+        std::array{&ranking, merging, &plan.counting.variant, &plan.settling.variant, &plan.collecting.variant});
+  }
+  const Variant sweeping = sweep.with(box_config(problem), {}).variant;
+  call.backend.load_together(std::array{&ranking, merging, &sweeping});
+}
+
 }  // namespace
 
 const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
@@ -142,11 +155,7 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = false}, sorting_grid);
   const auto merging =
       rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = true}, sorting_grid);
-  const Variant sweeps = sweep.with(box_config(problem), {}).variant;
-  if (count > 0) {
-    call.backend.load_together(
-        std::array{&ranking.variant, sorting.run_length < count ? &merging.variant : nullptr, &sweeps});
-  }
+  if (count > 0) load_kernels(call, problem, ranking.variant, sorting.run_length < count ? &merging.variant : nullptr);
   ranking(call, sorting);
   while (sorting.run_length < count) {
     sorting.run_length *= kMergeWays;
