@@ -6,8 +6,8 @@
 
 #include "authoring/extremes.cuh"
 #include "authoring/fault.cuh"
-#include "authoring/parameters.cuh"
 #include "common/divisor.cuh"
+#include "common/floats.cuh"
 
 namespace jitops::kernels {
 

@@ -1,7 +1,7 @@
 // An atomic maximum or minimum of floats or integers, in one instruction.
 #pragma once
 
-#include "authoring/parameters.cuh"
+#include "common/basics.cuh"
 
 namespace jitops::kernels {
 

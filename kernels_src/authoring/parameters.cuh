@@ -26,9 +26,6 @@ struct ParameterCode {
 };
 
 template <class T>
-concept Integer = !__is_class(T) && requires(T value) { value << 1; };
-
-template <class T>
 concept Floating = !__is_class(T) && !Integer<T> && requires(T value) { value * value; };
 
 template <class T>

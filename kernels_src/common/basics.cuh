@@ -37,6 +37,9 @@ template <bool kCondition, class IfTrue, class IfFalse>
 using Choose = typename Choice<kCondition, IfTrue, IfFalse>::Type;
 
 template <class T>
+concept Integer = !__is_class(T) && requires(T value) { value << 1; };
+
+template <class T>
 constexpr T smaller(T a, T b) {
   return b < a ? b : a;
 }

@@ -1,7 +1,7 @@
 // What nvcc and the C headers give every CUDA file, and NVRTC does not. Every user's kernel gets this.
 #pragma once
 
-#include "authoring/parameters.cuh"
+#include "common/floats.cuh"
 #ifdef JITOPS_EMULATOR
 #include "emulator/bits.cuh"
 #include "emulator/intrinsics.cuh"

@@ -1,6 +1,7 @@
 // How 16-bit floats, torch's and CUDA's, travel: as a kernel's arguments, between lanes, and with cache hints.
 #pragma once
 
+#include "authoring/parameters.cuh"
 #include "shims/cuda.cuh"
 #include "shims/float16.h"
 

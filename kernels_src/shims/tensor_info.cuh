@@ -1,6 +1,7 @@
 // TensorInfo in kernels. As a loaded kernel's parameter it takes a tensor.
 #pragma once
 
+#include "authoring/parameters.cuh"
 #include "shims/tensor_info.h"
 
 namespace jitops::kernels {

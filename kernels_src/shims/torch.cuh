@@ -1,6 +1,7 @@
 // What most kernels that name torch use of it: its halves, accessors and number types.
 #pragma once
 
+#include "authoring/parameters.cuh"
 #include "shims/accessors.h"
 #include "shims/float16_memory.cuh"
 #include "shims/half.h"

@@ -79,7 +79,7 @@ Program ForeignKernel::write(const Constants& constants, Machine machine) const 
   };
   const std::string entry =
       template_arguments_.empty() ? name_ : concat(name_, "<", join(template_arguments_, ", ", spelt), ">");
-  Program program = source_.program(entry, machine);
+  Program program = source_.program(entry, machine, "authoring/parameters.cuh");
   program.source += concat("using jitops_Codes = jitops::kernels::CodesOf<decltype(&", entry, ")",
                            extra_codes(parameters_, entry), ">;\n");
   program.entry = entry;

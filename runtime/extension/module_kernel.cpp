@@ -134,7 +134,7 @@ Variant ModuleKernel::variant_for(int threads) {
 bool ModuleKernel::depends_on_arch() const { return unit_.source.depends_on_arch(); }
 
 Program ModuleKernel::write(const Constants& constants, Machine machine) const {
-  Program program = unit_.source.program(concat(name_, " ", type_), machine);
+  Program program = unit_.source.program(concat(name_, " ", type_), machine, "authoring/parameters.cuh");
   program.is_foreign = true;
   if (type_.empty()) {
     program.entry = "jitops_holder";

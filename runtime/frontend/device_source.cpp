@@ -273,7 +273,7 @@ Program DeviceSource::program(std::string_view roots, Machine machine, std::stri
 
   Program program{.source = shim_includes(found.names)};
   include_libraries(parsed.tokens, found.names, machine, program);
-  if (!header.empty()) program.source += concat("#include \"", header, "\"\n");
+  program.source += concat("#include \"", header, "\"\n");
   share_variables(analysed, found, machine, rewriter, program);
   if (machine.is_emulator()) {
     refuse_what_cannot_be_emulated(parsed, found);

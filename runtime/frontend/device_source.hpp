@@ -56,9 +56,9 @@ class DeviceSource {
   // Every name that the roots and an operator's body may reach, on any GPU.
   [[nodiscard]] Names reached_names() const;
 
-  // The start of a program: the shims, any `header` of ours, and then whatever the names in `roots` reach. The body of
+  // The start of a program: the shims, a `header` of ours, and then whatever the names in `roots` reach. The body of
   // an operator is left for the caller to put in place with include_body(). Throws a `compile` or `unavailable` error.
-  [[nodiscard]] Program program(std::string_view roots, Machine machine, std::string_view header = {}) const;
+  [[nodiscard]] Program program(std::string_view roots, Machine machine, std::string_view header) const;
   [[nodiscard]] static std::string include_body();
 
   // By its qualified name.
