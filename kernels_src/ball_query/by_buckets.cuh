@@ -44,6 +44,8 @@ struct ByBuckets {
       for (; groups != 0; groups &= groups - 1) {
         const int first_bucket = (first_group + lowest_bit(groups)) * kGroupBuckets;
         uint32 buckets = boxes_met(sorted.bucket_boxes<Real>(share.cloud), first_bucket, sorted.buckets);
+        // A ball that meets every bucket of a group is likely to hold half its points.
+        if (buckets == kAllLanes && hits + (kGroupBuckets * kBucketPoints / 2) > params.most_hits) return false;
         for (; buckets != 0; buckets &= buckets - 1) {
           const Entry<Real> entry = entries[(first_bucket + lowest_bit(buckets)) * kBucketPoints];
           const bool is_hit = ball.contains(distance(entry.point, centre));

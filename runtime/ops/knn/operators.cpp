@@ -40,6 +40,12 @@ bool sorting_pays(const Problem& problem, GpuSize gpu) {
   return problem.params.point_count() >= 512 && clouds::total_queries(problem.params) >= 8 * gpu.sms;
 }
 
+// A warp's fixed cost exceeds one thread's whole search of a tiny cloud, if there are queries enough to fill the GPU.
+bool scanning_pays(const Problem& problem, GpuSize gpu) {
+  const NeighbourSearch& search = problem.params;
+  return int64_t{search.point_count()} * search.k() > 192 || clouds::total_queries(search) < 256 * gpu.sms;
+}
+
 Plan plan_by_buckets(const Problem& problem, GpuSize /*gpu*/) {
   return {by_buckets.with(problem.config(), clouds::search_grid(problem.params)),
           clouds::BucketSort(problem.params.points, problem.dtype)};
@@ -60,7 +66,7 @@ void run_generic(const Call& call, const Problem& problem) {
 
 constexpr Candidate<Problem> kCandidates[]{
     {.name = "buckets", .serves = can_sort, .pays = sorting_pays, .attempt = planned_by<plan_by_buckets>},
-    {.name = "scan", .serves = can_scan, .attempt = planned_by<plan_scan>},
+    {.name = "scan", .serves = can_scan, .pays = scanning_pays, .attempt = planned_by<plan_scan>},
     {.name = "generic", .attempt = fallback<run_generic>},
 };
 
