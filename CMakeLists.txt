@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(jitops VERSION 0.1.0 LANGUAGES CXX)
+project(jitops VERSION 0.2.0 LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 import jitops
 from jitops._build import portable
@@ -61,6 +62,7 @@ def test_a_module_within_the_stable_abi_suits_every_python(machine):
         assert [row.split(",")[0] for row in record.splitlines()] == archive.namelist()
     assert re.findall("Tag: (.*)", manifest) == [wheel.stem.removeprefix("small-1-")]
     assert re.findall("Requires-Dist: (.*)", metadata) == ["torch", f"jitops>={jitops.__version__}"]
+    assert Version(jitops.__version__) > Version("0.1.0")  # which cannot load an extension
     assert metadata.endswith("\n\nTag: kept\n")
 
 
