@@ -23,7 +23,7 @@ void write_programs(Kind kind) {
   // With one fixed root, a few bytes can reach a declaration that is no kernel.
   const std::string roots = concat("a ", join(source.kernel_names(), " "));
   for (const Machine machine : {Machine{90}, Machine::emulator()}) {
-    fuzz::unless_refused([&] { std::ignore = source.program(roots, machine); });
+    fuzz::unless_refused([&] { std::ignore = source.program(roots, machine, "authoring/parameters.cuh"); });
   }
 }
 
