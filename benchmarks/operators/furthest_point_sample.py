@@ -16,11 +16,10 @@ def furthest_point_sample(clouds: Callable[[int, int], Tensor], batch: int, poin
     return {"points": clouds(batch, points), "count": count}
 
 
-def _mmcv(points: Tensor, count: int) -> Tensor:
+def _mmcv(points: Tensor, count: int, most_threads: int = 1024) -> Tensor:
     batch, size, _ = points.shape
     samples = points.new_empty(batch, count, dtype=torch.int32)
-    # The kernel lacks a barrier after it reads each winner. A GPU gets away with that, and the emulator does not.
-    threads = min(2 ** (size.bit_length() - 1), 1024) if points.is_cuda else 1
+    threads = min(2 ** (size.bit_length() - 1), most_threads) if points.is_cuda else 1  # the emulator would race
     kernel = mmcv_peers.kernels_of("furthest_point_sample").furthest_point_sampling_forward_cuda_kernel
     nearest = points.new_full((batch, size), 1e10)
     kernel.template(block_size=threads)[batch, threads](batch, size, count, points, nearest, samples)
@@ -41,6 +40,8 @@ CONTESTS = {
     "furthest_point_sample": Contest(
         ours=ops.furthest_point_sample,
         peers={mmcv_peers.NAME: Peer(_mmcv), "torch-fps": Peer(_torch_fps)},
+        # mmcv's kernel lacks a barrier after it reads each winner, so on a full GPU the warps of a block can race.
+        reference=partial(_mmcv, most_threads=32),
         # Two samples that tie may come in either order.
         comparable=lambda samples: samples.long().sort().values,
     ),
