@@ -172,7 +172,7 @@ class Backward : Lowering {
   Backward(const Call& call, const Tensor* direction) : Lowering(call, direction) {
     const Dtype narrow = input_.dtype;
     const Dtype wide = widened(narrow);
-    const int64_t pieces = pieces_of(most_rows());
+    const int64_t pieces = most_pieces(most_rows());
     const int64_t padded_rows = most_rows() + pieces;
     adds_banks_ = wants_weight_ && (pieces > 1 || most_rows() != images * places);
     const auto groups_if = [&](bool needed) { return needed ? groups : 0; };
@@ -210,12 +210,21 @@ class Backward : Lowering {
 
   // The filters' gradient is a small matrix summed over very many rows, which would leave most of a GPU idle. So
   // the rows are cut into pieces that are multiplied as a batch, until there are two tiles for each SM.
-  [[nodiscard]] int64_t pieces_of(int64_t count) const {
+  [[nodiscard]] int64_t most_pieces(int64_t count) const {
     constexpr int64_t kTileSide = 128;
     constexpr int64_t kShortestPiece = 256;
     const int64_t wanted = call_.backend.is_cpu() ? 256 : 2 * call_.backend.processors();
     const int64_t tiles = groups * ceil_div(filters / groups, kTileSide) * ceil_div(depth(), kTileSide);
     return wants_weight_ ? std::max<int64_t>(std::min(wanted / tiles, count / kShortestPiece), 1) : 1;
+  }
+
+  // A few pieces less are worth it if they divide the rows, since padding takes two launches to clear.
+  [[nodiscard]] int64_t pieces_of(int64_t count) const {
+    const int64_t most = most_pieces(count);
+    for (int64_t pieces = most; 8 * pieces >= 7 * most; --pieces) {
+      if (count % pieces == 0) return pieces;
+    }
+    return most;
   }
 
   void differentiate(const Chunk& chunk) const {

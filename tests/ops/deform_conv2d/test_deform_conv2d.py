@@ -69,6 +69,7 @@ def test_reference(backend, case):
     "sizes",
     [
         {"shape": (1, 16, 29, 41)},
+        {"shape": (1, 4, 40, 58), "filters": 2},
         {"shape": (37, 16, 2, 3)},
         {"shape": (1, 48, 23, 23), "groups": 2, "offset_groups": 3},
         {"shape": (2, 6, 5, 5), "groups": 6, "filters": 12, "offset_groups": 2},
@@ -82,6 +83,7 @@ def test_reference(backend, case):
     ],
     ids=[
         "rows in padded pieces",
+        "rows in eight pieces where nine have room",
         "odd batch",
         "groups that straddle",
         "depthwise",
