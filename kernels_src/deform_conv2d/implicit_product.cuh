@@ -3,7 +3,8 @@
 //
 // A warp owns two rows of a tile, and all the filters. Each step takes one tap of one bundle of channels: every lane
 // locates one place's sample, pairs of lanes read its corners, and then each lane multiplies eight places by an eighth
-// of the filters.
+// of the filters. A crew of warps covers the tile. Where tiles are too few to fill the GPU, a block has several crews,
+// which divide the bundles and add up their sums at the end.
 #pragma once
 
 #include "common/warp.cuh"
@@ -13,41 +14,49 @@
 
 namespace jitops::kernels::deformable {
 
-// kFilters is 32 or 64, and may exceed the real number.
-template <int kFilters, int kWarps>
+// kFilters is 32 or 64, and may exceed the real number. kCrews divides the number of bundles. With kTwoHeads, each
+// half of a bundle has offsets of its own.
+template <int kFilters, int kCrews, bool kTwoHeads>
 struct ImplicitProduct {
   using Params = ImplicitConvolution;
   using Quad = Vector<float, kQuad>;
-  static constexpr int kThreads = kWarps * kWarpSize;
-  static constexpr int kBlocksPerSm = 512 / kThreads;  // which leaves each thread 128 registers
+  static constexpr int kCrewThreads = kCrewWarps * kWarpSize;
+  static constexpr int kThreads = kCrews * kCrewThreads;
+  static constexpr int kBlocksPerSm = kImplicitResidentThreads / kThreads;
   static constexpr int kRowQuads = kImplicitTileWidth / kQuad;
   static constexpr int kFilterQuads = kFilters / kQuad;
   static constexpr int kFilterTeams = kWarpSize / kRowQuads;
   static constexpr int kOwnFilters = kFilters / kFilterTeams;
-  static constexpr int kFetches = ceil_div(kBundleChannels * kFilterQuads, kThreads);
+  static constexpr int kFetches = ceil_div(kBundleChannels * kFilterQuads, kCrewThreads);
+  static constexpr int kHeads = kTwoHeads ? 2 : 1;
 
   // The spare quad puts the two lanes of a pair on different banks.
   using Columns = Quad[kBundleChannels][(kWarpSize / kQuad) + 1];
   using Bank = Quad[kBundleChannels * kFilterQuads];
   using Sums = Quad[kOwnFilters][2];
 
-  struct Shared {
+  struct CrewRoom {
     Bank banks[2];  // by turns, so that a step needs one barrier
-    Columns columns[kWarps];
+    Columns columns[kCrewWarps];
   };
+
+  static int crew() { return kCrews == 1 ? 0 : thread_index() / kCrewThreads; }
+  static int thread_in_crew() { return kCrews == 1 ? thread_index() : thread_index() % kCrewThreads; }
 
   struct Step {
     int bundle = 0;
     int tap = 0;
 
-    [[nodiscard]] Step next(int taps) const { return tap + 1 < taps ? Step{bundle, tap + 1} : Step{bundle + 1, 0}; }
+    [[nodiscard]] Step next(int taps) const {
+      return tap + 1 < taps ? Step{bundle, tap + 1} : Step{bundle + kCrews, 0};
+    }
   };
 
   static void fetch_bank(const Params& params, Step step, int taps, Quad (&quads)[kFetches]) {
     const auto filters = static_cast<int>(params.output.size[1]);
 #pragma unroll
     for (int fetch = 0; fetch < kFetches; ++fetch) {
-      const int index = (fetch * kThreads) + thread_index();
+      const int index = (fetch * kCrewThreads) + thread_in_crew();
       const int channel = (step.bundle * kBundleChannels) + (index / kFilterQuads);
       const int filter = smaller(index % kFilterQuads * kQuad, filters - kQuad);
       if (index < kBundleChannels * kFilterQuads)
@@ -57,7 +66,8 @@ struct ImplicitProduct {
   }
 
   // Both lanes of a pair read both of their samples, half a bundle each.
-  static void sample(const float* bundle, const Sample<float, int>& own, Columns& columns) {
+  static void sample(const float* bundle, const Sample<float, int> (&samples)[1], Columns& columns) {
+    const Sample<float, int>& own = samples[0];
     const auto own_corners = CornerOffsets::of(own, kBundleChannels);
     const int half = lane_index() % 2;
     Quad pixels[2][kCorners]{};
@@ -83,6 +93,30 @@ struct ImplicitProduct {
     for (int member = 0; member < kQuad; ++member) {
       auto* pairs = reinterpret_cast<Vector<float, 2>*>(columns[(half * kQuad) + member]);
       pairs[lane_index() / 2] = {values[0][member], values[1][member]};
+    }
+  }
+
+  // A lane reads both halves for its own place.
+  static void sample(const float* bundle, const Sample<float, int> (&samples)[2], Columns& columns) {
+    Quad pixels[2][kCorners]{};
+#pragma unroll
+    for (int item = 0; item < 2 * kCorners; ++item) {
+      const int half = item / kCorners;
+      const int corner = item % kCorners;
+      const auto corners = CornerOffsets::of(samples[half], kBundleChannels);
+      if (corners.has(corner))
+        pixels[half][corner] =
+            *reinterpret_cast<const Quad*>(bundle + corners.offset(corner, kBundleChannels) + (half * kQuad));
+    }
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      Quad values{};
+#pragma unroll
+      for (int corner = 0; corner < kCorners; ++corner)
+        add_scaled(values, samples[half].weight_inside(corner), pixels[half][corner]);
+#pragma unroll
+      for (int member = 0; member < kQuad; ++member)
+        columns[(half * kQuad) + member][lane_index() / kQuad][lane_index() % kQuad] = values[member];
     }
   }
 
@@ -118,6 +152,21 @@ struct ImplicitProduct {
     }
   }
 
+  // The first crew gets the totals, in a fixed order. The banks carry them, a filter at a time.
+  static void add_up(CrewRoom (&rooms)[kCrews], Sums& sums) {
+#pragma unroll
+    for (auto& rows : sums) {
+      __syncthreads();
+#pragma unroll
+      for (int row = 0; row < 2; ++row) rooms[crew()].banks[row][thread_in_crew()] = rows[row];
+      __syncthreads();
+      if (crew() > 0) continue;
+#pragma unroll
+      for (int item = 2; item < 2 * kCrews; ++item)
+        add_scaled(rows[item % 2], 1.0F, rooms[item / 2].banks[item % 2][thread_index()]);
+    }
+  }
+
   static void store(const Params& params, int image, int top, int left, const Sums& sums) {
     const View<4>& output = params.output;
     const int x = left + (lane_index() % kRowQuads * kQuad);
@@ -141,46 +190,58 @@ struct ImplicitProduct {
   }
 
   static void run(const Params& params) {
-    __shared__ Shared shared;
+    __shared__ CrewRoom rooms[kCrews];
+    CrewRoom& room = rooms[crew()];
+    const int warp = thread_in_crew() / kWarpSize;
     const Points<convolution>& points = params.points;
     uint32 tile = blockIdx.x;
     const int left = params.tiles_across.peel(tile) * kImplicitTileWidth;
-    const int top = 2 * ((params.tiles_down.peel(tile) * kWarps) + warp_index());
+    const int top = 2 * ((params.tiles_down.peel(tile) * kCrewWarps) + warp);
     const auto image = static_cast<int>(tile);
     const auto width = static_cast<int>(params.output.size[3]);
     const int y = smaller(top + (lane_index() / kImplicitTileWidth), static_cast<int>(params.output.size[2]) - 1);
     const int place = (y * width) + smaller(left + (lane_index() % kImplicitTileWidth), width - 1);
-    const auto site_at = [&](Step step) {
-      uint32 head = step.bundle;
-      params.bundles_per_head.peel(head);
+    const auto site_at = [&](Step step, int half) {
+      uint32 head = (step.bundle * kHeads) + half;
+      if constexpr (!kTwoHeads) params.bundles_per_head.peel(head);
       return Site<int>{image, place, static_cast<int>(head)};
     };
     const int taps = points.rows.taps * points.columns.taps;
     const float* pixels = settled(params.bundles + ((image * points.rows.size * points.columns.size * kBundleChannels) +
-                                                    (lane_index() % 2 * kQuad)));
+                                                    (kTwoHeads ? 0 : lane_index() % 2 * kQuad)));
 
     Sums sums{};
-    if (params.bias.data != nullptr) start_at_bias(params, sums);
-    Step step;
-    auto point = points.read<float, float>(site_at(step), step.tap);
+    if (params.bias.data != nullptr && crew() == 0) start_at_bias(params, sums);
+    Step step{.bundle = crew()};
+    Point<float, float> upcoming[kHeads];
+    const auto read_points = [&] {
+#pragma unroll
+      for (int half = 0; half < kHeads; ++half)
+        upcoming[half] = points.read<float, float>(site_at(step, half), step.tap);
+    };
+    read_points();
 #pragma unroll 1
     for (int turn = 0; step.bundle < params.bundle_count; turn ^= 1) {
       Quad quads[kFetches];
       fetch_bank(params, step, taps, quads);
-      const auto own = points.locate(site_at(step), step.tap, point);
+      Sample<float, int> own[kHeads];
+#pragma unroll
+      for (int half = 0; half < kHeads; ++half)
+        own[half] = points.locate(site_at(step, half), step.tap, upcoming[half]);
       __syncwarp();
-      sample(pixels + (step.bundle * params.bundle_stride), own, shared.columns[warp_index()]);
+      sample(pixels + (step.bundle * params.bundle_stride), own, room.columns[warp]);
 #pragma unroll
       for (int fetch = 0; fetch < kFetches; ++fetch) {
-        const int index = (fetch * kThreads) + thread_index();
-        if (index < kBundleChannels * kFilterQuads) shared.banks[turn][index] = quads[fetch];
+        const int index = (fetch * kCrewThreads) + thread_in_crew();
+        if (index < kBundleChannels * kFilterQuads) room.banks[turn][index] = quads[fetch];
       }
       step = step.next(taps);
-      if (step.bundle < params.bundle_count) point = points.read<float, float>(site_at(step), step.tap);
+      if (step.bundle < params.bundle_count) read_points();
       __syncthreads();
-      multiply(shared.columns[warp_index()], shared.banks[turn], sums);
+      multiply(room.columns[warp], room.banks[turn], sums);
     }
-    store(params, image, top, left, sums);
+    if constexpr (kCrews > 1) add_up(rooms, sums);
+    if (crew() == 0) store(params, image, top, left, sums);
   }
 };
 

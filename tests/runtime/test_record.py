@@ -70,6 +70,20 @@ def test_a_record_serves_gpus_of_any_size(machine):
     assert "grid_sample::TiledBackward<float, float, 2, true," in kernels
 
 
+def test_a_record_serves_gpus_of_a_middle_size(machine):
+    """The smallest GPU would give this call one crew of warps, and the largest a matrix product."""
+    machine.python(
+        """
+        import torch
+        from jitops import ops
+        ops.deform_conv2d(torch.ones(1, 32, 40, 40), torch.ones(1, 2, 40, 40), torch.ones(32, 32, 1, 1))
+        """,
+        JITOPS_RECORD="calls.txt",
+    )
+    kernels = kernels_beyond_the_common(machine, machine.folder / "calls.txt")
+    assert all(f"ImplicitProduct<32, {crews}, false>" in kernels for crews in (2, 4))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

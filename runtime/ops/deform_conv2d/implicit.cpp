@@ -11,14 +11,16 @@ using namespace kernels::deformable;
 using kernels::kQuad;
 
 struct ImplicitConfig {
-  Constant filters, warps;
+  Constant filters, crews, two_heads;
 };
 
 constinit TunedKernel<ImplicitConvolution, ImplicitConfig> implicit_product{"deform_conv2d/implicit_product.cuh",
                                                                             "deformable::ImplicitProduct"};
 
 constexpr int64_t kMostFilters = 64;
-constexpr int kImplicitWarps = 2;
+constexpr int kMostCrews = 4;
+
+int64_t head_channels(const ConvolutionShape& shape) { return shape.channels / shape.offset_groups; }
 
 auto points_of(const Convolution& problem) {
   const Arguments& arguments = problem.call.arguments;
@@ -29,7 +31,8 @@ bool suits_implicit(const Convolution& problem) {
   const ConvolutionShape& shape = problem.shape;
   const Arguments& arguments = problem.call.arguments;
   if (problem.input.dtype != Dtype::float32 || shape.groups != 1 || shape.filters > kMostFilters ||
-      shape.filters % kQuad != 0 || shape.channels / shape.offset_groups % kBundleChannels != 0) {
+      shape.filters % kQuad != 0 || shape.channels % kBundleChannels != 0 ||
+      (head_channels(shape) % kBundleChannels != 0 && head_channels(shape) != kQuad)) {
     return false;
   }
   const auto points = points_of(problem);
@@ -39,9 +42,20 @@ bool suits_implicit(const Convolution& problem) {
          are_small(view_of<4>(problem.call.outputs[0]), points.positions, points.scales);
 }
 
-// A warp takes all the steps of its places one after another, so there must be enough places to fill the GPU.
+// As many as divide the bundles and are all resident at once.
+int crews_of(const ConvolutionShape& shape, GpuSize gpu) {
+  const int64_t room = int64_t{kImplicitResidentThreads} * gpu.sms;
+  int crews = kMostCrews;
+  while (crews > 1 && (shape.channels / kBundleChannels % crews != 0 || shape.images * shape.places * crews > room))
+    crews /= 2;
+  return crews;
+}
+
+// A crew takes its steps one after another, so there must be enough places to keep the GPU busy.
 bool has_many_places(const Convolution& problem, GpuSize gpu) {
-  return problem.shape.images * problem.shape.places >= int64_t{4} * kWarpSize * gpu.sms;
+  const ConvolutionShape& shape = problem.shape;
+  const int64_t with_most_crews = shape.filters <= kMostFilters / 2 ? 40 : 96;
+  return shape.images * shape.places >= gpu.sms * (crews_of(shape, gpu) == kMostCrews ? with_most_crews : 128);
 }
 
 struct ImplicitPlan : OneLaunch<ImplicitConvolution> {
@@ -68,20 +82,23 @@ struct ImplicitPlan : OneLaunch<ImplicitConvolution> {
   }
 };
 
-ImplicitPlan plan_implicit(const Convolution& problem, GpuSize /*gpu*/) {
+ImplicitPlan plan_implicit(const Convolution& problem, GpuSize gpu) {
   const ConvolutionShape& shape = problem.shape;
   const Tensor& output = problem.call.outputs[0];
   const Tensor* bias = problem.call.arguments.optional_tensor("bias");
   const int64_t across = ceil_div(output.sizes[3], kImplicitTileWidth);
-  const int64_t down = ceil_div(output.sizes[2], 2 * kImplicitWarps);
-  const ImplicitConfig config{.filters = next_multiple(shape.filters, kMostFilters / 2), .warps = kImplicitWarps};
-  return {{implicit_product.with(config, {shape.images * down * across, kImplicitWarps * kWarpSize}),
+  const int64_t down = ceil_div(output.sizes[2], 2 * kCrewWarps);
+  const int crews = crews_of(shape, gpu);
+  const ImplicitConfig config{.filters = next_multiple(shape.filters, kMostFilters / 2),
+                              .crews = crews,
+                              .two_heads = head_channels(shape) == kQuad};
+  return {{implicit_product.with(config, {shape.images * down * across, crews * kCrewWarps * kWarpSize}),
            {.bias = any_float_view_of<1>(bias),
             .output = view_of<4>(output),
             .points = points_of(problem),
             .bundle_count = static_cast<int>(shape.channels / kBundleChannels),
             .bundle_stride = static_cast<int>(problem.input.places() * kBundleChannels),
-            .bundles_per_head = Divisor::of(shape.channels / shape.offset_groups / kBundleChannels),
+            .bundles_per_head = Divisor::of(ceil_div(head_channels(shape), kBundleChannels)),
             .tiles_across = Divisor::of(across),
             .tiles_down = Divisor::of(down),
             .stores_quads = output.has_vectors(3, kQuad)}}};

@@ -32,3 +32,4 @@ def exercise(device):
         differentiate(ops.deform_conv2d(input, offset, leaf(filters, channels, 1, 1)))
     with preferring("deform_conv2d: implicit"):
         ops.deform_conv2d(leaf(2, 16, 5, 19), leaf(2, 8, 4, 18, wild=True), leaf(36, 16, 2, 2), leaf(36))
+        ops.deform_conv2d(leaf(1, 32, 3, 18), leaf(1, 32, 3, 17, wild=True), leaf(8, 32, 1, 2))  # heads of 4 channels

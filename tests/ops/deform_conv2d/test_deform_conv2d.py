@@ -322,6 +322,9 @@ def test_second_derivatives(device, modulated):
         {"shape": (2, 32, 9, 20), "filters": 64, "offset_groups": 2},
         {"shape": (1, 16, 11, 35), "filters": 36, "offset_groups": 2, "taps": (2, 3), "stride": (1, 2), "dilation": 2},
         {"shape": (3, 8, 1, 1), "filters": 4},
+        {"shape": (1, 64, 5, 18), "filters": 32, "offset_groups": 16},
+        {"shape": (2, 24, 6, 7), "filters": 40, "offset_groups": 6, "taps": (1, 2)},
+        {"shape": (1, 96, 4, 9), "filters": 64, "offset_groups": 2, "taps": (2, 1)},
     ],
     ids=str,
 )
