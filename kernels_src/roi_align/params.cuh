@@ -32,17 +32,22 @@ struct GatherParams {
 inline constexpr int kTeamChannels = 4;
 inline constexpr int kTeamBlockThreads = 128;
 
+// A team has 2 ** down_bits rows of 2 ** across_bits lanes.
+struct TeamShape {
+  int down_bits;
+  int across_bits;
+
+  [[nodiscard]] constexpr int bits() const { return down_bits + across_bits; }
+};
+
 // Offsets within an image or a roi fit in 32 bits.
 struct TeamParams {
   Pooling pooling;
   const uint32* large_rois;  // if given, a count and then the only rois to pool
-  int down_bits;             // a team has 2 ** down_bits rows of 2 ** across_bits lanes
-  int across_bits;
+  TeamShape shape;
   Divisor columns;
   Divisor rows;
   Divisor groups;
-
-  [[nodiscard]] constexpr int bits() const { return down_bits + across_bits; }
 };
 
 }  // namespace jitops::kernels::roi_align

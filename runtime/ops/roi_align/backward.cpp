@@ -32,26 +32,29 @@ bool suits_gather(const RoiAlign& problem) {
 struct Tiles {
   static constexpr int kHeight = 4;
   static constexpr int kWarpsAcross = 4;
-  int side;    // of a patch
-  int vector;  // the channels of a lane
-  int64_t blocks = 0;
+  int side = 4;  // of a patch
+  int vector;    // the channels of a lane
 
-  // Where many rois cover each pixel, smaller patches give more warps to hide the loads.
-  explicit Tiles(const RoiAlign& problem)
-      : side(overlaps_heavily(problem) ? 2 : 4), vector(kVectorBytes / problem.sum_bytes()) {
+  // Smaller patches give more warps to hide the loads, where many rois cover each pixel or the maps are small.
+  Tiles(const RoiAlign& problem, GpuSize gpu) : vector(kVectorBytes / problem.sum_bytes()) {
     if (problem.channels % vector != 0 || problem.channels <= kWarpSize) vector = 1;
-    for (const Tensor& map : problem.maps)
-      blocks += map.sizes[0] * ceil_div(map.sizes[2], kHeight) * ceil_div(map.sizes[3], width());
-    blocks *= ceil_div(problem.channels, kWarpSize * vector);
+    if (overlaps_heavily(problem) || blocks(problem) <= int64_t{8} * gpu.sms) side = 2;
   }
 
   [[nodiscard]] int width() const { return side * kWarpsAcross; }
+
+  [[nodiscard]] int64_t blocks(const RoiAlign& problem) const {
+    int64_t tiles = 0;
+    for (const Tensor& map : problem.maps)
+      tiles += map.sizes[0] * ceil_div(map.sizes[2], kHeight) * ceil_div(map.sizes[3], width());
+    return tiles * ceil_div(problem.channels, kWarpSize * vector);
+  }
 };
 
 // So few are added in less time than the gather's three kernels take to start.
 bool has_few_samples(const RoiAlign& problem, GpuSize gpu) {
-  const int64_t ratio = problem.sampling_ratio;
-  return ratio > 0 && problem.pooled.elements() <= 3072 * int64_t{gpu.sms} / (ratio * ratio);
+  const int64_t along_bin = problem.sampling_ratio > 0 ? problem.sampling_ratio : widest_bin(problem);
+  return along_bin <= 8 && problem.rois * problem.channels <= int64_t{20} * gpu.sms;
 }
 
 // Lanes are channels, and every block looks at every roi. Atomics win if either is wasteful, and for a few rois on
@@ -62,7 +65,7 @@ bool beats_atomics(const RoiAlign& problem, GpuSize gpu) {
   const auto pooled = static_cast<double>(problem.pooled.elements());
   double elements = pooled;
   for (const Tensor& map : problem.maps) elements += static_cast<double>(map.elements());
-  const double looks = static_cast<double>(Tiles(problem).blocks) * static_cast<double>(problem.rois);
+  const double looks = static_cast<double>(Tiles(problem, gpu).blocks(problem)) * static_cast<double>(problem.rois);
   return problem.channels >= kWarpSize / 2 && looks <= 4 * elements && pooled * 256 >= elements;
 }
 
@@ -83,8 +86,8 @@ struct GatherPlan {
   }
 };
 
-GatherPlan plan_gather(const RoiAlign& problem, GpuSize /*gpu*/) {
-  const Tiles tiles(problem);
+GatherPlan plan_gather(const RoiAlign& problem, GpuSize gpu) {
+  const Tiles tiles(problem, gpu);
   const int warps_down = Tiles::kHeight / tiles.side;
   const GatherConfig config{.values = problem.precision.values,
                             .coordinates = problem.precision.coordinates,
@@ -102,7 +105,7 @@ GatherPlan plan_gather(const RoiAlign& problem, GpuSize /*gpu*/) {
   return {tiles,
           is_readable_as_vectors(problem.pooled) ? std::nullopt : std::optional(ChannelsLastCopy::plan(problem.pooled)),
           find_footprints.with({.coordinates = problem.precision.coordinates}, by_roi),
-          gather_backward.with(config, {tiles.blocks, warps_down * Tiles::kWarpsAcross * kWarpSize})};
+          gather_backward.with(config, {tiles.blocks(problem), warps_down * Tiles::kWarpsAcross * kWarpSize})};
 }
 
 // Calls add(params), whose maps are then zeroed sums, and rounds those into the gradients.
@@ -127,7 +130,17 @@ struct ScatterPlan : Teams {
   }
 };
 
-ScatterPlan plan_scatter(const RoiAlign& problem, GpuSize /*gpu*/) { return {plan_teams(team_backward, problem)}; }
+// A lane merges the taps of its samples, which spares atomics. So a bin is divided only if it is likely to be wide, or
+// if the GPU would be idle.
+TeamShape team_shape(const RoiAlign& problem, GpuSize gpu) {
+  const int64_t teams_per_sm = team_count(problem) / gpu.sms;
+  if (problem.sampling_ratio == 1 || (problem.columns > 8 && teams_per_sm >= 256)) return {0, 0};
+  return {.down_bits = teams_per_sm < kWarpSize ? 1 : 0, .across_bits = problem.sampling_ratio <= 0 ? 2 : 1};
+}
+
+ScatterPlan plan_scatter(const RoiAlign& problem, GpuSize gpu) {
+  return {plan_teams(team_backward, problem, team_shape(problem, gpu))};
+}
 
 // Bands repeat some geometry, so the CPU makes only as many as its threads need.
 int rows_per_band(const Call& call, const RoiAlign& problem, const Tensor& map) {

@@ -21,6 +21,13 @@ constinit TunedKernel<ForwardParams, ChannelsLastConfig> channels_last_forward{"
                                                                                "roi_align::ChannelsLastForward"};
 constinit TeamKernel team_forward{"roi_align/teams.cuh", "roi_align::TeamForward"};
 
+TeamShape team_shape(const RoiAlign& problem) {
+  const int down_bits = problem.sampling_ratio == 1 ? 0 : 1;
+  // The more bins a roi has, the fewer adaptive samples each has to divide.
+  const int adaptive_bits = has_few_bins(problem) ? 2 : 0;
+  return {down_bits, problem.sampling_ratio <= 0 ? adaptive_bits : down_bits};
+}
+
 // Two rows of a bin are in flight at once; more would cost the registers of resident blocks.
 constexpr int kRowsInFlight = 2;
 constexpr int kResidentThreads = 1024;
@@ -44,11 +51,9 @@ struct SlabPlan {
 
   SlabPlan(auto& kernel, const auto& config, int slab, int threads, const RoiAlign& problem, GpuSize gpu)
       : slabs(kernel.with(config, {problem.rois * ceil_div(problem.channels, slab), threads})), slab_channels(slab) {
-    const Tensor& coarsest = problem.maps.back();  // which gets the largest rois
-    const int64_t widest_bin =
-        std::max(ceil_div(coarsest.sizes[2], problem.rows), ceil_div(coarsest.sizes[3], problem.columns));
-    if (problem.sampling_ratio <= 0 && widest_bin + 2 > kMostTaps && suits_teams(problem)) {
-      teams = plan_teams(team_forward, problem, int64_t{gpu.sms} * (kResidentThreads / kTeamBlockThreads));
+    if (problem.sampling_ratio <= 0 && widest_bin(problem) + 2 > kMostTaps && suits_teams(problem)) {
+      teams = plan_teams(team_forward, problem, team_shape(problem),
+                         int64_t{gpu.sms} * (kResidentThreads / kTeamBlockThreads));
     }
   }
 
@@ -149,7 +154,9 @@ bool is_crop(const RoiAlign& problem, GpuSize /*gpu*/) {
   return problem.channels <= kTeamChannels && problem.sampling_ratio <= 0;
 }
 
-Teams plan_only_teams(const RoiAlign& problem, GpuSize /*gpu*/) { return plan_teams(team_forward, problem); }
+Teams plan_only_teams(const RoiAlign& problem, GpuSize /*gpu*/) {
+  return plan_teams(team_forward, problem, team_shape(problem));
+}
 
 void run_generic_forward(const Call& call, const RoiAlign& problem) {
   run_generic<kernels::roi_align::Forward>(call, generic_forward, problem, generic_params(problem),

@@ -84,6 +84,12 @@ inline bool has_few_bins(const RoiAlign& problem) { return std::max(problem.rows
 
 inline bool suits_tuned_kernels(const RoiAlign& problem) { return has_few_bins(problem) && is_small_average(problem); }
 
+// In pixels, for a roi that covers the coarsest map, which gets the largest rois.
+inline int64_t widest_bin(const RoiAlign& problem) {
+  const Tensor& coarsest = problem.maps.back();
+  return std::max(ceil_div(coarsest.sizes[2], problem.rows), ceil_div(coarsest.sizes[3], problem.columns));
+}
+
 inline bool overlaps_heavily(const RoiAlign& problem) {
   return problem.maps.size() == 1 && problem.pooled.elements() >= 4 * problem.maps[0].elements();
 }
@@ -100,24 +106,24 @@ struct TeamConfig {
 using TeamKernel = TunedKernel<TeamParams, TeamConfig>;
 using Teams = OneLaunch<TeamParams>;
 
-inline bool suits_teams(const RoiAlign& problem) {
-  return is_small_average(problem) &&
-         fits_in_32_bits(problem.pooled.places() * ceil_div(problem.channels, kTeamChannels));
+inline int64_t team_count(const RoiAlign& problem) {
+  return problem.pooled.places() * ceil_div(problem.channels, kTeamChannels);
 }
 
-inline Teams plan_teams(TeamKernel& kernel, const RoiAlign& problem, int64_t most_blocks = kMaxBlocks) {
+inline bool suits_teams(const RoiAlign& problem) {
+  return is_small_average(problem) && fits_in_32_bits(team_count(problem));
+}
+
+inline Teams plan_teams(TeamKernel& kernel, const RoiAlign& problem, TeamShape shape,
+                        int64_t most_blocks = kMaxBlocks) {
   const int64_t groups = ceil_div(problem.channels, kTeamChannels);
-  const int down_bits = problem.sampling_ratio == 1 ? 0 : 1;
-  // The more bins a roi has, the fewer adaptive samples each has to divide.
-  const int adaptive_bits = has_few_bins(problem) ? 2 : 0;
-  const int across_bits = problem.sampling_ratio <= 0 ? adaptive_bits : down_bits;
-  const int64_t blocks = ceil_div(problem.pooled.places() * groups, kTeamBlockThreads >> (down_bits + across_bits));
+  const int64_t blocks = ceil_div(team_count(problem), kTeamBlockThreads >> shape.bits());
   const TeamConfig config{.values = problem.precision.values,
                           .coordinates = problem.precision.coordinates,
                           .channels = problem.channels == 1 ? 1 : kTeamChannels};
   return {kernel.with(config, {std::min(blocks, most_blocks), kTeamBlockThreads}),
-          {pooling_of(problem), nullptr, down_bits, across_bits, Divisor::of(problem.columns),
-           Divisor::of(problem.rows), Divisor::of(groups)}};
+          {pooling_of(problem), nullptr, shape, Divisor::of(problem.columns), Divisor::of(problem.rows),
+           Divisor::of(groups)}};
 }
 
 template <template <class, class, bool> class Body>

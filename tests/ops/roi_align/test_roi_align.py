@@ -96,6 +96,16 @@ def test_detector_shapes(backend, dtype, layout, channels_last, size, ratio):
     compare_with_torchvision(backend, input, rois, size, 1.0, ratio, True, layout=layout, channels_last=channels_last)
 
 
+@tuned_only
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16], ids=str)
+@gathered
+def test_maps_that_fill_the_gpu(backend, dtype):
+    """These get wider tiles than small maps do."""
+    images = 1 if backend.name == "emulator" else torch.cuda.get_device_properties(0).multi_processor_count // 3
+    input, rois = torch.randn(images, 136, 19, 36).to(dtype), random_rois(5, images, 19, 36)
+    compare_with_torchvision(backend, input, rois + torch.tensor([0, 1, 1, 1, 1]) / 1024, (7, 7), 1.0, 2, True)
+
+
 @pytest.mark.parametrize("layout", ["contiguous", "channels_last"])
 @pytest.mark.parametrize("ratio", [0, 2])
 @gathered
@@ -133,10 +143,16 @@ def test_over_a_thousand_rois_on_one_tile(backend):
 
 @tuned_only
 @pytest.mark.parametrize(("dtype", "layout"), [(torch.float16, "contiguous"), (torch.float32, "sliced")], ids=str)
-def test_teams_spread_several_groups_of_channels(backend, dtype, layout):
-    input, rois = torch.randn(2, 18, 19, 36).to(dtype), random_rois(5, 2, 19, 36) + torch.tensor([0, 1, 1, 1, 1]) / 1024
+@pytest.mark.parametrize(("size", "ratio"), [((7, 7), 2), ((7, 7), 0), ((5, 14), 0), ((5, 14), 3)], ids=str)
+def test_teams_scatter_several_groups_of_channels(backend, dtype, layout, size, ratio):
+    """With many columns of bins, one lane merges all the taps of a bin."""
+    count = 7 if backend.name == "emulator" else torch.cuda.get_device_properties(0).multi_processor_count
+    input, rois = (
+        torch.randn(2, 18, 19, 36).to(dtype),
+        random_rois(count, 2, 19, 36) + torch.tensor([0, 1, 1, 1, 1]) / 1024,
+    )
     with running("roi_align backward: teams"):
-        compare_with_torchvision(backend, input, rois, (7, 7), 1.0, 2, True, layout=layout)
+        compare_with_torchvision(backend, input, rois, size, 1.0, ratio, True, layout=layout)
 
 
 @each_backward
