@@ -10,8 +10,8 @@
 
 namespace jitops::kernels::grid_sample {
 
-// A thread ends up with one point. blockIdx.y picks a slab of channels.
-template <class T, class G, bool kPaired>
+// A thread ends up with kPoints points. blockIdx.y picks a slab of channels.
+template <class T, class G, bool kPaired, int kPoints>
 struct FlatForward {
   using Params = FlatParams;
   static constexpr int kThreads = flat_threads(kPaired);
@@ -34,7 +34,7 @@ struct FlatForward {
   };
 
   static int side() { return lane_index() % 2; }
-  static uint32 own_point() { return (blockIdx.x * kThreads) + threadIdx.x; }
+  static uint32 own_point(int number) { return (((blockIdx.x * kPoints) + number) * kThreads) + threadIdx.x; }
 
   // With many channels, every slab reads the grid and many blocks read a plane. With few, the grids are small, and
   // nothing is read again once its block has ended.
@@ -43,10 +43,10 @@ struct FlatForward {
     return kPaired ? load_packed<kCount>(source) : load_streaming<kCount>(source);
   }
 
-  static void find_columns(const Params& params, Column (&columns)[2]) {
-    constexpr int kSeen = kPaired ? 2 : 1;  // the points of which the thread has a column or both
+  static void find_columns(const Params& params, Column (&columns)[2 * kPoints]) {
+    constexpr int kSeen = kPaired ? 2 * kPoints : kPoints;  // the points of which the thread has a column or both
     const auto point_of = [&](int seen) {
-      return smaller(kPaired ? (own_point() & ~1U) + seen : own_point(), params.points - 1);
+      return smaller(kPaired ? (own_point(seen / 2) & ~1U) + (seen % 2) : own_point(seen), params.points - 1);
     };
     Packed<G, 2> pairs[kSeen];
 #pragma unroll
@@ -57,27 +57,36 @@ struct FlatForward {
       const auto place = unpack<G, 2>(pairs[seen]);
       const auto taps =
           Stencil<float, 2>::of(Pair<float>{place[0], place[1]}, params.map, params.rules.narrowed<false>());
-      columns[seen] = Column::of(params, point_of(seen), taps, kPaired ? side() : 0);
-      if constexpr (!kPaired) columns[1] = Column::of(params, point_of(seen), taps, 1);
+      if constexpr (kPaired) {
+        columns[seen] = Column::of(params, point_of(seen), taps, side());
+      } else {
+        columns[2 * seen] = Column::of(params, point_of(seen), taps, 0);
+        columns[(2 * seen) + 1] = Column::of(params, point_of(seen), taps, 1);
+      }
     }
   }
 
   static void run(const Params& params) {
-    Column columns[2];
+    Column columns[2 * kPoints];
     find_columns(params, columns);
     const auto channels = static_cast<int>(params.map.size[1]);
     const auto places = static_cast<int>(params.points_per_image.value);
-    uint32 image = own_point();
-    const int place = params.points_per_image.peel(image);
-    T* output = static_cast<T*>(params.output) + (uint64{image} * static_cast<uint32>(channels * places)) + place;
+    T* outputs[kPoints];
+#pragma unroll
+    for (int number = 0; number < kPoints; ++number) {
+      uint32 image = own_point(number);
+      const int place = params.points_per_image.peel(image);
+      outputs[number] =
+          static_cast<T*>(params.output) + (uint64{image} * static_cast<uint32>(channels * places)) + place;
+    }
 
     int channel = static_cast<int>(blockIdx.y) * kFlatSlab;
     const int end = smaller(channel + kFlatSlab, channels);
 #pragma unroll 1
     do {
-      T pixels[2][2]{};
+      T pixels[2 * kPoints][2]{};
 #pragma unroll
-      for (int tap = 0; tap < 4; ++tap) {
+      for (int tap = 0; tap < 4 * kPoints; ++tap) {
         const Column& column = columns[tap / 2];
         const int offset = (channel * stride_of(params.map, 1)) + (tap % 2 * stride_of(params.map, 2));
         if (column.inside[tap % 2]) pixels[tap / 2][tap % 2] = bit_cast<T>(read<1>(column.top + offset));
@@ -86,8 +95,13 @@ struct FlatForward {
         const T* taps = pixels[column];
         return multiply_add(columns[column].weights[1], widen(taps[1]), columns[column].weights[0] * widen(taps[0]));
       };
-      const float sum = kPaired ? total_of_pair(blend(0), blend(1)) : blend(0) + blend(1);
-      if (own_point() < params.points) store_streaming(output + (channel * places), sum);
+#pragma unroll
+      for (int number = 0; number < kPoints; ++number) {
+        const float first = blend(2 * number);
+        const float second = blend((2 * number) + 1);
+        const float sum = kPaired ? total_of_pair(first, second) : first + second;
+        if (own_point(number) < params.points) store_streaming(outputs[number] + (channel * places), sum);
+      }
     } while (++channel < end);
   }
 };

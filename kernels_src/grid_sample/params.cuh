@@ -71,7 +71,7 @@ struct FlatParams {
 };
 
 // Pairs are for many channels. There a large block keeps a box's points together, and so their pixels in the L1 cache.
-constexpr int flat_threads(bool paired) { return paired ? 768 : 256; }
+constexpr int flat_threads(bool paired) { return paired ? 768 : 128; }
 inline constexpr int kFlatSlab = 8;
 
 // The gradient is contiguous and aligned.

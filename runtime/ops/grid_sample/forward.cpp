@@ -9,7 +9,7 @@ struct ListConfig {
   Constant values, coordinates, reads;
 };
 struct FlatConfig {
-  Constant values, coordinates, paired;
+  Constant values, coordinates, paired, points;
 };
 struct TiledConfig {
   Constant values, coordinates, taps, reflects, points, chunk, one_chunk, reads, vector_output;
@@ -101,8 +101,12 @@ OneLaunch<FlatParams> plan_flat(const GridSample& problem, GpuSize /*gpu*/) {
   const Tensor& output = problem.sampled;
   const int64_t points = output.places();
   const bool paired = output.sizes[1] >= 4;
-  const FlatConfig config{.values = output.dtype, .coordinates = problem.grid.dtype, .paired = paired};
-  const Grid grid{ceil_div(points, flat_threads(paired)), flat_threads(paired), ceil_div(output.sizes[1], kFlatSlab)};
+  // On a map hardly larger than its grid, instructions limit the speed, and two points share some of theirs.
+  const int per_thread = !paired && problem.map.bytes() <= 8 * points ? 2 : 1;
+  const FlatConfig config{
+      .values = output.dtype, .coordinates = problem.grid.dtype, .paired = paired, .points = per_thread};
+  const Grid grid{ceil_div(points, flat_threads(paired) * per_thread), flat_threads(paired),
+                  ceil_div(output.sizes[1], kFlatSlab)};
   return {flat_forward.with(config, grid),
           {view_of<4>(problem.map), problem.grid.data, output.data, problem.rules, static_cast<uint32_t>(points),
            Divisor::of(points / output.sizes[0])}};

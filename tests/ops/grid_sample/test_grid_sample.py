@@ -314,6 +314,7 @@ def test_deterministic_mode_refuses_atomics():
     ("candidate", "channels", "dtype"),
     [
         ("flat", 1, torch.float32),
+        ("flat", 2, torch.float32),  # too large a map for two points a thread
         ("flat", 3, torch.bfloat16),
         ("flat", 36, torch.float32),
         ("channels-last copy", 40, torch.float16),
