@@ -57,6 +57,8 @@ size_t choose(std::span<const Candidate<Problem>> candidates, size_t first, cons
   return first;
 }
 
+inline bool uses_tuned_kernels(const Call& call) { return !call.backend.is_cpu() && !call.options.generic_only; }
+
 struct NotedChoice {
   std::string_view chosen;
   std::vector<std::string_view> serving;
@@ -74,7 +76,7 @@ void note_choice(std::string_view topic, NotedChoice choice);
 template <class Problem, size_t kCount>
 void run_best(const Call& call, std::string_view topic, const Candidate<Problem> (&candidates)[kCount],
               const Problem& problem) {
-  const bool is_tuned = !call.backend.is_cpu() && !call.options.generic_only;
+  const bool is_tuned = uses_tuned_kernels(call);
   const GpuSize gpu = is_tuned ? call.backend.gpu_size() : GpuSize{};
   size_t index = is_tuned ? choose<Problem>(candidates, 0, problem, gpu) : kCount - 1;
   std::vector<std::string_view> serving;

@@ -106,15 +106,15 @@ constexpr jitops::Candidate<SortedBoxes> kWithLabels[]{
 };
 
 // The sort's kernels and those that are likely to follow it, so that a first call waits only for the slowest.
-void load_kernels(const Call& call, const Problem& problem, const Variant& ranking, const Variant* merging) {
-  const SweepParams unsorted{};
-  const SortedBoxes boxes{problem, unsorted};
-  if (problem.labels != nullptr && has_many_chunks(boxes, {}) && suits_buckets(boxes)) {
-    const BucketPlan plan = plan_buckets(boxes, {});
+void load_kernels(const Call& call, const SortedBoxes& boxes, const Variant& ranking, const Variant* merging) {
+  const GpuSize gpu = call.backend.gpu_size();
+  if (boxes.problem.labels != nullptr && uses_tuned_kernels(call) &&
+      choose<SortedBoxes>(kWithLabels, 0, boxes, gpu) == 0) {
+    const BucketPlan plan = plan_buckets(boxes, gpu);
     return call.backend.load_together(
         std::array{&ranking, merging, &plan.counting.variant, &plan.settling.variant, &plan.collecting.variant});
   }
-  const Variant sweeping = sweep.with(box_config(problem), {}).variant;
+  const Variant sweeping = sweep.with(box_config(boxes.problem), {}).variant;
   call.backend.load_together(std::array{&ranking, merging, &sweeping});
 }
 
@@ -150,12 +150,21 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
       .sorted = box_list(sorted_boxes, sorted_labels),
       .progress = static_cast<Progress*>(progress),
   };
+  SweepParams sweeping{
+      .sorted = sorting.sorted,
+      .rule = problem.rule,
+      .kept = box_list(kept_boxes, kept_labels),
+      .overlaps = static_cast<uint32_t*>(overlaps),
+      .progress = sorting.progress,
+      .keep = problem.keep,
+  };
+  const SortedBoxes boxes{problem, sweeping};
   const Grid sorting_grid{ceil_div(count, kWarpSize), kBlockThreads};
   const auto ranking =
       rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = false}, sorting_grid);
   const auto merging =
       rank.with({.coordinates = real, .rotated = rotated, .score = score, .merge = true}, sorting_grid);
-  if (count > 0) load_kernels(call, problem, ranking.variant, sorting.run_length < count ? &merging.variant : nullptr);
+  if (count > 0) load_kernels(call, boxes, ranking.variant, sorting.run_length < count ? &merging.variant : nullptr);
   ranking(call, sorting);
   while (sorting.run_length < count) {
     sorting.run_length *= kMergeWays;
@@ -163,19 +172,11 @@ const int64_t* suppress_on_gpu(const Call& call, const Problem& problem) {
     merging(call, sorting);
   }
 
-  const SweepParams sweeping{
-      .sorted = sorting.sorted,
-      .order = sorting.to.indices,
-      .rule = problem.rule,
-      .kept = box_list(kept_boxes, kept_labels),
-      .overlaps = static_cast<uint32_t*>(overlaps),
-      .progress = sorting.progress,
-      .keep = problem.keep,
-  };
+  sweeping.order = sorting.to.indices;
   if (problem.labels == nullptr) {
-    run_sweeps(call, {problem, sweeping});
+    run_sweeps(call, boxes);
   } else {
-    run_best(call, "nms with labels", kWithLabels, {problem, sweeping});
+    run_best(call, "nms with labels", kWithLabels, boxes);
   }
   return &sorting.progress->kept;
 }
