@@ -14,14 +14,10 @@ inline uint32 lanes_below() { return (1U << lane_index()) - 1; }
 
 inline uint32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
 
-template <class T>
-T from_lane(T value, int lane) {
-  return __shfl_sync(kAllLanes, value, lane);
-}
-
-// Applies a shuffle to each word of a struct.
+// Applies a shuffle to each word of a value.
 template <class T, class Shuffle>
 T shuffled(const T& value, const Shuffle& shuffle) {
+  static_assert(sizeof(T) % sizeof(uint32) == 0);
   constexpr int kWords = sizeof(T) / sizeof(uint32);
   struct Words {
     uint32 word[kWords];
@@ -33,8 +29,8 @@ T shuffled(const T& value, const Shuffle& shuffle) {
 }
 
 template <class T>
-T copy_from_lane(const T& value, int lane) {
-  return shuffled(value, [&](uint32 word) { return from_lane(word, lane); });
+T from_lane(const T& value, int lane) {
+  return shuffled(value, [&](uint32 word) { return __shfl_sync(kAllLanes, word, lane); });
 }
 
 // Every lane gets the result.

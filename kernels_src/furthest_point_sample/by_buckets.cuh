@@ -93,7 +93,7 @@ struct ByBuckets {
         lanes ^= 1U << lane;
         const Candidate own = runs.template visit<kIsFirst>(lane, sample);
         const int source = first_lane(own.key);
-        const Candidate best{copy_from_lane(own.key, source), copy_from_lane(own.point, source)};
+        const Candidate best{from_lane(own.key, source), from_lane(own.point, source)};
         if (lane_index() == lane) candidate = best;
       }
       leads_warp = lane_index() == first_lane(candidate.key);

@@ -100,7 +100,7 @@ struct RoiPoolPlanes {
       uint32 nth = smaller(first + lane_index(), bins - 1);
       uint32 row = params.bins.peel(nth);
       const int column = params.columns.peel(row);
-      const Roi roi = copy_from_lane(held, from_lane(holder, static_cast<int>(nth)));
+      const Roi roi = from_lane(held, from_lane(holder, static_cast<int>(nth)));
       if (first + lane_index() >= bins) continue;
       const Bin bin{roi.index, image, first_channel, first_channel + kChannels, static_cast<int>(row), column};
       if (roi.is_usable) {

@@ -28,11 +28,11 @@ class SmallestKeys {
     } else {
       do {
         const int lane = highest_bit(lanes);
-        insert(copy_from_lane(key, lane));
+        insert(from_lane(key, lane));
         lanes ^= 1U << lane;
       } while (lanes != 0);
     }
-    last_ = copy_from_lane(keys_[kPerLane - 1], kWarpSize - 1);
+    last_ = from_lane(keys_[kPerLane - 1], kWarpSize - 1);
   }
 
   // Calls visit(place, key) for this lane's share of the k places.
@@ -80,7 +80,7 @@ class SmallestKeys {
 #pragma unroll
     for (int slot = 0; slot < kPerLane; ++slot) {
       const int source = (lane_index() * kPerLane) + slot - (kPlaces - kWarpSize);
-      const Key partner = kPerLane == 1 ? falling : copy_from_lane(falling, source & (kWarpSize - 1));
+      const Key partner = kPerLane == 1 ? falling : from_lane(falling, source & (kWarpSize - 1));
       if (source >= 0) keys_[slot] = smaller(keys_[slot], partner);
     }
 #pragma unroll
