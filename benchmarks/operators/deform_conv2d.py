@@ -94,6 +94,7 @@ EDGES = {
     "deform_conv2d/3_channels": partial(deform_conv2d, 3, 200, 336),
     "deform_conv2d/17_channels": partial(deform_conv2d, 17, 100, 168),
     "deform_conv2d/2048_channels": partial(deform_conv2d, 2048, 13, 21),
+    "deform_conv2d/small_frame": partial(alignment, 1, 32, 64, 112, 16),
     "deform_conv2d/tenfold": partial(tenfold, WORKLOADS["deform_conv2d/c3"], "input", "offset", "mask"),
 }
 
