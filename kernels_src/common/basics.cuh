@@ -122,6 +122,12 @@ inline int count_bits(uint32 bits) { return __popc(bits); }
 inline int lowest_bit(uint32 bits) { return __ffs(bits) - 1; }
 inline int highest_bit(uint32 bits) { return 31 - __clz(bits); }
 
+// Unlike smaller and larger, these ignore a NaN.
+inline float least(float a, float b) { return fminf(a, b); }
+inline double least(double a, double b) { return fmin(a, b); }
+inline float greatest(float a, float b) { return fmaxf(a, b); }
+inline double greatest(double a, double b) { return fmax(a, b); }
+
 // For a value that is not NaN. It is two instructions, where comparisons take four.
 inline float clamp_number(float value, float lowest, float highest) { return fminf(fmaxf(value, lowest), highest); }
 inline double clamp_number(double value, double lowest, double highest) { return clamp(value, lowest, highest); }
@@ -141,6 +147,11 @@ inline double binary_log(double value) { return __builtin_log2(value); }
 inline int count_bits(uint32 bits) { return __builtin_popcount(bits); }
 inline int lowest_bit(uint32 bits) { return __builtin_ctz(bits); }
 inline int highest_bit(uint32 bits) { return 31 - __builtin_clz(bits); }
+
+inline float least(float a, float b) { return __builtin_fminf(a, b); }
+inline double least(double a, double b) { return __builtin_fmin(a, b); }
+inline float greatest(float a, float b) { return __builtin_fmaxf(a, b); }
+inline double greatest(double a, double b) { return __builtin_fmax(a, b); }
 
 template <class Real>
 Real clamp_number(Real value, Real lowest, Real highest) {

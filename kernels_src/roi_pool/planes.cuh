@@ -26,7 +26,7 @@ struct RoiPoolPlanes {
   // Calls visit(pixel, its first channel in `map`) for the thread's share of the planes.
   template <class Visit>
   void for_each_pixel(const View<4>& map, const Visit& visit) const {
-#pragma unroll 2
+#pragma unroll 4
     for (int pixel = thread_index(); pixel < area; pixel += kThreads) {
       uint32 y = pixel;
       const int x = params.width.peel(y);
@@ -35,7 +35,8 @@ struct RoiPoolPlanes {
   }
 
   // As RoiPool::find_winner.
-  void find_winners(const Window& window, Pixel& best, int (&winners)[kChannels]) const {
+  void find_winners(const Window& window, int (&winners)[kChannels]) const {
+    Pixel best;
     const int start = (window.rows.first * width) + window.columns.first;
 #pragma unroll
     for (int channel = 0; channel < kChannels; ++channel) {
@@ -49,9 +50,9 @@ struct RoiPoolPlanes {
       const Pixel pixel = pixels[at];
 #pragma unroll
       for (int channel = 0; channel < kChannels; ++channel) {
-        const bool wins = (pixel[channel] > best[channel]) | is_nan(best[channel]);
-        best[channel] = wins ? pixel[channel] : best[channel];
-        winners[channel] = wins ? at : winners[channel];
+        const float before = best[channel];
+        best[channel] = greatest(before, pixel[channel]);
+        winners[channel] = best[channel] != before ? at : winners[channel];
       }
       const bool ends_row = ++column == columns;
       at += ends_row ? width - columns + 1 : 1;
@@ -69,15 +70,14 @@ struct RoiPoolPlanes {
 #pragma unroll
     for (int channel = 0; kBackward && channel < kChannels; ++channel)
       grads[channel] = pooled[channel * params.pooled.stride[1]];
-    Pixel best;
     int winners[kChannels];
-    find_winners(window, best, winners);
+    find_winners(window, winners);
 #pragma unroll
     for (int channel = 0; channel < kChannels; ++channel) {
       if constexpr (kBackward) {
         atomic_add(sums + (channel * area) + winners[channel], widen(grads[channel]));
       } else {
-        pooled[channel * params.pooled.stride[1]] = narrow<T>(best[channel]);
+        pooled[channel * params.pooled.stride[1]] = narrow<T>(pixels[winners[channel]][channel]);
         params.note_argmax(bin, first_channel + channel, winners[channel]);
       }
     }

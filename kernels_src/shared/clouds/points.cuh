@@ -13,21 +13,13 @@ namespace jitops::kernels::clouds {
 // With this limit, a position in a cloud fits in an int even after rounding up.
 inline constexpr int64 kMaxPoints = int64{1} << 30;
 
-// Unlike multiply_add, `fused` rounds once on the CPU too. Unlike smaller and larger, the others ignore a NaN.
+// Unlike multiply_add, `fused` rounds once on the CPU too.
 #ifdef __CUDA_ARCH__
 inline float fused(float a, float b, float c) { return fmaf(a, b, c); }
 inline double fused(double a, double b, double c) { return fma(a, b, c); }
-inline float least(float a, float b) { return fminf(a, b); }
-inline double least(double a, double b) { return fmin(a, b); }
-inline float greatest(float a, float b) { return fmaxf(a, b); }
-inline double greatest(double a, double b) { return fmax(a, b); }
 #else
 inline float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
-inline float least(float a, float b) { return __builtin_fminf(a, b); }
-inline double least(double a, double b) { return __builtin_fmin(a, b); }
-inline float greatest(float a, float b) { return __builtin_fmaxf(a, b); }
-inline double greatest(double a, double b) { return __builtin_fmax(a, b); }
 #endif
 
 template <class Real>

@@ -158,6 +158,21 @@ def test_roi_pool_takes_the_first_of_the_largest_numbers(backend, pixels, larges
     assert grad_input.flatten().tolist() == [place == winner for place in range(4)]
 
 
+@tuned_only
+@pytest.mark.parametrize("topic", ["roi_pool", "roi_pool backward"])
+def test_planes_take_the_first_of_the_largest_numbers(backend, topic):
+    """The output is compared bit for bit, since the two zeros tie."""
+    input = torch.cartesian_prod(*[torch.tensor([NAN, -INF, -0.0, 0.0, 1.0])] * 3)[1:].reshape(1, -1, 1, 3)
+    arguments = (input, torch.ones(1, input.shape[1], 1, 1), torch.tensor([[0.0, 0, 0, 2, 0]]))
+    with running(f"{topic}: planes"):
+        results = [each.cpu() for each in pool_and_spread(ops.roi_pool, *map(backend, arguments), 1)]
+    winners = [next(x for x in range(3) if row[x] == row[~row.isnan()].max()) for row in input.view(-1, 3)]
+    assert results[1].view(-1, 3).tolist() == [[x == winner for x in range(3)] for winner in winners]
+    assert torch.equal(
+        results[0].flatten().view(torch.int32), input.view(-1, 3)[range(len(winners)), winners].view(torch.int32)
+    )
+
+
 def test_roi_pool_refuses_a_second_derivative():
     input = torch.randn(1, 1, 4, 4, requires_grad=True)
     loss = ops.roi_pool(input, torch.tensor([[0.0, 0, 0, 3, 3]]), 2).square().sum()
