@@ -25,6 +25,11 @@ class Backend:
     def is_emulator(self):
         return bool(self.flags & _native.EMULATE)
 
+    @property
+    def sms(self):
+        """On which the choice of a tuned kernel depends. The emulator claims three."""
+        return 3 if self.device == "cpu" else torch.cuda.get_device_properties(0).multi_processor_count
+
     def __call__(self, values, dtype=None):
         """Puts values where this backend wants them."""
         return torch.as_tensor(values, dtype=dtype).to(self.device)

@@ -69,10 +69,10 @@ OneLaunch<TiledParams> plan_tiled(const GridSample& problem, GpuSize gpu) {
     division.column_bits = 3;
     division.slab_channels = 128;
   } else {
-    division.chunk = chunk_of(output, largest_chunk(problem, 8));
-    // A small call's time is that of one thread, which waits for each of its chunks in turn.
+    // A small call's time is that of one thread, which waits for each of its channels' loads.
     const bool is_small = output.elements() < int64_t{gpu.sms} << 14;
-    division.slab_channels = next_multiple(is_small ? 8 : 16, division.chunk);
+    division.chunk = chunk_of(output, largest_chunk(problem, is_small ? 4 : 8));
+    division.slab_channels = next_multiple(is_small ? 3 : 16, division.chunk);
   }
   const Tiling tiling = division.tile(output);
   const TiledConfig config{.values = output.dtype,
@@ -97,12 +97,13 @@ bool is_no_warp(const GridSample& problem, GpuSize /*gpu*/) {
   return output.sizes[1] < 4 ? has_small_grids(problem) : is_resized && output.sizes[1] >= 32;
 }
 
-OneLaunch<FlatParams> plan_flat(const GridSample& problem, GpuSize /*gpu*/) {
+OneLaunch<FlatParams> plan_flat(const GridSample& problem, GpuSize gpu) {
   const Tensor& output = problem.sampled;
   const int64_t points = output.places();
   const bool paired = output.sizes[1] >= 4;
-  // On a map hardly larger than its grid, instructions limit the speed, and two points share some of theirs.
-  const int per_thread = !paired && problem.map.bytes() <= 8 * points ? 2 : 1;
+  // On a map hardly larger than its grid, instructions limit a full GPU, and two points share some of theirs.
+  const bool is_bound_by_instructions = problem.map.bytes() <= 8 * points && points >= int64_t{gpu.sms} << 13;
+  const int per_thread = !paired && is_bound_by_instructions ? 2 : 1;
   const FlatConfig config{
       .values = output.dtype, .coordinates = problem.grid.dtype, .paired = paired, .points = per_thread};
   const Grid grid{ceil_div(points, flat_threads(paired) * per_thread), flat_threads(paired),

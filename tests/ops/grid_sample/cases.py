@@ -33,6 +33,8 @@ def exercise(device):
     for candidate, channels in [("flat", 1), ("flat", 12), ("channels-last copy", 12)]:
         with preferring(f"grid_sample: {candidate}"):
             ops.grid_sample(torch.randn(2, channels, 5, 8, device=device), grid.detach())
+    windows = torch.randn(320 if device == "cpu" else 20_000, 9, 9, 2, device=device)  # enough for two points a thread
+    ops.grid_sample(torch.randn(len(windows), 1, 3, 5, device=device), windows)
     if torch.are_deterministic_algorithms_enabled():
         return
     with preferring("grid_sample backward: windows"):

@@ -314,7 +314,6 @@ def test_deterministic_mode_refuses_atomics():
     ("candidate", "channels", "dtype"),
     [
         ("flat", 1, torch.float32),
-        ("flat", 2, torch.float32),  # too large a map for two points a thread
         ("flat", 3, torch.bfloat16),
         ("flat", 36, torch.float32),
         ("channels-last copy", 40, torch.float16),
@@ -327,6 +326,14 @@ def test_points_in_the_order_of_memory(backend, candidate, channels, dtype):
     for settings in [("bilinear", "zeros", False), ("bilinear", "border", True)]:
         with running(f"grid_sample: {candidate}"):
             compare_with_torch(backend, input, grid, *settings, wants=(False, True))
+
+
+@tuned_only
+def test_two_points_a_thread_on_tiny_maps(backend):
+    """That takes enough points to fill the GPU several times."""
+    input, grid = torch.randn(103 * backend.sms, 2, 3, 5), random_grid(103 * backend.sms, 9, 9)
+    with running("grid_sample: flat"):
+        compare_with_torch(backend, input, grid, "bilinear", "zeros", True, wants=(False, True))
 
 
 @tuned_only

@@ -101,7 +101,7 @@ def test_detector_shapes(backend, dtype, layout, channels_last, size, ratio):
 @gathered
 def test_maps_that_fill_the_gpu(backend, dtype):
     """These get wider tiles than small maps do."""
-    images = 1 if backend.name == "emulator" else torch.cuda.get_device_properties(0).multi_processor_count // 3
+    images = backend.sms // 3
     input, rois = torch.randn(images, 136, 19, 36).to(dtype), random_rois(5, images, 19, 36)
     compare_with_torchvision(backend, input, rois + torch.tensor([0, 1, 1, 1, 1]) / 1024, (7, 7), 1.0, 2, True)
 
@@ -146,7 +146,7 @@ def test_over_a_thousand_rois_on_one_tile(backend):
 @pytest.mark.parametrize(("size", "ratio"), [((7, 7), 2), ((7, 7), 0), ((5, 14), 0), ((5, 14), 3)], ids=str)
 def test_teams_scatter_several_groups_of_channels(backend, dtype, layout, size, ratio):
     """With many columns of bins, one lane merges all the taps of a bin."""
-    count = 7 if backend.name == "emulator" else torch.cuda.get_device_properties(0).multi_processor_count
+    count = max(backend.sms, 7)
     input, rois = (
         torch.randn(2, 18, 19, 36).to(dtype),
         random_rois(count, 2, 19, 36) + torch.tensor([0, 1, 1, 1, 1]) / 1024,

@@ -44,8 +44,7 @@ def random_rois(count, shape, scale=1.0, largest=1.0):
 
 def filling(backend, rois):
     """Only rois that are enough to fill every SM are staged, so this adds some far outside the map."""
-    sms = torch.cuda.get_device_properties(0).multi_processor_count if backend.name == "gpu" else 3
-    return torch.cat([rois, rois.new_tensor([0, -900, -900, 1, 1, 0]).repeat(max(sms - len(rois), 0), 1)])
+    return torch.cat([rois, rois.new_tensor([0, -900, -900, 1, 1, 0]).repeat(max(backend.sms - len(rois), 0), 1)])
 
 
 def check(backend, input, rois, size, *settings, layout="contiguous", channels_last=False):
