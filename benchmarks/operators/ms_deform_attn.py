@@ -12,6 +12,14 @@ from benchmarks.inputs import Arguments, between, log_uniform, noise, tenfold
 from jitops import ops
 
 
+def _off_the_pixels(locations: Tensor) -> Tensor:
+    """Rounds to odd multiples of 2 ** -15, which are never within a rounding error of a pixel's centre.
+
+    A location's gradient jumps there, and mmcv's fused multiply-add may land on the other side.
+    """
+    return ((locations * 2**14).floor() + 0.5) / 2**14
+
+
 def ms_deform_attn(
     queries: int | None,
     channels: int = 32,
@@ -33,7 +41,7 @@ def ms_deform_attn(
         "value": torch.randn(batch, int(areas.sum()), 8, channels),
         "spatial_shapes": shapes,
         "level_start_index": areas.cumsum(0) - areas,
-        "sampling_locations": anchors[None, :, None, None, None] + offsets,
+        "sampling_locations": _off_the_pixels(anchors[None, :, None, None, None] + offsets),
         "attention_weights": torch.randn(batch, len(anchors), 8, levels * points)
         .softmax(-1)
         .unflatten(-1, (levels, points)),
@@ -54,7 +62,7 @@ def in_boxes(batch: int, queries: int, side: int = 640, heads: int = 8, points: 
         "value": noise(batch, int(areas.sum()), heads, 32),
         "spatial_shapes": shapes,
         "level_start_index": areas.cumsum(0) - areas,
-        "sampling_locations": centres + offsets / points * sides / 2,
+        "sampling_locations": _off_the_pixels(centres + offsets / points * sides / 2),
         "attention_weights": torch.randn(offsets.shape[:-1]).flatten(3).softmax(3).view(offsets.shape[:-1]),
     }
 
