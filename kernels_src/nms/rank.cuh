@@ -22,14 +22,19 @@ struct Rank {
     return sort_key(params.scores.read<Score>(position));
   }
 
+  // Ties go to the earlier box. Only among the block's own boxes does that differ from lane to lane.
   static int count_directly(const Params& params, Key key, int position, int first, int end) {
+    const auto own_start = static_cast<int>(blockIdx.x * kWarpSize);
     int before = 0;
     for (int start = first + (warp_index() * kWarpSize); start < end; start += kThreads) {
       const Key loaded = start + lane_index() < end ? key_at(params, start + lane_index()) : ~Key{0};
+      const Key bound = key + (start < own_start ? 1 : 0);
 #pragma unroll
-      for (int lane = 0; lane < kWarpSize; ++lane) {
-        before += from_lane(loaded, lane) < key + (start + lane < position ? 1 : 0) ? 1 : 0;
-      }
+      for (int lane = 0; lane < kWarpSize; ++lane) before += from_lane(loaded, lane) < bound ? 1 : 0;
+      if (start != own_start) continue;
+#pragma unroll
+      for (int lane = 0; lane < kWarpSize; ++lane)
+        before += from_lane(loaded, lane) == key && start + lane < position ? 1 : 0;
     }
     return before;
   }
@@ -62,13 +67,13 @@ struct Rank {
     const bool is_last_pass = params.run_length >= params.count;
     const uint32 index = kMerge ? params.from.indices[position] : position;
     const Box box = is_last_pass && warp_index() == 0 ? Box::read(params.boxes, index, params.rule) : Box{};
-    static_assert(sizeof(Progress) <= kThreads * sizeof(uint32));
-    if (is_last_pass && blockIdx.x == 0 && threadIdx.x < sizeof(Progress) / sizeof(uint32))
-      reinterpret_cast<uint32*>(params.progress)[threadIdx.x] = 0;
 
     counts[warp_index()][lane_index()] =
         kMerge ? count_by_search(params, key, position, first, end) : count_directly(params, key, position, first, end);
     __syncthreads();
+    static_assert(sizeof(Progress) <= kThreads * sizeof(uint32));
+    if (is_last_pass && blockIdx.x == 0 && threadIdx.x < sizeof(Progress) / sizeof(uint32))
+      reinterpret_cast<uint32*>(params.progress)[threadIdx.x] = 0;
     if (warp_index() > 0 || own != position) return;
 
     int rank = first;
