@@ -1,5 +1,6 @@
 #include "ops/deform_conv2d/matrices.hpp"
 
+#include "common/memory.cuh"
 #include "deform_conv2d/launch_shapes.cuh"
 #include "deform_conv2d/matrices.cuh"
 
@@ -48,7 +49,8 @@ void transpose(const Call& call, const Tensor& planes, Places places, const Tens
   const auto tiled = tiled_transpose.with(config, {squares, kTransposeThreads});
   const bool suits_tiles = planes.strides[1] != 1 && std::max(planes.dtype, matrix.dtype) != Dtype::float64 &&
                            fits_in_32_bits(planes.elements(), {.overshoot = kTransposeSide});
-  if (suits_tiles && tiled.is_offered(call)) return tiled(call, params);
+  const bool fills_tiles = planes.sizes[1] > kernels::kQuad;  // with fewer channels, a thread for each row is faster
+  if (suits_tiles && fills_tiles && tiled.is_offered(call)) return tiled(call, params);
   run_widened<Transpose>(call, generic_transpose, matrix, params, strips_in(matrix), int64_t{6} * kStripColumns);
 }
 
