@@ -21,14 +21,15 @@ std::vector<int> visiting_order(const Problem& problem) {
 
 template <class Box>
 int64_t suppress(const Problem& problem) {
-  constexpr int64_t kQuicklyCompared = 2048;
+  constexpr int kBoxesPerLook = 64;  // for an interrupt, since a look reads the clock
   const auto boxes = any_float_view_of<2>(problem.boxes);
   const bool wide_scores = problem.scores.dtype == Dtype::float64;
   std::unordered_map<int64_t, std::vector<Box>> by_label;
   int64_t total = 0;
+  int visited = 0;
   for (const int index : wide_scores ? visiting_order<double>(problem) : visiting_order<float>(problem)) {
     if (total == problem.keep.size[0]) break;
-    if (total > kQuicklyCompared) os::stop_if_interrupted();
+    if (++visited % kBoxesPerLook == 0) os::stop_if_interrupted();
     const auto box = Box::read(boxes, index, problem.rule);
     const int64_t label = problem.labels != nullptr ? *view_of<1>(*problem.labels).address<int64_t>(index) : 0;
     std::vector<Box>& kept = by_label[label];
