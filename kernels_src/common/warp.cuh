@@ -18,7 +18,7 @@ inline uint32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
 template <class T, class Shuffle>
 T shuffled(const T& value, const Shuffle& shuffle) {
   static_assert(sizeof(T) % sizeof(uint32) == 0);
-  constexpr int kWords = sizeof(T) / sizeof(uint32);
+  constexpr int kWords = sizeof(T) / sizeof(uint32);  // NOLINT(*-sizeof-expression): T may be uint32
   struct Words {
     uint32 word[kWords];
   };
