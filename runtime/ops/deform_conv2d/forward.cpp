@@ -28,7 +28,7 @@ SmallConvolution params_of(const Convolution& problem) {
           shape.points(arguments.tensor("offset"), arguments.optional_tensor("mask")),
           Extent::of(shape.places),
           Extent::of(shape.groups),
-          Extent::of(shape.channels / shape.offset_groups)};
+          Extent::of(shape.head_channels())};
 }
 
 bool suits_direct(const Convolution& problem) {
@@ -53,7 +53,7 @@ OneLaunch<SmallConvolution> plan_direct(const Convolution& problem, GpuSize /*gp
   const DirectConfig config{.values = problem.input.dtype,
                             .filters = problem.filters,
                             .channels = problem.channels,
-                            .run = std::gcd(problem.channels, shape.channels / shape.offset_groups),
+                            .run = std::gcd(problem.channels, shape.head_channels()),
                             .taps = shape.taps};
   const int64_t lines = ceil_div(shape.images * shape.places, kDirectPlaces);
   return {direct_convolution.with(config, {lines * shape.groups, kDirectThreads}), params_of(problem)};

@@ -20,8 +20,6 @@ constinit TunedKernel<ImplicitConvolution, ImplicitConfig> implicit_product{"def
 constexpr int64_t kMostFilters = 64;
 constexpr int kMostCrews = 4;
 
-int64_t head_channels(const ConvolutionShape& shape) { return shape.channels / shape.offset_groups; }
-
 auto points_of(const Convolution& problem) {
   const Arguments& arguments = problem.call.arguments;
   return problem.shape.points(arguments.tensor("offset"), arguments.optional_tensor("mask"));
@@ -32,7 +30,7 @@ bool suits_implicit(const Convolution& problem) {
   const Arguments& arguments = problem.call.arguments;
   if (problem.input.dtype != Dtype::float32 || shape.groups != 1 || shape.filters > kMostFilters ||
       shape.filters % kQuad != 0 || shape.channels % kBundleChannels != 0 ||
-      (head_channels(shape) % kBundleChannels != 0 && head_channels(shape) != kQuad)) {
+      (shape.head_channels() % kBundleChannels != 0 && shape.head_channels() != kQuad)) {
     return false;
   }
   const auto points = points_of(problem);
@@ -91,14 +89,14 @@ ImplicitPlan plan_implicit(const Convolution& problem, GpuSize gpu) {
   const int crews = crews_of(shape, gpu);
   const ImplicitConfig config{.filters = next_multiple(shape.filters, kMostFilters / 2),
                               .crews = crews,
-                              .two_heads = head_channels(shape) == kQuad};
+                              .two_heads = shape.head_channels() == kQuad};
   return {{implicit_product.with(config, {shape.images * down * across, crews * kCrewWarps * kWarpSize}),
            {.bias = any_float_view_of<1>(bias),
             .output = view_of<4>(output),
             .points = points_of(problem),
             .bundle_count = static_cast<int>(shape.channels / kBundleChannels),
             .bundle_stride = static_cast<int>(problem.input.places() * kBundleChannels),
-            .bundles_per_head = Divisor::of(ceil_div(head_channels(shape), kBundleChannels)),
+            .bundles_per_head = Divisor::of(ceil_div(shape.head_channels(), kBundleChannels)),
             .tiles_across = Divisor::of(across),
             .tiles_down = Divisor::of(down),
             .stores_quads = output.has_vectors(3, kQuad)}}};

@@ -95,7 +95,7 @@ class Lowering : protected ConvolutionShape {
   }
 
   [[nodiscard]] Tensor as_map(const Tensor& room, const Chunk& chunk) const {
-    return reshaped(room, {chunk.images, pixels(), offset_groups, channels / offset_groups});
+    return reshaped(room, {chunk.images, pixels(), offset_groups, head_channels()});
   }
 
   [[nodiscard]] Tensor as_matrix(const Tensor& room, const Chunk& chunk) const {

@@ -15,6 +15,9 @@ struct ConvolutionShape {
                                                                                      const Tensor* mask,
                                                                                      int64_t first_place = 0) const;
 
+  // Those that share their offsets.
+  [[nodiscard]] int64_t head_channels() const { return channels / offset_groups; }
+
   kernels::deformable::Axis rows{};
   kernels::deformable::Axis columns{};
   int64_t images;
